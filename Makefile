@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m uv pip install --quiet --python $(BIN)/python
+
+.PHONY: run test test-all lint bench pin
+
+run: .venv/.run
+	@$(BIN)/flowhand up $(ARGS)
+
+test: lint
+	$(BIN)/pytest -q -n 2 -m "not slow"
+
+test-all: lint
+	$(BIN)/pytest -q -n 2
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.dev
+	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+pin: .venv/.uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
+		pyproject.toml -o requirements.txt
+
+.venv/.uv:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Flowhand needs Python 3.11 or later. Name one: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.txt uv
+	@touch $@
+
+.venv/.run: .venv/.uv pyproject.toml requirements.txt
+	$(INSTALL) --constraint requirements.txt --editable .
+	@touch $@
+
+.venv/.dev: .venv/.uv pyproject.toml requirements.txt
+	$(INSTALL) --constraint requirements.txt --editable ".[dev]"
+	@touch $@

@@ -1,0 +1,1 @@
+"""One turn of a conversation, and the calls. Nothing here knows a transport."""

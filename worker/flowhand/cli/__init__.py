@@ -1,0 +1,1 @@
+"""The `flowhand` command, one file for each subcommand."""

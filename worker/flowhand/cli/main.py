@@ -1,0 +1,43 @@
+"""Picks the subcommand.
+
+A subcommand's module has `add_arguments(parser)` and `run(arguments)`, which returns the exit status.
+It imports the rest of Flowhand inside `run`, so that `--help` answers at once.
+"""
+
+import argparse
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from flowhand import __version__
+from flowhand.errors import SetupError
+
+COMMANDS = {
+    "up": "start a broker, Redis, Node-RED, a model and a worker on this machine",
+    "init": "set Flowhand up for your own broker, Node-RED and model",
+    "worker": "run one worker",
+    "ask": "ask a question and stream the answer",
+    "doctor": "try the broker, Redis, the model and Node-RED, and say how to fix what fails",
+    "fetch": "download models and servers for a site with no internet",
+    "memory": "import, export and restore what Flowhand remembers",
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="flowhand", description="A self-hosted AI assistant for Node-RED.")
+    parser.add_argument("--version", action="version", version=f"flowhand {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if sys.argv[1:2] == [name]:
+            module = import_module(f"flowhand.cli.{name}")
+            module.add_arguments(command)
+            command.add_argument("--data-dir", type=Path, metavar="DIR", help="the folder of `flowhand up`")
+            command.set_defaults(run=module.run)
+    arguments = parser.parse_args(sys.argv[1:] or ["--help"])
+    try:
+        sys.exit(arguments.run(arguments))
+    except SetupError as error:
+        sys.exit(f"flowhand: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,1 @@
+"""Flow JSON, with no network: parse, summarise and check."""

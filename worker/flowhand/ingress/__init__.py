@@ -1,0 +1,1 @@
+"""The ways in. Each validates a request, then enqueues it."""

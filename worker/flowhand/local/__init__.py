@@ -1,0 +1,1 @@
+"""The local stack: provisions and supervises the servers that `flowhand up` starts."""

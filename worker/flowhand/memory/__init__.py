@@ -1,0 +1,1 @@
+"""Each user's history, preferences, facts and flow templates."""

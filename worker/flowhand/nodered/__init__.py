@@ -1,0 +1,1 @@
+"""Node-RED's Admin API."""

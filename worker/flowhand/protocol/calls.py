@@ -1,0 +1,89 @@
+"""Calls: operations that are no chat turn."""
+
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import Field, StrictFloat, StrictInt, TypeAdapter
+
+from flowhand.protocol.requests import FromJsonText, Name
+from flowhand.protocol.wire import Incoming
+
+Category = Literal["history", "preferences", "facts", "flow_templates"]
+Limit = Annotated[int, Field(ge=0)]
+Text = Annotated[str, Field(max_length=10_000)]
+
+
+class Scenarios(Incoming):
+    op: Literal["scenarios"]
+    lang: Name | None = None
+
+
+class ExecuteTool(Incoming):
+    op: Literal["execute-tool"]
+    tool_name: Name
+    parameters: Annotated[dict[str, Any] | list[Any], FromJsonText] = {}
+    node_id: Name | None = None
+
+
+class MemoryStats(Incoming):
+    op: Literal["memory-stats"]
+
+
+class History(Incoming):
+    op: Literal["history"]
+    limit: Limit = 50
+
+
+class Search(Incoming):
+    op: Literal["search"]
+    query: Text
+    limit: Limit = 10
+    category: Category | Literal["all", ""] = "all"
+
+
+class Templates(Incoming):
+    op: Literal["templates"]
+    query: Text = ""
+    limit: Limit = 50
+
+
+class SaveTemplate(Incoming):
+    op: Literal["save-template"]
+    name: Annotated[Name, Field(min_length=1)]
+    flow: Annotated[list[Any] | dict[str, Any], FromJsonText]
+    description: Text = ""
+    tags: Annotated[list[Name], FromJsonText] = []
+
+
+class Sessions(Incoming):
+    op: Literal["sessions"]
+    limit: Limit = 50
+
+
+class Forget(Incoming):
+    op: Literal["forget"]
+    scope: Literal["conversation", "all"] | Category = "conversation"
+    key: Text | None = None
+
+
+class Cancel(Incoming):
+    op: Literal["cancel"]
+    target: str | StrictInt | StrictFloat | None = None
+
+
+Call = (
+    Scenarios
+    | ExecuteTool
+    | MemoryStats
+    | History
+    | Search
+    | Templates
+    | SaveTemplate
+    | Sessions
+    | Forget
+    | Cancel
+)
+
+CALLS: dict[str, type[Call]] = {
+    get_args(call.model_fields["op"].annotation)[0]: call for call in get_args(Call)
+}
+STORED_CALL: TypeAdapter[Call] = TypeAdapter(Annotated[Call, Field(discriminator="op")])

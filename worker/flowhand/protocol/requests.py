@@ -1,0 +1,67 @@
+"""A chat request."""
+
+import json
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, StringConstraints, field_validator
+
+from flowhand.protocol.wire import Incoming
+from flowhand.userjson import unfence
+
+
+def _from_text(value: object) -> object:
+    """Template and change nodes easily send an object or a list as JSON text."""
+    if isinstance(value, str) and (text := unfence(value).strip()).startswith(("{", "[")):
+        try:
+            return json.loads(text)
+        except RecursionError:
+            raise ValueError("nested too deeply") from None
+    return value
+
+
+def _from_id(value: object) -> object:
+    return {"id": value} if isinstance(value, str) else value
+
+
+FromJsonText = BeforeValidator(_from_text)
+Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=128)]
+
+
+class SelectedFlow(Incoming):
+    id: str = ""
+    label: str = ""
+
+
+class SelectedNode(Incoming):
+    id: str
+    type: str = ""
+    name: str = ""
+
+
+class HistoryEntry(Incoming):
+    role: str = ""
+    content: Any = None
+
+
+SelectedNodes = Annotated[list[Annotated[SelectedNode, BeforeValidator(_from_id)]], FromJsonText]
+
+
+class ChatRequest(Incoming):
+    message: str = Field(strict=True)
+    scenario: Name | None = None
+    language: Name | None = None
+    selected_flow: Annotated[SelectedFlow, BeforeValidator(_from_id), FromJsonText] | None = None
+    selected_nodes: SelectedNodes = []
+    flow_data: Annotated[list[Any] | dict[str, Any] | None, FromJsonText] = None
+    dynamic_data: Annotated[dict[str, Any], FromJsonText] = {}
+    history: Annotated[list[HistoryEntry], FromJsonText] = []
+    silent: bool = False
+    node_id: Name | None = None
+    literal: bool = False
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _blank_is_absent(cls, value: object, info: Any) -> object:
+        """An empty widget or template field sends an empty string."""
+        field = cls.model_fields[info.field_name]
+        return field.get_default() if value == "" and not field.is_required() else value

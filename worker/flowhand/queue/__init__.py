@@ -1,0 +1,1 @@
+"""Tickets and inboxes: order within a conversation, concurrency across conversations."""

@@ -1,0 +1,225 @@
+"""Every setting, read from the environment, then `.env`, then the file that `flowhand up` writes."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import unquote, urlsplit
+
+import platformdirs
+from dotenv import dotenv_values
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from flowhand.errors import SetupError
+
+ENV_FILE = Path(".env")
+STACK_FILE = "stack.env"
+
+# With a key and no FLOWHAND_MODEL, the first of these that has a key is used.
+DEFAULT_MODELS = {
+    "openai": "gpt-4.1-mini",
+    "anthropic": "claude-haiku-4-5",
+    "google": "gemini-2.5-flash",
+    "deepseek": "deepseek-chat",
+}
+
+
+def _url(*schemes: str) -> AfterValidator:
+    def check(url: str) -> str:
+        parts = urlsplit(url)
+        try:
+            valid = parts.scheme in schemes and parts.hostname and parts.port != 0
+        except ValueError:
+            valid = False
+        if not valid:
+            raise ValueError(
+                f"must look like {schemes[0]}://host:port ({', '.join(schemes)}), "
+                "with any of / # ? @ in a password percent-encoded"
+            )
+        return parts.geturl()
+
+    return AfterValidator(check)
+
+
+def _split(value: object) -> object:
+    return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
+
+
+def _lower(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
+
+
+def _topic_prefix(prefix: str) -> str:
+    if not (prefix := prefix.strip("/")) or prefix.startswith("$") or {"+", "#"} & set(prefix):
+        raise ValueError("must be a topic with no wildcard and no leading $")
+    return prefix
+
+
+AnyCase = BeforeValidator(_lower)
+Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
+HttpUrl = Annotated[str, _url("http", "https")]
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+Count = Annotated[int, Field(ge=1)]
+Cap = Annotated[int, Field(ge=0)]
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+ToolCalls = Annotated[Literal["native", "guided", "off"], AnyCase]
+
+
+class Settings(BaseSettings):
+    """`docs/configuration.md` describes each field. `model_fields_set` tells which were configured."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="FLOWHAND_",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+        frozen=True,
+        hide_input_in_errors=True,
+        protected_namespaces=(),
+    )
+
+    mqtt_url: Annotated[str, _url("mqtt", "mqtts", "ws", "wss")] = Field("mqtt://127.0.0.1:1883", repr=False)
+    mqtt_version: Annotated[Literal["auto", "5", "3.1.1"], AnyCase] = "auto"
+    mqtt_ca_file: UserPath | None = None
+    mqtt_cert_file: UserPath | None = None
+    mqtt_key_file: UserPath | None = None
+    redis_url: Annotated[str, _url("redis", "rediss")] = Field("redis://127.0.0.1:6379", repr=False)
+    redis_ca_file: UserPath | None = None
+    topic_prefix: Annotated[str, AfterValidator(_topic_prefix)] = "flowhand"
+    key_prefix: str = "flowhand"
+
+    model: str | None = None
+    model_base_url: HttpUrl | None = Field(None, repr=False)
+    model_tool_calls: ToolCalls = "native"
+    fallback_model: str | None = None
+    max_tokens: Count | None = None
+    prompt_tokens: Count = 24_000
+    profiles_file: UserPath | None = None
+    embeddings: str = "local"
+    embeddings_base_url: HttpUrl | None = Field(None, repr=False)
+    openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
+    anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")
+    google_api_key: SecretStr | None = Field(None, validation_alias="GOOGLE_API_KEY")
+    deepseek_api_key: SecretStr | None = Field(None, validation_alias="DEEPSEEK_API_KEY")
+
+    nodered_url: HttpUrl | None = Field(None, repr=False)
+    nodered_token: SecretStr | None = None
+    nodered_username: str | None = None
+    nodered_password: SecretStr | None = None
+
+    tool_timeout_seconds: Seconds = 20
+    tool_steps: Count = 6
+    tool_parallel: Count = 4
+    tool_cache_seconds: Annotated[float, Field(ge=0)] = 2
+    tool_debug: bool = Field(False, validation_alias="TOOL_DEBUG")
+    mcp_config: UserPath | None = None
+    mcp_allow: Names = ()
+    mcp_tools_enabled: bool = Field(True, validation_alias="MCP_TOOLS_ENABLED")
+    mcp_server_path: UserPath | None = Field(None, validation_alias="MCP_SERVER_PATH")
+
+    locales_dir: UserPath | None = None
+    memory_retention_days: Annotated[float, Field(ge=0)] = Field(30, validation_alias="MEMORY_RETENTION_DAYS")
+    memory_db_path: UserPath | None = Field(None, validation_alias="MEMORY_DB_PATH")
+
+    concurrency: Count = 256
+    call_concurrency: Count = 32
+    lease_seconds: Seconds = 15
+    turn_timeout_seconds: Seconds = 120
+    drain_seconds: Annotated[float, Field(ge=0)] = 25
+
+    max_message_chars: Count = 10_000
+    max_payload_bytes: Count = 4 * 2**20
+    max_json_depth: Annotated[int, Field(ge=4, le=128)] = 64
+    max_waiting: Count = 100
+    max_wait_seconds: Seconds = 900
+    max_user_queued_bytes: Count = 32 * 2**20
+    max_pool_queued_bytes: Count = 256 * 2**20
+    rate_limit: Cap = 600
+    daily_tokens: Cap = 2_000_000
+    pool_daily_tokens: Cap = 0
+
+    log_level: Annotated[Literal["debug", "info", "warning", "error", "critical"], AnyCase] = "info"
+    data_dir: UserPath = Field(default_factory=lambda: platformdirs.user_data_path("flowhand"))
+    cache_dir: UserPath = Field(default_factory=lambda: platformdirs.user_cache_path("flowhand"))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _trim(cls, values: dict[str, Any]) -> dict[str, Any]:
+        trimmed = {key: value.strip() if isinstance(value, str) else value for key, value in values.items()}
+        return {key: value for key, value in trimmed.items() if value != ""}
+
+    def provider_key(self, provider: str) -> SecretStr | None:
+        key: SecretStr | None = getattr(self, f"{provider}_api_key", None)
+        return key
+
+    @property
+    def default_model(self) -> str | None:
+        """`provider:model` for requests that name no profile."""
+        if self.model or self.model_base_url:
+            return self.model
+        return next(
+            (f"{name}:{id_}" for name, id_ in DEFAULT_MODELS.items() if self.provider_key(name)), None
+        )
+
+    @property
+    def has_model(self) -> bool:
+        return bool(self.default_model or self.model_base_url or self.profiles_file)
+
+    def secrets(self) -> set[str]:
+        """The secret values among the settings, to be masked wherever they turn up."""
+        values = [value for _, value in self]
+        found = {value.get_secret_value() for value in values if isinstance(value, SecretStr)}
+        urls = [value for name, value in self if name.endswith("_url") and value]
+        passwords = [password for url in urls if (password := urlsplit(url).password)]
+        return found | {*passwords, *map(unquote, passwords)}
+
+
+def variable_name(field: str) -> str:
+    alias = Settings.model_fields[field].validation_alias
+    return alias if isinstance(alias, str) else f"FLOWHAND_{field.upper()}"
+
+
+def variable(name: str) -> str | None:
+    """A variable that is no setting, such as the one in which a profile keeps its key."""
+    return os.environ.get(name) or _read(ENV_FILE).get(name)
+
+
+def load_settings(data_dir: Path | None = None, *, stack: bool = True) -> Settings:
+    """With `stack`, what is not configured comes from the servers that `flowhand up` started."""
+    given: dict[str, Any] = {"data_dir": data_dir} if data_dir else {}
+    own = _validate(given)
+    if not stack or not (written := _read(own.data_dir / STACK_FILE)):
+        return own
+    # The local model's address and tuning must never be applied to a model that the user chose.
+    skipped = own.model_fields_set | (_MODEL_FIELDS if own.has_model else set())
+    if own.nodered_url:
+        skipped |= {"nodered_token", "nodered_username", "nodered_password"}
+    names = {field: variable_name(field) for field in Settings.model_fields if field not in skipped}
+    return _validate({field: written[name] for field, name in names.items() if name in written} | given)
+
+
+_MODEL_FIELDS = {
+    "model",
+    "model_base_url",
+    "model_tool_calls",
+    "max_tokens",
+    "prompt_tokens",
+    "concurrency",
+    "turn_timeout_seconds",
+}
+
+
+def _read(path: Path) -> dict[str, str | None]:
+    return dotenv_values(path, encoding="utf-8-sig")
+
+
+def _validate(values: dict[str, Any]) -> Settings:
+    try:
+        return Settings(_env_file=ENV_FILE, **values)
+    except UnicodeDecodeError:
+        raise SetupError(f"{ENV_FILE} is not UTF-8. Save it as UTF-8.") from None
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = str(fault["loc"][0])
+        name = variable_name(name) if name in Settings.model_fields else name
+        raise SetupError(f"{name}: {fault['msg'].removeprefix('Value error, ')}") from None

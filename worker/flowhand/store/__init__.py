@@ -1,0 +1,1 @@
+"""Redis: the client, every key name and the stored format's version."""

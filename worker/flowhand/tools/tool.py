@@ -1,0 +1,46 @@
+"""What a tool is, and what it is told about its caller."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from flowhand.locales.locale import Locale
+from flowhand.protocol.events import Problem
+from flowhand.protocol.ids import Conversation
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    """Who runs a tool. It comes from the request, never from the model."""
+
+    conversation: Conversation
+    locale: Locale
+    # What "this flow" and "this node" mean.
+    flow_id: str | None = None
+    node_ids: tuple[str, ...] = ()
+    # The editor's flow JSON, perhaps undeployed. It is read in place of the deployed flow.
+    flow_data: list[Any] | dict[str, Any] | None = None
+    # A silent turn writes nothing to memory.
+    silent: bool = False
+    # The user's profile limits recall to this conversation.
+    conversation_only: bool = False
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    # A JSON Schema. A list of arguments fills its properties in their order.
+    parameters: Mapping[str, Any]
+    # Returns text or anything that JSON can hold, and raises `Failure` to refuse.
+    run: Callable[[ToolContext, dict[str, Any]], Awaitable[Any]]
+    # It only reads, so that its result may be reused for a short while.
+    cacheable: bool = False
+
+
+@dataclass(frozen=True)
+class ToolOutcome:
+    """A tool's result, masked. When the tool failed, `text` is the problem's message."""
+
+    text: str
+    problem: Problem | None = None
