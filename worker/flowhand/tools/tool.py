@@ -2,11 +2,17 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
+from pydantic import BaseModel, ValidationError
+
+from flowhand.errors import Failure
 from flowhand.locales.locale import Locale
 from flowhand.protocol.events import Problem
 from flowhand.protocol.ids import Conversation
+from flowhand.tools.tool_schema import compact
+
+Parameters = TypeVar("Parameters", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,36 @@ class Tool:
     run: Callable[[ToolContext, dict[str, Any]], Awaitable[Any]]
     # It only reads, so that its result may be reused for a short while.
     cacheable: bool = False
+
+    @classmethod
+    def typed(
+        cls,
+        name: str,
+        description: str,
+        parameters: type[Parameters],
+        run: Callable[[ToolContext, Parameters], Awaitable[Any]],
+        cacheable: bool = False,
+    ) -> "Tool":
+        """A tool whose arguments are checked by a pydantic model, which also gives its schema."""
+
+        async def checked(context: ToolContext, arguments: dict[str, Any]) -> Any:
+            try:
+                valid = parameters.model_validate(arguments)
+            except ValidationError as error:
+                raise bad_argument(name, error) from None
+            return await run(context, valid)
+
+        return cls(name, description, compact(parameters.model_json_schema()), checked, cacheable)
+
+
+def bad_argument(tool: str, error: ValidationError) -> Failure:
+    """Names the first parameter at fault. Its value is left out, as it may be a secret."""
+    fault = error.errors()[0]
+    parameter = ".".join(map(str, fault["loc"])) or "parameters"
+    if fault["type"] == "missing":
+        return Failure("invalid_request", "tools.missing_argument", tool=tool, parameter=parameter)
+    reason = fault["msg"].removeprefix("Value error, ")
+    return Failure("invalid_request", "tools.bad_argument", tool=tool, parameter=parameter, reason=reason)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,40 @@
+"""A tool's JSON Schema, cut down to what a model needs to read."""
+
+from collections.abc import Mapping
+from typing import Any
+
+_NOISE = {"title", "$schema", "discriminator"}
+_HOLDS_NAMED_SCHEMAS = {"properties", "patternProperties", "$defs", "definitions"}
+_HOLDS_SCHEMAS = {"items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not"}
+
+
+def compact(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """Drop titles and the null of optional parameters. Every provider wants an object with `properties`."""
+    shorter: dict[str, Any] = _compact(dict(schema))
+    shorter.pop("description", None)
+    return {"type": "object", "properties": {}} | shorter
+
+
+def _compact(schema: Any) -> Any:
+    if isinstance(schema, list):
+        return [_compact(member) for member in schema]
+    if not isinstance(schema, dict):
+        return schema
+    kept = {}
+    for keyword, value in _without_null(schema).items():
+        if keyword in _HOLDS_NAMED_SCHEMAS and isinstance(value, dict):
+            kept[keyword] = {name: _compact(member) for name, member in value.items()}
+        elif keyword not in _NOISE:
+            kept[keyword] = _compact(value) if keyword in _HOLDS_SCHEMAS else value
+    return kept
+
+
+def _without_null(schema: dict[str, Any]) -> dict[str, Any]:
+    """Where null is the default, leaving the parameter out says the same."""
+    if schema.get("default", ...) is not None:
+        return schema
+    rest = {keyword: value for keyword, value in schema.items() if keyword not in ("default", "anyOf")}
+    choices = [choice for choice in schema.get("anyOf", []) if choice != {"type": "null"}]
+    if len(choices) == 1 and isinstance(choices[0], dict):
+        return choices[0] | rest
+    return ({"anyOf": choices} if choices else {}) | rest
