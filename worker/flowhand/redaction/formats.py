@@ -1,0 +1,112 @@
+"""Secrets that are known by their shape, or by their place in a URL or a command."""
+
+import base64
+import re
+from collections.abc import Iterator
+
+from flowhand.redaction.names import is_reference, looks_generated, looks_made_up
+from flowhand.redaction.spans import Span
+
+_ISSUED = re.compile(
+    r"""(?<![A-Za-z0-9])(?:
+      [sr]k[-_](?=[\w-]{0,60}[A-Z0-9]|(?:proj|ant|live|test)[-_]|[a-z]{20})[\w-]{16,}  # OpenAI, Anthropic, Stripe
+    | AIza[\w-]{20,} | ya29\.[\w.-]{20,} | GOCSPX-[\w-]{20,}                           # Google
+    | A[KS]IA[A-Z0-9]{16,}                                                             # AWS
+    | gh[pousr]_[A-Za-z0-9]{20,} | github_pat_\w{20,} | glpat-[\w-]{16,}
+    | x(?:ox[a-z]|app)-[A-Za-z0-9-]{10,}                                               # Slack
+    | (?:hf|gsk|npm|whsec|aio|tk|glsa)_[A-Za-z0-9]{24,}\w* | (?:xai|pplx)-[A-Za-z0-9]{30,}
+    | SG\.[\w-]{16,64}\.[\w-]{16,}                                                     # SendGrid
+    | (?<![_-])eyJ[\w-]{8,}+\.[\w-]{2,}+(?:\.[\w-]+){0,3}                              # JWT
+    | [MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}                                          # Discord bot
+    | \$2[aby]\$\d\d\$[./A-Za-z0-9]{20,}                                               # bcrypt, as in adminAuth
+    | (?:bot)?(?P<telegram>\d{6,12}(?::|%3A)(?:AA[\w-]{20,}|[\w-]{34,35}(?![\w-])))
+    )""",
+    re.VERBOSE | re.ASCII,
+)
+_LONG_RUN = re.compile(r"[\w.$-]{15}", re.ASCII)
+
+# A key that was cut off ends where its lines of base64 do.
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN[ A-Z0-9]{0,30}PRIVATE KEY[ A-Z]{0,10}-----(?:"
+    r"(?:[^-]|-(?!----))*+-----END[ A-Z0-9]{0,50}-----"
+    r"|(?:(?:\s|\\++[nr])*+(?:(?:Proc-Type|DEK-Info): [\w,-]++|[A-Za-z0-9+/=]{16,}+"
+    r"|[A-Za-z0-9+/=]++(?![ \t]*+\w)))++)"
+)
+_PRIVATE_KEY_TAIL = re.compile(
+    r"(?<![A-Za-z0-9+/=\\])(?:[A-Za-z0-9+/=]{40,}+(?:\s|\\++[nr])*+)++(?:[A-Za-z0-9+/=]++(?:\s|\\++[nr])*+)?+"
+    r"(?P<end>-----END[ A-Z0-9]{0,30}PRIVATE KEY[ A-Z]{0,10}-----)?"
+)
+
+# People leave @, # and / in a password unescaped, so the last @ counts. A port and a path are no password.
+_URL_PASSWORD = re.compile(
+    r"""://[^\s:/"'`\\\[]{0,128}+:(?!\d{1,5}[/?#,])"""
+    r"""((?:[^\s"`\\@]{1,256}+@)(?:[^\s"'`\\@/?,]{0,64}+@){0,4})"""
+)
+_URL_TOKEN = re.compile(r"://([\w-]{20,256}+)@")
+_IN_URL = re.compile(
+    r"""(?:hooks\.slack\.com/(?:services|workflows|triggers)/|discord(?:app)?\.com/api/(?:v\d+/)?webhooks/
+        |\.office\.com/webhook(?:b2)?/|hooks\.zapier\.com/hooks/catch/|hooks\.nabu\.casa/|/with/key/
+        |/api/webhook/|/bot/v2/hook/)([\w/@=-]{8,})
+    | /api/((?=[A-Za-z-]{0,39}\d)[A-Za-z0-9-]{40})(?![\w-])  # a Hue bridge's user
+    | [?&](?:key|appid|sig|signature|auth|x-amz-signature)=([\w%.~+/=-]{6,})""",
+    re.VERBOSE | re.ASCII | re.IGNORECASE,
+)
+_SCHEME = re.compile(r"\b(?:(bearer)|basic) +([\w.~+/|:-]*[\w~+/-]=*)", re.ASCII | re.IGNORECASE)
+_ARGUMENT = r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|([^\s"'\\]{1,200}))"""
+_COMMANDS = {
+    "curl": re.compile(r"""\s(?:-u|--user|--proxy-user)[ =]?["']?[^\s:"']{0,80}:([^\s"'\\]+)"""),
+    "mosquitto_": re.compile(rf"\s(?:-P|--pw) +{_ARGUMENT}"),
+    "redis-cli": re.compile(rf"\s-a +{_ARGUMENT}"),
+    "sshpass": re.compile(rf"sshpass +-p *{_ARGUMENT}"),
+    "mysql": re.compile(rf"\s-p(?![a-z]*\s*=){_ARGUMENT}"),
+    "base64": re.compile(r"""Buffer\.from\(\s*["'`][\w.@-]{1,80}:([^\s"'`]{1,200})["'`]\s*\)"""),
+    "btoa": re.compile(r"""btoa\(\s*["'`][\w.@-]{1,80}:([^\s"'`]{1,200})["'`]"""),
+}
+
+
+def find(text: str, lowered: str) -> Iterator[Span]:
+    if _LONG_RUN.search(text):
+        for found in _ISSUED.finditer(text):
+            yield Span(*found.span(found.lastindex or 0))
+    if "PRIVATE KEY" in text:
+        yield from (Span(*found.span()) for found in _PRIVATE_KEY.finditer(text))
+        yield from (Span(*found.span()) for found in _PRIVATE_KEY_TAIL.finditer(text) if found["end"])
+    if "/" in text or "=" in text:
+        yield from _in_urls(text)
+    if "bearer" in lowered or "basic" in lowered:
+        for found in _SCHEME.finditer(text):
+            if _is_bearer_token(found[2]) if found[1] else _is_login(found[2]):
+                yield Span(*found.span(2))
+    for command, pattern in _COMMANDS.items():
+        if command in lowered:
+            yield from _literals(pattern, text)
+
+
+def _in_urls(text: str) -> Iterator[Span]:
+    if "@" in text:
+        for found in _URL_PASSWORD.finditer(text):
+            password = found[1][:-1]
+            if not is_reference(password) and not re.match(r"'\s*[+,]|.*://", password):
+                yield Span(found.start(1), found.end(1) - 1)
+        yield from (Span(*found.span(1)) for found in _URL_TOKEN.finditer(text) if looks_generated(found[1]))
+    yield from _literals(_IN_URL, text)
+
+
+def _literals(pattern: re.Pattern[str], text: str) -> Iterator[Span]:
+    for found in pattern.finditer(text):
+        group = found.lastindex or 0
+        if not is_reference(found[group]):
+            yield Span(*found.span(group))
+
+
+def _is_bearer_token(value: str) -> bool:
+    return not is_reference(value) and (looks_made_up(value, 6) or len(value) >= 20)
+
+
+def _is_login(value: str) -> bool:
+    """Tells `Basic dXNlcjpwdw==` from "basic authentication"."""
+    try:
+        login = base64.b64decode(value + "==").decode()
+    except ValueError:
+        return False
+    return len(value) >= 8 and ":" in login and login.isprintable()

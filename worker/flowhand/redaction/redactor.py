@@ -1,0 +1,206 @@
+"""Masks texts and JSON, and puts real values back after an edit."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from os.path import commonprefix
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+from flowhand.errors import Failure
+from flowhand.redaction import formats, records, statements
+from flowhand.redaction.names import Kind, is_term, kind_of, looks_made_up, secret_start
+from flowhand.redaction.spans import PLACEHOLDER, Rewritten, Span, has_placeholder, merge
+
+_ESCAPE = re.compile(r'\\u[0-9a-fA-F]{4}|\\["\\/nrt]|"')
+# JSON in a string, in pasted JSON, in a serialised result.
+_ESCAPE_LEVELS = 4
+_PASSES = 4
+_CONTEXT = 60
+
+
+class Redactor:
+    """`known` are secret values, such as the configured keys, to be masked wherever they turn up."""
+
+    def __init__(self, known: Iterable[str] = ()) -> None:
+        self._distinct: dict[str, re.Pattern[str]] = {}
+        self._ordinary: set[str] = set()
+        for secret in known:
+            self.add(secret)
+
+    def add(self, secret: str) -> None:
+        """One that is short or an ordinary word is masked only where it stands as a secret."""
+        secret = secret.strip()
+        if not _is_distinct(secret):
+            self._ordinary.add(secret)
+            return
+        edges = ("", "") if len(secret) >= 12 else (r"(?<![A-Za-z0-9])", r"(?![A-Za-z0-9])")
+        encoded = secret.encode(errors="replace")
+        spellings = {secret, quote(encoded, safe=""), quote_plus(encoded)}
+        # A new dict, since a thread may be reading the old one.
+        self._distinct = self._distinct | {
+            spelling: re.compile(re.escape(spelling).join(edges)) for spelling in spellings
+        }
+
+    def text(self, text: str) -> str:
+        spans = self._spans(text)
+        return Rewritten(text, spans).text if spans else text
+
+    def json(self, value: Any) -> Any:
+        """A masked copy."""
+        return self._masked(value, Kind.PLAIN)
+
+    def masked_properties(self, node: Mapping[str, Any]) -> list[str]:
+        """The properties of a node that hold a secret."""
+        return [name for name, masked in self.json(node).items() if masked != node.get(name)]
+
+    def restore(self, edited: Any, original: Any) -> Any:
+        """Put the real values of `original` wherever `edited`, made from its masked copy, has placeholders.
+
+        Pass a node's properties as dicts, as their names decide what was masked.
+        Raises `Failure` for a placeholder that has no real value behind it, or more than one.
+        """
+        return self._restored(edited, original, self.json(original), "")
+
+    def _spans(self, text: str) -> list[Span]:
+        """Masking brings words closer to each other, so the result is read again until it is stable."""
+        spans = merge(self._found(text, _ESCAPE_LEVELS))
+        for _ in range(_PASSES if spans else 0):
+            masked = Rewritten(text, spans)
+            more = merge([*spans, *map(masked.source_of, self._found(masked.text, _ESCAPE_LEVELS))])
+            if more == spans:
+                break
+            spans = more
+        return spans
+
+    def _found(self, text: str, levels: int) -> Iterator[Span]:
+        # İ is the one letter whose lower case is longer, which would shift every position.
+        lowered = text.replace("İ", "i").lower()
+        for spelling, pattern in self._distinct.items():
+            if spelling in text:
+                yield from (Span(*found.span()) for found in pattern.finditer(text))
+        yield from formats.find(text, lowered)
+        yield from statements.find(text, lowered, self._ordinary)
+        if "{" in text:
+            yield from records.find(text)
+        if levels and "\\" in text and re.search(r'\\["\\/nrtu]', text):
+            inner = Rewritten(text, map(_unescaped, _ESCAPE.finditer(text)))
+            for span in self._found(inner.text, levels - 1):
+                yield inner.source_of(span._replace(replacement=span.replacement.replace('"', '\\"')))
+
+    def _masked(self, value: Any, kind: Kind, *, credentials: bool = False) -> Any:
+        if isinstance(value, str):
+            start = secret_start(kind, value)
+            return self.text(value) if start is None else value[:start] + PLACEHOLDER
+        if isinstance(value, Mapping):
+            kinds = records.kinds(value)
+            return {
+                self.text(name) if isinstance(name, str) and len(name) > 15 else name: self._masked(
+                    item,
+                    Kind.PASSWORD if credentials else kinds.get(name, kind_of(str(name))),
+                    credentials=credentials or name == "credentials",
+                )
+                for name, item in value.items()
+            }
+        if isinstance(value, list | tuple):
+            if len(value) == 2 and isinstance(value[0], str) and re.fullmatch(r"[\w-]{1,40}", value[0]):
+                # A header as a pair.
+                named = kind_of(value[0]) if "-" in value[0] or value[0].lower() == "authorization" else kind
+                return [self._masked(value[0], kind), self._masked(value[1], max(kind, named))]
+            return [self._masked(item, kind, credentials=credentials) for item in value]
+        if type(value) in (int, float) and (kind is Kind.PASSWORD or (kind is Kind.KEY and value >= 100_000)):
+            return PLACEHOLDER
+        return value
+
+    def _restored(self, edited: Any, original: Any, masked: Any, path: str) -> Any:
+        if not has_placeholder(edited):
+            return edited
+        if edited == masked:
+            return original
+        if isinstance(edited, dict) and isinstance(original, dict):
+            return {
+                name: self._restored(item, original.get(name), masked.get(name), f"{path}.{name}")
+                for name, item in edited.items()
+            }
+        if isinstance(edited, list) and isinstance(original, list):
+            restored = []
+            for at, item in enumerate(edited):
+                source = _counterpart(item, at, masked, len(edited))
+                pair = (None, None) if source is None else (original[source], masked[source])
+                restored.append(self._restored(item, *pair, f"{path}[{at}]"))
+            return restored
+        if isinstance(edited, str) and isinstance(original, str):
+            spans = self._spans(original)
+            if Rewritten(original, spans).text != masked:
+                spans = [Span(len(masked) - len(PLACEHOLDER), len(original))]
+            if (text := _restored_text(edited, original, spans)) is not None:
+                return text
+        raise Failure("invalid_flow", "secrets.no_real_value", property=path.lstrip(".") or PLACEHOLDER)
+
+
+def _is_distinct(secret: str) -> bool:
+    """Whether it could not be part of an innocent sentence."""
+    if is_term(secret) or secret in PLACEHOLDER:
+        return False
+    if secret.isdigit():
+        return len(secret) >= 8
+    if secret.isalpha():
+        return len(secret) >= 15 or (len(secret) >= 8 and re.search(r"[a-z][A-Z]", secret) is not None)
+    return len(secret) >= 9 or looks_made_up(secret, 6)
+
+
+def _unescaped(escape: re.Match[str]) -> Span:
+    """A bare quote ends a string, so it becomes a break that no value reaches across."""
+    return Span(*escape.span(), "\n\0\n" if escape[0] == '"' else json.loads(f'"{escape[0]}"'))
+
+
+def _counterpart(item: Any, at: int, masked: list[Any], length: int) -> int | None:
+    """Which item of the original list an edited one was, though the list may have been reordered."""
+    if length == len(masked) and masked[at] == item:
+        return at
+    same = [index for index, other in enumerate(masked) if other == item]
+    if not same and isinstance(item, dict):
+        label = next((name for name in ("id", "name", "p", "keyValue", "key") if item.get(name)), None)
+        same = [
+            index
+            for index, other in enumerate(masked)
+            if label and isinstance(other, dict) and other.get(label) == item[label]
+        ]
+    if same:
+        return same[0] if len(same) == 1 else None
+    return at if length == len(masked) and masked[at] not in (item, None) and isinstance(item, str) else None
+
+
+def _restored_text(edited: str, original: str, spans: list[Span]) -> str | None:
+    """Each placeholder gets the secret that had the same text before it, and failing that, after it."""
+    literal = [Span(*found.span()) for found in re.finditer(re.escape(PLACEHOLDER), original)]
+    spans = merge([*spans, *literal])
+    was, now = Rewritten(original, spans).text.split(PLACEHOLDER), edited.split(PLACEHOLDER)
+    edits, at = [], 0
+    for index in range(len(now) - 1):
+        at += len(now[index])
+        scores = [
+            (_shared_lead(now[index], was[other]), _shared(now[index + 1], was[other + 1]))
+            for other in range(len(spans))
+        ]
+        best = max(scores, default=(0, 0))
+        matches = [span for span, score in zip(spans, scores, strict=True) if score == best]
+        if not best[0] or len({original[span.start : span.end] for span in matches}) != 1:
+            return None
+        start, end, replacement = matches[0]
+        # A number was masked in quotes, which go again.
+        quoted = edited.startswith(replacement, at - replacement.index(PLACEHOLDER))
+        margin = replacement.index(PLACEHOLDER) if quoted else 0
+        edits.append(Span(at - margin, at + len(PLACEHOLDER) + margin, original[start:end]))
+        at += len(PLACEHOLDER)
+    return Rewritten(edited, edits).text
+
+
+def _shared(first: str, second: str) -> int:
+    return len(commonprefix([first[:_CONTEXT], second[:_CONTEXT]]))
+
+
+def _shared_lead(edited: str, original: str) -> int:
+    """How many words before two placeholders are the same. Spacing and quotes may have been restyled."""
+    now, was = (re.findall(r"\w+", text[-_CONTEXT:])[::-1] for text in (edited, original))
+    return len(commonprefix([now, was])) if was else 1

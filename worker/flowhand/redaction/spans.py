@@ -1,0 +1,53 @@
+"""Stretches of a text, and what takes their place."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from typing import NamedTuple
+
+# The same for every secret: a hash or a length would let a reader test guesses.
+PLACEHOLDER = "[REDACTED]"
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    replacement: str = PLACEHOLDER
+
+
+def has_placeholder(value: object) -> bool:
+    """Whether a text, or any text inside a JSON value, holds a placeholder."""
+    if isinstance(value, dict):
+        return any(map(has_placeholder, value.values()))
+    if isinstance(value, list | tuple):
+        return any(map(has_placeholder, value))
+    return isinstance(value, str) and PLACEHOLDER in value
+
+
+def merge(spans: Iterable[Span]) -> list[Span]:
+    """In order, with those that touch or overlap made one."""
+    merged: list[Span] = []
+    for span in sorted(spans):
+        if not merged or span.start > merged[-1].end:
+            merged.append(span)
+        elif span.end > merged[-1].end:
+            merged[-1] = Span(merged[-1].start, span.end)
+    return merged
+
+
+class Rewritten:
+    """A text with spans replaced, which remembers where each of its positions came from."""
+
+    def __init__(self, source: str, spans: Iterable[Span]) -> None:
+        parts: list[str] = []
+        self._ends, self._shifts = [0], [0]
+        at = 0
+        for start, end, replacement in spans:
+            parts += source[at:start], replacement
+            at = end
+            self._ends.append(start - self._shifts[-1] + len(replacement))
+            self._shifts.append(end - self._ends[-1])
+        self.text = "".join([*parts, source[at:]])
+
+    def source_of(self, span: Span) -> Span:
+        start, end = (at + self._shifts[bisect_right(self._ends, at) - 1] for at in span[:2])
+        return Span(max(start, 0), end, span.replacement)
