@@ -92,6 +92,7 @@ class Settings(BaseSettings):
     model_base_url: HttpUrl | None = Field(None, repr=False)
     model_tool_calls: ToolCalls = "native"
     fallback_model: str | None = None
+    local_model: Annotated[str, Field(pattern=r"^[\w.-]+/[\w.-]+$")] = "ibm-granite/granite-3.3-2b-instruct"
     max_tokens: Count | None = None
     prompt_tokens: Count = 24_000
     profiles_file: UserPath | None = None
@@ -111,6 +112,7 @@ class Settings(BaseSettings):
     tool_steps: Count = 6
     tool_parallel: Count = 4
     tool_cache_seconds: Annotated[float, Field(ge=0)] = 2
+    tool_result_chars: Count = 64_000
     tool_debug: bool = Field(False, validation_alias="TOOL_DEBUG")
     mcp_config: UserPath | None = None
     mcp_allow: Names = ()

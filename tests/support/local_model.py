@@ -1,0 +1,37 @@
+"""A real model behind Ollama's OpenAI-compatible API, on a free loopback port."""
+
+import tempfile
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from flowhand.local import programs
+from flowhand.local.model import LocalModel
+from flowhand.settings import Settings
+from tests.support.servers import CACHE, free_port
+
+SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+DEFAULT = Settings.model_fields["local_model"].default
+
+
+@dataclass(frozen=True)
+class Served:
+    base_url: str
+    name: str
+
+    @property
+    def settings(self):
+        """For `settings.model_copy(update=...)`."""
+        return {"model": f"openai:{self.name}", "model_base_url": self.base_url, "model_tool_calls": "guided"}
+
+
+@contextmanager
+def local_model(hub_id=SMALL):
+    """The first use downloads and imports the model."""
+    model = LocalModel(hub_id, CACHE, programs.ollama(CACHE))
+    model.fetch()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        model.serving(Path(folder), Path(folder, "ollama.log"), free_port()) as (_, port),
+    ):
+        yield Served(f"http://127.0.0.1:{port}/v1", model.name)
