@@ -1,0 +1,205 @@
+"""Every tool that a worker has, and the one way to run them."""
+
+import asyncio
+import json
+import time
+import traceback
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+import structlog
+from pydantic_core import to_jsonable_python
+
+from flowhand.errors import Failure
+from flowhand.protocol.events import Problem
+from flowhand.redaction import Redactor
+from flowhand.settings import Settings
+from flowhand.tools import mcp_config, mcp_policy, plugin_tools
+from flowhand.tools.tool import Tool, ToolContext, ToolOutcome
+from flowhand.tools.tool_arguments import by_name
+from flowhand.tools.tool_cache import ToolCache, cache_key
+from flowhand.tools.tool_names import ToolNames
+
+if TYPE_CHECKING:
+    from flowhand.tools.mcp_server import McpServer
+
+log = structlog.get_logger()
+
+READY_SECONDS = 15
+
+Given = list[Any] | Mapping[str, Any]
+
+
+class Toolbox:
+    """Built-in tools, then plugins', then MCP servers'. A broken MCP file is a `SetupError` on entry."""
+
+    def __init__(self, settings: Settings, redactor: Redactor, tools: Iterable[Tool]) -> None:
+        self._settings = settings
+        self._redactor = redactor
+        self._built_in = tuple(tools)
+        self._plugins: list[tuple[str, Tool]] = []
+        self._servers: list[McpServer] = []
+        self._cache = ToolCache(settings.tool_cache_seconds)
+        # The names of the plugins' tools, and of the MCP tools that may run.
+        self.outside: tuple[str, ...] = ()
+        self._name_tools()
+
+    async def __aenter__(self) -> Self:
+        self._plugins = plugin_tools.load()
+        self._name_tools()
+        if configured := mcp_config.load(self._settings, self._redactor):
+            from flowhand.tools.mcp_server import McpServer  # `mcp` costs 34 MB.
+
+            self._servers = [
+                McpServer(name, config, self._settings, self._redactor, self._name_tools)
+                for name, config in configured.items()
+            ]
+        for server in self._servers:
+            server.start()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await asyncio.gather(*(server.stop() for server in self._servers))
+
+    async def ready(self) -> None:
+        """Wait until each MCP server has connected or failed once. One that takes longer joins later."""
+        try:
+            async with asyncio.timeout(READY_SECONDS):
+                for server in self._servers:
+                    await server.tried.wait()
+        except TimeoutError:
+            late = [server.name for server in self._servers if not server.tried.is_set()]
+            log.warning("going on without MCP servers that are still starting", servers=late)
+
+    def __contains__(self, name: str) -> bool:
+        return self.tool(name) is not None
+
+    def tool(self, name: str) -> Tool | None:
+        return self._names.find(name)
+
+    def schemas(self, names: Iterable[str]) -> list[dict[str, Any]]:
+        """In OpenAI's function format, always in the same order, so that a provider can cache the prompt."""
+        wanted = {tool.name for name in names if (tool := self.tool(name))}
+        return [schema for name, schema in self._schemas.items() if name in wanted]
+
+    def arguments(self, name: str, given: Given) -> dict[str, Any]:
+        return by_name(self._known(name), given)
+
+    def invalidate(self) -> None:
+        # A new cache, since a read that is under way would put its old result into an emptied one.
+        self._cache = ToolCache(self._settings.tool_cache_seconds)
+
+    async def run(self, name: str, given: Given, context: ToolContext) -> ToolOutcome:
+        """Raises nothing but the caller's cancellation."""
+        started = time.monotonic()
+        try:
+            outcome = await self._outcome(name, given, context)
+        except (Exception, asyncio.CancelledError) as error:
+            # A tool that awaits something cancelled raises this too, though nobody cancelled its caller.
+            if (
+                isinstance(error, asyncio.CancelledError)
+                and (task := asyncio.current_task())
+                and task.cancelling()
+            ):
+                raise
+            self._log_crash(name, error)
+            outcome = self._refusal(Failure("tool_failed", "tools.crashed", tool=name), context)
+        if self._settings.tool_debug:
+            log.info(
+                "tool ran",
+                tool=self._redactor.text(name),
+                arguments=self._redactor.json(given),
+                result=outcome.text,
+                ok=outcome.problem is None,
+                ms=round((time.monotonic() - started) * 1000, 1),
+            )
+        return outcome
+
+    async def _outcome(self, name: str, given: Given, context: ToolContext) -> ToolOutcome:
+        seconds = self._settings.tool_timeout_seconds
+        try:
+            tool = self._known(name)
+            async with asyncio.timeout(seconds):
+                return ToolOutcome(await self._result(tool, by_name(tool, given), context))
+        except TimeoutError:
+            return self._refusal(
+                Failure("timeout", "tools.timeout", tool=name, seconds=f"{seconds:g}"), context
+            )
+        except Failure as failure:
+            return self._refusal(failure, context)
+
+    async def _result(self, tool: Tool, arguments: dict[str, Any], context: ToolContext) -> str:
+        if not tool.cacheable:
+            try:
+                return self._text(tool, await tool.run(context, arguments), context)
+            finally:
+                self.invalidate()  # It may have changed what the others read.
+        if context.flow_data is not None:
+            return self._text(tool, await tool.run(context, arguments), context)
+        cache, key = self._cache, cache_key(tool.name, arguments, context)
+        if (text := cache.get(key)) is None:
+            text = self._text(tool, await tool.run(context, arguments), context)
+            cache.put(key, text)
+        return text
+
+    def _text(self, tool: Tool, result: Any, context: ToolContext) -> str:
+        if not isinstance(result, str):
+            masked = self._redactor.json(to_jsonable_python(result, inf_nan_mode="null"))
+            return self._cut(json.dumps(masked, ensure_ascii=False, separators=(",", ":")), context)
+        # Masking has to read all of it, and holds up every other turn while it does.
+        if len(result) > self._settings.max_payload_bytes:
+            raise Failure("too_large", "tools.too_large", tool=tool.name)
+        return self._cut(self._redactor.text(result), context)
+
+    def _cut(self, masked: str, context: ToolContext) -> str:
+        """Only after masking, which would not know half a secret. A lone surrogate could not be published."""
+        limit = self._settings.tool_result_chars
+        kept = masked[:limit].encode(errors="replace").decode()
+        if len(masked) <= limit:
+            return kept
+        return f"{kept}\n{context.locale.text('tools.cut', count=len(masked) - limit)}"
+
+    def _refusal(self, failure: Failure, context: ToolContext) -> ToolOutcome:
+        message = self._cut(self._redactor.text(context.locale.problem(failure).message), context)
+        return ToolOutcome(message, Problem(code=failure.code, message=message))
+
+    def _log_crash(self, name: str, error: BaseException) -> None:
+        # An exception's text may quote the arguments, which come from a user's message.
+        cause = repr(error) if self._settings.tool_debug else type(error).__name__
+        trace = "".join(traceback.format_tb(error.__traceback__, limit=-3))
+        log.error(
+            "a tool crashed", tool=name, cause=self._redactor.text(cause), trace=self._redactor.text(trace)
+        )
+
+    def _known(self, name: str) -> Tool:
+        if (tool := self.tool(name)) is None:
+            raise Failure("not_found", "tools.unknown", tool=name)
+        return tool
+
+    def _name_tools(self) -> None:
+        names = ToolNames()
+        for tool in self._built_in:
+            names.add(tool)
+        outside = [names.add(tool, _qualified(plugin, tool)) for plugin, tool in self._plugins]
+        offered = [(server.name, tool) for server in self._servers for tool in server.tools]
+        # The listed ones go first, so that a name that two servers share leads to the one that may run.
+        unlisted = []
+        for server, tool in offered:
+            if mcp_policy.is_listed(server, tool, self._settings.mcp_allow):
+                outside.append(names.add(tool, _qualified(server, tool)))
+            else:
+                unlisted.append((server, tool))
+        for server, tool in unlisted:
+            names.add(mcp_policy.held_back(server, tool), _qualified(server, tool))
+        self._names = names
+        self._schemas = {name: _schema(tool) for name, tool in names.tools.items()}
+        self.outside = tuple(tool.name for tool in outside if tool)
+
+
+def _qualified(source: str, tool: Tool) -> tuple[str, str]:
+    return f"{source}__{tool.name}", f"{source}.{tool.name}"
+
+
+def _schema(tool: Tool) -> dict[str, Any]:
+    function = {"name": tool.name, "description": tool.description, "parameters": dict(tool.parameters)}
+    return {"type": "function", "function": function}
