@@ -181,7 +181,7 @@ def _is_cached(cache_dir: Path) -> bool:
 
 
 async def _download(cache_dir: Path) -> None:
-    """In a process, because a thread cannot be stopped and would hold up a shutdown for the whole download."""
+    """In a process, because a thread cannot be stopped and would hold up a shutdown."""
     log.info("downloading the embedding model (476 MB, once)", model=LOCAL_MODEL)
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-m", "flowhand.llm.local_embeddings", cache_dir),

@@ -1,0 +1,46 @@
+"""The order of the stages that decide an intent."""
+
+import asyncio
+from operator import add
+from typing import TYPE_CHECKING
+
+from flowhand.intent.reader import Reader
+from flowhand.intent.rules import CHANGES
+from flowhand.intent.wording import INTENTS
+from flowhand.llm.embeddings import Embedder, EmbeddingsUnavailable
+from flowhand.protocol.events import Intent
+
+if TYPE_CHECKING:
+    from flowhand.intent.meaning import Meaning
+
+# With this lead in log-odds an embedding would not change the answer, and it costs a hundred times more.
+_CLEAR_LEAD = 4.0
+_EMBEDDING_SECONDS = 1.5
+
+
+async def decide(
+    text: str, tag: str, reader: Reader, meaning: "Meaning | None", embedder: Embedder
+) -> tuple[Intent, str]:
+    """The intent of `text`, which is in the language `tag`, and the stage that decided it."""
+    if sure := reader.rules[tag].match(text):
+        return sure
+    if not any(map(str.isalpha, text)):
+        return "chat", "score"
+    scores = reader.scores(text, tag)
+    *_, second, first = sorted(scores)
+    if meaning and first - second < _CLEAR_LEAD:
+        try:
+            async with asyncio.timeout(_EMBEDDING_SECONDS):
+                [vector] = await embedder.embed([text])
+        except (EmbeddingsUnavailable, TimeoutError):
+            return _best(scores), "score"
+        if meaning.fits(vector):
+            # "Turn on" and "turn off" lie close together, so similarity alone never asks for a change.
+            if (alike := meaning.alike(vector)) and (alike not in CHANGES or alike == _best(scores)):
+                return alike, "similarity"
+            scores = list(map(add, scores, meaning.scores(vector)))
+    return _best(scores), "score"
+
+
+def _best(scores: list[float]) -> Intent:
+    return INTENTS[scores.index(max(scores))]
