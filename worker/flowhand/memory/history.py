@@ -1,13 +1,23 @@
 """What was said in each conversation."""
 
+import time
 from collections.abc import Sequence
-from typing import Literal
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
 
+from flowhand.memory import changes
+from flowhand.memory.streams import format_id, id_at
 from flowhand.protocol.ids import Conversation
 from flowhand.protocol.wire import Outgoing
-from flowhand.store.client import Store, Write
+from flowhand.store.client import Script, Store, Write
 
 MAX_MESSAGES = 1000
+FIELD = b"message"
+
+# Redis refuses an expiry that overflows, and would fail the turn's commit with it.
+_LONGEST_RETENTION_DAYS = 365_000
+_TRIM = Script(Path(__file__).with_name("trim.lua"))
 
 
 class Message(Outgoing):
@@ -24,27 +34,104 @@ class Message(Outgoing):
     tools: tuple[str, ...] = ()
 
 
+class Session(Outgoing):
+    session_id: str
+    messages: int
+    last_active: str
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
 class History:
+    """A conversation is a stream, so each message expires by the time at which Redis took it."""
+
     def __init__(self, store: Store, retention_days: float) -> None:
         self._store = store
-        self._retention_ms = int(retention_days * 86_400_000)
+        days = min(retention_days, _LONGEST_RETENTION_DAYS)
+        self.retention_ms = max(int(days * 86_400_000), 1) if days else 0
+
+    def oldest_id(self) -> int:
+        """Messages before this one have expired, whether or not they have been trimmed yet."""
+        return id_at(self._oldest_ms())
 
     async def recent(self, conversation: Conversation, limit: int) -> list[Message]:
         """The newest messages, oldest first."""
         if not limit:
             return []
-        stored = await self._store.redis.lrange(
-            self._store.keys.history(conversation), -min(limit, MAX_MESSAGES), -1
+        stored: Any = await self._store.redis.xrevrange(
+            self._store.keys.history(conversation), min=self._oldest_ms(), count=min(limit, MAX_MESSAGES)
         )
-        return [Message.model_validate_json(message) for message in stored]
+        return [Message.model_validate_json(fields[FIELD]) for _, fields in reversed(stored)]
 
     def writes(self, conversation: Conversation, messages: Sequence[Message]) -> list[Write]:
         """What adds `messages`. The queue runs it in the transaction that commits the turn."""
-        key = self._store.keys.history(conversation)
+        if not messages:
+            return []
+        keys = self._store.keys
+        history, sessions = keys.history(conversation), keys.sessions(conversation.user)
+        stored = [message.model_dump_json(exclude_defaults=True) for message in messages]
         return [
-            Write(
-                "RPUSH", key, tuple(message.model_dump_json(exclude_defaults=True) for message in messages)
-            ),
-            Write("LTRIM", key, (-MAX_MESSAGES, -1)),
-            Write("PEXPIRE", key, (self._retention_ms,)) if self._retention_ms else Write("PERSIST", key),
+            *(Write("XADD", history, ("MAXLEN", MAX_MESSAGES, "*", FIELD, each)) for each in stored),
+            Write("ZADD", sessions, (int(time.time() * 1000), conversation.session)),
+            self._expiry(history),
+            self._expiry(sessions),
+            *changes.changed(keys, conversation.user, "history", conversation.session),
         ]
+
+    async def session_ids(self, user: str) -> list[str]:
+        """The most recently active first."""
+        return [session for session, _ in await self._active(user)]
+
+    async def sessions(self, user: str, limit: int | None = None, only: str | None = None) -> list[Session]:
+        active = [each for each in await self._active(user) if only in (None, each[0])][:limit]
+        counts = await self.trim(user, [session for session, _ in active])
+        return [
+            Session(session_id=session, messages=count, last_active=timestamp(at / 1000))
+            for (session, at), count in zip(active, counts, strict=True)
+            if count
+        ]
+
+    async def trim(self, user: str, sessions: Sequence[str]) -> list[int]:
+        """Remove what has expired, apply today's retention to the rest, and count each session's messages."""
+        keys = self._store.keys
+        counts: list[int] = []
+        for start in range(0, len(sessions), 100):
+            batch = sessions[start : start + 100]
+            names = [keys.sessions(user)]
+            for conversation in (Conversation(user, session) for session in batch):
+                names += [keys.history(conversation), keys.history_vectors(conversation)]
+            counts += await self._store.run(
+                _TRIM, names, [format_id(self.oldest_id()), self.retention_ms, *batch]
+            )
+        return counts
+
+    async def every_session_id(self, user: str) -> list[str]:
+        """With those that have expired and are not yet trimmed."""
+        sessions: Any = await self._store.redis.zrange(self._store.keys.sessions(user), 0, -1)
+        return [session.decode() for session in sessions]
+
+    async def forget(self, user: str, sessions: Sequence[str]) -> int:
+        keys = self._store.keys
+        count = sum(await self.trim(user, sessions))
+        writes = []
+        for conversation in (Conversation(user, session) for session in sessions):
+            writes += [
+                Write("DEL", keys.history(conversation), (keys.history_vectors(conversation),)),
+                Write("ZREM", keys.sessions(user), (conversation.session,)),
+            ]
+        await self._store.apply([*writes, *changes.reset(keys, user)])
+        return count
+
+    async def _active(self, user: str) -> list[tuple[str, float]]:
+        active: Any = await self._store.redis.zrevrangebyscore(
+            self._store.keys.sessions(user), "+inf", self._oldest_ms(), withscores=True
+        )
+        return [(session.decode(), at) for session, at in active]
+
+    def _oldest_ms(self) -> int:
+        return max(int(time.time() * 1000) - self.retention_ms, 0) if self.retention_ms else 0
+
+    def _expiry(self, key: str) -> Write:
+        return Write("PEXPIRE", key, (self.retention_ms,)) if self.retention_ms else Write("PERSIST", key)

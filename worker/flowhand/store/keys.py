@@ -56,23 +56,31 @@ class Keys:
         """A hash by user, with the pool's sum under the empty name."""
         return f"{self.prefix}:queued"
 
-    def inbox(self, conversation: Conversation) -> str:
+    def inbox(self, line: str) -> str:
         """Request ids in order. The first may be running."""
-        return f"{self.prefix}:inbox:{conversation}"
+        return f"{self.prefix}:inbox:{line}"
 
-    def desk(self, conversation: Conversation) -> str:
+    def desk(self, line: str) -> str:
         """The inbox's requests, its ticket and the claim on its first request."""
-        return f"{self.prefix}:desk:{conversation}"
+        return f"{self.prefix}:desk:{line}"
 
-    def receipt(self, conversation: Conversation, request_id: str) -> str:
-        """A request's digest and outcome, which answer a repeat."""
-        return f"{self.prefix}:receipt:{conversation}/turn/{request_id}"
+    def receipt(self, conversation: Conversation, kind: str, request_id: str) -> str:
+        """A request's digest, routes and outcome, which answer a repeat."""
+        return f"{self.prefix}:receipt:{conversation}/{kind}/{request_id}"
 
-    def call_receipt(self, conversation: Conversation, request_id: str) -> str:
-        return f"{self.prefix}:receipt:{conversation}/call/{request_id}"
+    def receipts_of(self, user: str, session: str | None) -> str:
+        """A pattern for SCAN."""
+        return self._pattern("receipt", f"{user}/" if session is None else f"{user}/{session}/")
 
-    def rate(self, user: str) -> str:
-        return f"{self.prefix}:rate:{user}"
+    def events_of(self, user: str) -> str:
+        """A pattern for SCAN."""
+        return self._pattern("events", f"{user}/")
+
+    def _pattern(self, kind: str, start: str) -> str:
+        return "".join(f"\\{c}" if c in "\\*?[]" else c for c in f"{self.prefix}:{kind}:{start}") + "*"
+
+    def rate(self, kind: str, user: str) -> str:
+        return f"{self.prefix}:rate:{kind}:{user}"
 
     def spent_tokens(self, day: str) -> str:
         """A hash by user, with the pool's sum under the empty name."""
@@ -93,3 +101,26 @@ class Keys:
 
     def history(self, conversation: Conversation) -> str:
         return f"{self.prefix}:history:{conversation}"
+
+    def history_vectors(self, conversation: Conversation) -> str:
+        return f"{self.prefix}:vectors:history:{conversation}"
+
+    def sessions(self, user: str) -> str:
+        """The user's conversations, by the time of their last message."""
+        return f"{self.prefix}:sessions:{user}"
+
+    def notes(self, user: str, category: str) -> str:
+        """Preferences, facts or flow templates. They last until the user forgets them."""
+        return f"{self.prefix}:notes:{category}:{user}"
+
+    def note_vectors(self, user: str, category: str) -> str:
+        return f"{self.prefix}:vectors:{category}:{user}"
+
+    def memory_changes(self, user: str) -> str:
+        """What changed lately, from which workers bring their search indexes up to date."""
+        return f"{self.prefix}:remembered:{user}"
+
+    @property
+    def memory_sweep(self) -> str:
+        """Held by the worker that last trimmed old history, until the next sweep is due."""
+        return f"{self.prefix}:sweep"

@@ -1,0 +1,1 @@
+from tests.memory.support import memory, open_memory  # noqa: F401

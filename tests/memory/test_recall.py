@@ -1,0 +1,75 @@
+import asyncio
+
+from tests.memory.support import HERE, OTHER_USER, THERE, contents, say
+
+BOILER = ("My boiler sensor is called TT-4711.", "Noted, I will use that.")
+
+
+async def recalled(memory, text, conversation=HERE, only=False):
+    return contents(await memory.recall(conversation, text, conversation_only=only))
+
+
+async def test_an_exchange_from_another_conversation_comes_whole_and_once(store, memory):
+    await say(store, memory, THERE, "Which port has the PLC?", "Port 502.", *BOILER, "Fine", "The end.")
+    assert await recalled(memory, "What was the name of my boiler sensor?") == list(BOILER)
+    assert await recalled(memory, "what is on port 502") == ["Which port has the PLC?", "Port 502."]
+
+
+async def test_nothing_comes_when_nothing_is_relevant(store, memory):
+    await say(store, memory, THERE, *BOILER, "How do I use the switch node?", "Add a rule for each output.")
+    await memory.remember(THERE, "facts", "garage door", "it is on the topic home/garage")
+    for text in ("Hello, how are you?", "What is the capital of Peru?", "How do I install a dashboard?", ""):
+        assert await recalled(memory, text) == []
+
+
+async def test_the_last_ten_messages_are_left_to_the_prompt(store, memory):
+    await say(store, memory, HERE, *BOILER, *["chatter"] * 8)
+    assert await recalled(memory, "boiler sensor") == []
+    await say(store, memory, HERE, "chatter", "chatter")
+    assert await recalled(memory, "boiler sensor") == list(BOILER)
+
+
+async def test_preferences_always_come_and_facts_when_they_matter(memory):
+    await memory.remember(THERE, "preferences", "units", "Celsius")
+    await memory.remember(THERE, "facts", "boiler_room", "cellar, second door")
+    assert await recalled(memory, "Hello") == ["units: Celsius"]
+    assert await recalled(memory, "Which units? Where is the boiler?") == [
+        "units: Celsius",
+        "boiler_room: cellar, second door",
+    ]
+    assert await recalled(memory, "Where is the boiler?", OTHER_USER) == []
+
+
+async def test_what_is_recalled_is_bounded(store, memory):
+    for number in range(40):
+        await memory.remember(THERE, "preferences", f"style {number}", "long " * 150)
+        await memory.remember(THERE, "facts", f"other {number}", "nothing")
+    await say(store, memory, THERE, "filler " * 900 + "the valve V-17 leaks", "word " * 2000)
+    found = await recalled(memory, "Does V-17 leak?")
+    assert sum(map(len, found)) < 3100
+    assert any("V-17 leaks" in text for text in found)
+
+
+async def test_a_profile_can_keep_conversations_apart(store, memory):
+    await say(store, memory, THERE, *BOILER)
+    await memory.remember(THERE, "preferences", "name", "Ann", conversation_only=True)
+    await memory.remember(THERE, "facts", "boiler", "cellar", conversation_only=True)
+    assert await recalled(memory, "boiler sensor", only=True) == []
+    await memory.remember(HERE, "preferences", "name", "Ben", conversation_only=True)
+    await say(store, memory, THERE, "more on the boiler sensor", "yes")
+    assert await recalled(memory, "boiler sensor", only=True) == ["name: Ben"]
+    assert await recalled(memory, "boiler", THERE, only=True) == ["name: Ann", "boiler: cellar"]
+
+
+async def test_the_next_turn_of_a_conversation_costs_one_round_trip(store, memory, monkeypatch):
+    await say(store, memory, THERE, *BOILER)
+    await memory.remember(HERE, "preferences", "units", "Celsius")
+    await recalled(memory, "first")
+    await say(store, memory, HERE, "first", "answer")
+    pool, trips = store.redis.connection_pool, []
+    release = pool.release
+    monkeypatch.setattr(pool, "release", lambda connection: trips.append(1) or release(connection))
+    assert await recalled(memory, "second") == ["units: Celsius"]
+    assert len(trips) == 1
+    await asyncio.gather(*(recalled(memory, "third") for _ in range(50)))
+    assert len(trips) == 2
