@@ -30,8 +30,7 @@ def local_model(hub_id=SMALL):
     """The first use downloads and imports the model."""
     model = LocalModel(hub_id, CACHE, programs.ollama(CACHE))
     model.fetch()
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        model.serving(Path(folder), Path(folder, "ollama.log"), free_port()) as (_, port),
-    ):
-        yield Served(f"http://127.0.0.1:{port}/v1", model.name)
+    with tempfile.TemporaryDirectory() as folder:
+        ollama, port = model.serve(Path(folder), Path(folder, "ollama.log"), free_port())
+        with ollama:
+            yield Served(f"http://127.0.0.1:{port}/v1", model.name)

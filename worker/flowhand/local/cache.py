@@ -35,7 +35,7 @@ def working(label: str) -> Iterator[None]:
 
 
 def provide(folder: Path, build: Callable[[Path], None]) -> Path:
-    """Have `build` fill a folder once. Other processes wait for it, and an interrupted one leaves no trace."""
+    """Have `build` fill a folder once. Other processes wait for it; an interrupted build never counts."""
     folder = folder.absolute()
     if folder.is_dir():
         return folder
@@ -78,4 +78,4 @@ def download(what: str, remedy: str, *job: str | Path) -> None:
         cause, _ = group.process.communicate()
     if status := group.process.returncode:
         cause = " ".join(cause.split())[:400].rstrip(".") or f"the download ended with status {status}"
-        raise SetupError(f"Could not download {what}: {cause}. {remedy}")
+        raise SetupError(f"Could not download {what}: {cause}. {remedy}".rstrip())

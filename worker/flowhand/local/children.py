@@ -115,7 +115,8 @@ class Child(Group):
             )
         how = f"on signal {-status}" if status < 0 else f"with status {status}"
         raise SetupError(
-            f"{self.name} stopped {how}: {last_words(self.tail())}. Mend that and start again; its log is {self.log}"
+            f"{self.name} stopped {how}: {last_words(self.tail())}. "
+            f"Mend that and start again; its log is {self.log}"
         )
 
     def tail(self) -> str:
@@ -181,6 +182,7 @@ def _is_free(host: str, port: int) -> bool:
                 if error.errno in (errno.EADDRINUSE, errno.EACCES):
                     return False
                 raise SetupError(
-                    f"Cannot listen on {host}: {error.strerror}. Give --listen an address of this machine, or 0.0.0.0."
+                    f"Cannot listen on {host}: {error.strerror}. "
+                    "Give --listen an address of this machine, or 0.0.0.0."
                 ) from None
     return True

@@ -49,7 +49,8 @@ def chat_model(hub_id: str, folder: str) -> None:
     needed = 3.4 * sum(wanted.values()) - room.size_of(Path(folder))
     if (free := shutil.disk_usage(folder).free) < needed:
         raise SetupError(
-            f"importing it takes {needed / 1e9:.0f} GB of disk for a while, and FLOWHAND_CACHE_DIR has {free / 1e9:.0f} GB free"
+            f"importing it takes {needed / 1e9:.0f} GB of disk for a while, "
+            f"and FLOWHAND_CACHE_DIR has {free / 1e9:.0f} GB free"
         )
     snapshot_download(hub_id, local_dir=folder, allow_patterns=list(wanted))
 

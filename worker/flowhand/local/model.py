@@ -5,8 +5,7 @@ import json
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,14 +65,12 @@ class LocalModel:
     def fetch(self) -> None:
         provide(self.store, self._import)
 
-    @contextmanager
-    def serving(
-        self, folder: Path, log: Path, port: int = PORT, context: int = CONTEXT_TOKENS
-    ) -> Iterator[tuple[Child, int]]:
+    def serve(self, folder: Path, log: Path, port: int, context: int = CONTEXT_TOKENS) -> tuple[Child, int]:
         child, port = self._serve(self.store, folder, log, port, context)
-        with child:
-            self._load(child, port)
-            yield child, port
+        with ExitStack() as cleanup:
+            self._load(cleanup.enter_context(child), port)
+            cleanup.pop_all()
+        return child, port
 
     def _serve(self, store: Path, folder: Path, log: Path, port: int, context: int) -> tuple[Child, int]:
         folder.mkdir(parents=True, exist_ok=True)

@@ -22,6 +22,6 @@ def available_memory() -> int:
 def require_memory(model: str, needed: float) -> None:
     if (available := available_memory()) < needed:
         raise SetupError(
-            f"{model} needs {needed / 1e9:.1f} GB of memory and {available / 1e9:.1f} GB is free. Close other "
-            "programs, set a provider's key such as OPENAI_API_KEY, or name a smaller FLOWHAND_LOCAL_MODEL."
+            f"{model} needs {needed / 1e9:.1f} GB of memory and {available / 1e9:.1f} GB is free. "
+            "Close other programs, set a key such as OPENAI_API_KEY, or name a smaller FLOWHAND_LOCAL_MODEL."
         )

@@ -1,0 +1,152 @@
+"""Starts what is not configured, then a worker that is handed the addresses."""
+
+import asyncio
+import ipaddress
+import os
+import secrets
+import sys
+from collections.abc import Coroutine
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from flowhand.errors import SetupError
+from flowhand.local import checks, model, servers
+from flowhand.local.chat_flow import OWNER
+from flowhand.local.children import LOOPBACK, Child
+from flowhand.local.data_folder import DataFolder
+from flowhand.local.private_files import with_variables, write_private
+from flowhand.local.supplies import Supplies
+from flowhand.settings import STACK_FILE, Settings, load_settings, variable, variable_name
+
+T = TypeVar("T")
+
+OWNER_URL = "FLOWHAND_OWNER_MQTT_URL"
+_READY_SECONDS = 300
+_LOCAL_MODEL_TUNING: dict[str, Any] = {
+    "concurrency": 1,
+    "turn_timeout_seconds": 900,
+    "model_tool_calls": "guided",
+    "prompt_tokens": 2400,
+    "max_tokens": 768,
+}
+
+
+def model_tuning(own: Settings) -> tuple[dict[str, str], int]:
+    """The variables for the local model that the user has not set, and a context that fits the budgets."""
+    unset = {
+        field: value for field, value in _LOCAL_MODEL_TUNING.items() if field not in own.model_fields_set
+    }
+    tuned = own.model_copy(update=unset)
+    # The prompt's size is an estimate, and Ollama silently cuts the start off one that is too long.
+    context = max(model.CONTEXT_TOKENS, tuned.prompt_tokens * 4 // 3 + (tuned.max_tokens or 0))
+    return {variable_name(field): str(value) for field, value in unset.items()}, context
+
+
+class Stack:
+    """Leaving it stops the children, the worker first."""
+
+    def __init__(self, own: Settings, data: DataFolder) -> None:
+        self.settings = own
+        self.variables: dict[str, str] = {}
+        self._own = own
+        self._data = data
+        self._children: list[Child] = []
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def start(self, supplies: Supplies, listen: str) -> None:
+        if supplies.mosquitto:
+            self._start_broker(supplies.mosquitto)
+        if supplies.redis:
+            port = self._keep("redis", servers.redis(supplies.redis, self._data))
+            self.variables["FLOWHAND_REDIS_URL"] = (
+                f"redis://:{self._data.password('redis')}@{LOOPBACK}:{port}"
+            )
+        if supplies.node_red:
+            self._start_node_red(supplies.node_red, listen)
+        if supplies.model:
+            self._start_model(supplies.model)
+        # On someone else's broker, any device might name any user.
+        ways = "mqtt,redis,http" if supplies.mosquitto else "redis,http"
+        approval = {"FLOWHAND_APPROVERS": OWNER, "FLOWHAND_APPROVE_VIA": ways}
+        self.variables |= {name: value for name, value in approval.items() if not variable(name)}
+        write_private(self._data.path / STACK_FILE, with_variables("", self.variables))
+        self.settings = load_settings(self._data.path)
+        self.watch(self._require_own_servers(supplies))
+        self._start_worker()
+
+    def watch(self, work: Coroutine[Any, Any, T]) -> T:
+        """Run `work`, unless a child ends first."""
+
+        async def watching() -> T:
+            task = asyncio.create_task(work)
+            while not task.done():
+                await asyncio.wait([task], timeout=0.2)
+                for child in self._children:
+                    child.check()
+            return task.result()
+
+        return asyncio.run(watching())
+
+    def _keep(self, server: str, started: tuple[Child, int]) -> int:
+        child, port = started
+        self._children.append(self._cleanup.enter_context(child))
+        self._data.keep_port(server, port)
+        return port
+
+    def _start_broker(self, program: Path) -> None:
+        port = self._keep("mosquitto", servers.mosquitto(program, self._data, self._own.topic_prefix))
+        for name, user in {"FLOWHAND_MQTT_URL": servers.WORKER_LOGIN, OWNER_URL: OWNER}.items():
+            self.variables[name] = f"mqtt://{user}:{self._data.password(f'mqtt-{user}')}@{LOOPBACK}:{port}"
+
+    def _start_node_red(self, command: list[str], listen: str) -> None:
+        password = None if is_loopback(listen) else self._data.password("node-red")
+        for_flow = self._own.model_copy(
+            update={"mqtt_url": self.variables.get(OWNER_URL, self._own.mqtt_url)}
+        )
+        port = self._keep("node-red", servers.node_red(command, self._data, for_flow, listen, password))
+        host = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(listen, listen)
+        self.variables["FLOWHAND_NODERED_URL"] = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+        if password:
+            self.variables |= {"FLOWHAND_NODERED_USERNAME": OWNER, "FLOWHAND_NODERED_PASSWORD": password}
+
+    def _start_model(self, local: model.LocalModel) -> None:
+        tuning, context = model_tuning(self._own)
+        data = self._data
+        started = local.serve(
+            data.folder("ollama"), data.log("ollama"), data.port("ollama", model.PORT), context
+        )
+        address = f"http://{LOOPBACK}:{self._keep('ollama', started)}/v1"
+        self.variables |= {
+            "FLOWHAND_MODEL": f"openai:{local.name}",
+            "FLOWHAND_MODEL_BASE_URL": address,
+        } | tuning
+
+    async def _require_own_servers(self, supplies: Supplies) -> None:
+        """A worker would wait for a wrong address for ever."""
+        for supplied, check in ((supplies.mosquitto, checks.broker), (supplies.redis, checks.redis)):
+            if not supplied and (result := await check(self.settings)).state == "failed":
+                raise SetupError(f"{result.part}: {result.detail}")
+
+    def _start_worker(self) -> None:
+        # A new id each time, so that what a killed worker left on the broker is not taken for readiness.
+        worker_id = f"up-{secrets.token_hex(4)}"
+        environment = os.environ | self.variables | {"FLOWHAND_WORKER_ID": worker_id}
+        command = [sys.executable, "-P", "-m", "flowhand", "worker", "--data-dir", str(self._data.path)]
+        worker = Child("The worker", command, self._data.log("worker"), environment)
+        self._children.append(self._cleanup.enter_context(worker))
+        if not self.watch(checks.worker_ready(self.settings, _READY_SECONDS, worker_id)):
+            raise SetupError(f"The worker was not ready in {_READY_SECONDS} s. See why in {worker.log}")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,61 @@
+"""Gathers what the stack needs before anything starts."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from flowhand.errors import SetupError
+from flowhand.llm import local_embeddings
+from flowhand.local import programs
+from flowhand.local.cache import download, say
+from flowhand.local.model import LocalModel
+from flowhand.settings import Settings
+
+
+@dataclass(frozen=True)
+class Supplies:
+    """None stands for a part that the user has configured."""
+
+    mosquitto: Path | None
+    redis: Path | None
+    node_red: list[str] | None
+    model: LocalModel | None
+
+
+def gather(settings: Settings) -> Supplies:
+    cache, configured = settings.cache_dir, settings.model_fields_set
+    model = None if settings.has_model else LocalModel(settings.local_model, cache, programs.ollama(cache))
+    if model:
+        model.require_memory()
+    supplies = Supplies(
+        mosquitto=None if "mqtt_url" in configured else programs.mosquitto(cache),
+        redis=None if "redis_url" in configured else programs.redis(cache),
+        node_red=None if settings.nodered_url else programs.any_node_red(cache),
+        model=model,
+    )
+    if model:
+        model.fetch()
+    try:
+        _embeddings(settings, cache)
+    except SetupError as error:
+        say(f"{error} Until then, intent goes by rules and search by words.")
+    return supplies
+
+
+def stock(settings: Settings, cache: Path, *, chat_model: bool) -> None:
+    """Fill a cache for another machine, which may lack what this one has on PATH."""
+    if sys.platform == "darwin":
+        say("Mosquitto is not included on macOS. Run `brew install mosquitto` on the other machine.")
+    else:
+        programs.MOSQUITTO.fetch(cache)
+    programs.VALKEY.fetch(cache)
+    programs.node_red(cache)
+    if chat_model:
+        LocalModel(settings.local_model, cache, programs.OLLAMA.fetch(cache)).fetch()
+    _embeddings(settings, cache)
+
+
+def _embeddings(settings: Settings, cache: Path) -> None:
+    if settings.embeddings.lower() == "local" and not local_embeddings.is_cached(cache):
+        say("Downloading the embedding model")
+        download("the embedding model", "", "embeddings", cache)
