@@ -2,7 +2,7 @@
 
 import asyncio
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -102,7 +102,7 @@ class Finder:
                 return vector
         return None
 
-    def _live(self, index: Index, ranked: list[tuple[int, float]]) -> Iterator[tuple[int, Source, float]]:
+    def _live(self, index: Index, ranked: Iterable[tuple[int, float]]) -> Iterator[tuple[int, Source, float]]:
         oldest = self._history.oldest_id()
         for entry, score in ranked:
             if (source := index.sources[entry]) and not 0 < index.ids[entry] < oldest:

@@ -1,13 +1,18 @@
 """What was said in each conversation."""
 
+import heapq
 import time
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
+from redis.exceptions import WatchError
+
 from flowhand.memory import changes
-from flowhand.memory.streams import format_id, id_at
+from flowhand.memory.streams import id_at
 from flowhand.protocol.ids import Conversation
 from flowhand.protocol.wire import Outgoing
 from flowhand.store.client import Script, Store, Write
@@ -17,6 +22,7 @@ FIELD = b"message"
 
 # Redis refuses an expiry that overflows, and would fail the turn's commit with it.
 _LONGEST_RETENTION_DAYS = 365_000
+_BATCH = 100
 _TRIM = Script(Path(__file__).with_name("trim.lua"))
 
 
@@ -80,32 +86,50 @@ class History:
             *changes.changed(keys, conversation.user, "history", conversation.session),
         ]
 
+    async def merge(self, conversation: Conversation, messages: Sequence[Message]) -> int:
+        """Put those of `messages` that the conversation lacks among its own, by time. Returns how many."""
+        keys = self._store.keys
+        key = keys.history(conversation)
+        while True:
+            async with self._store.redis.pipeline() as pipeline:
+                await pipeline.watch(key)
+                own = await self.recent(conversation, MAX_MESSAGES)
+                merged = _merged(own, messages)
+                if not (added := len(_lacking(own, merged))):
+                    return 0
+                # A stream only grows at its end, so it is written anew.
+                writes = [Write("DEL", key, (keys.history_vectors(conversation),))]
+                writes += self.writes(conversation, merged)
+                writes += changes.reset(keys, conversation.user)
+                pipeline.multi()  # type: ignore[no-untyped-call]
+                for write in writes:
+                    pipeline.execute_command(write.command, write.key, *write.arguments)
+                with suppress(WatchError):  # A turn was committed meanwhile.
+                    await pipeline.execute()
+                    return added
+
     async def session_ids(self, user: str) -> list[str]:
         """The most recently active first."""
         return [session for session, _ in await self._active(user)]
 
     async def sessions(self, user: str, limit: int | None = None, only: str | None = None) -> list[Session]:
         active = [each for each in await self._active(user) if only in (None, each[0])][:limit]
-        counts = await self.trim(user, [session for session, _ in active])
+        counts = await self._count(user, [session for session, _ in active])
         return [
             Session(session_id=session, messages=count, last_active=timestamp(at / 1000))
             for (session, at), count in zip(active, counts, strict=True)
             if count
         ]
 
-    async def trim(self, user: str, sessions: Sequence[str]) -> list[int]:
-        """Remove what has expired, apply today's retention to the rest, and count each session's messages."""
-        keys = self._store.keys
-        counts: list[int] = []
-        for start in range(0, len(sessions), 100):
-            batch = sessions[start : start + 100]
+    async def trim(self, user: str) -> None:
+        """Remove what has expired, and apply today's retention to the rest."""
+        keys, sessions = self._store.keys, await self.every_session_id(user)
+        for start in range(0, len(sessions), _BATCH):
+            batch = sessions[start : start + _BATCH]
             names = [keys.sessions(user)]
             for conversation in (Conversation(user, session) for session in batch):
                 names += [keys.history(conversation), keys.history_vectors(conversation)]
-            counts += await self._store.run(
-                _TRIM, names, [format_id(self.oldest_id()), self.retention_ms, *batch]
-            )
-        return counts
+            await self._store.run(_TRIM, names, [self._oldest_ms(), self.retention_ms, MAX_MESSAGES, *batch])
 
     async def every_session_id(self, user: str) -> list[str]:
         """With those that have expired and are not yet trimmed."""
@@ -114,7 +138,7 @@ class History:
 
     async def forget(self, user: str, sessions: Sequence[str]) -> int:
         keys = self._store.keys
-        count = sum(await self.trim(user, sessions))
+        count = sum(await self._count(user, sessions))
         writes = []
         for conversation in (Conversation(user, session) for session in sessions):
             writes += [
@@ -123,6 +147,20 @@ class History:
             ]
         await self._store.apply([*writes, *changes.reset(keys, user)])
         return count
+
+    async def _count(self, user: str, sessions: Sequence[str]) -> list[int]:
+        counts: list[int] = []
+        for start in range(0, len(sessions), _BATCH):
+            async with self._store.redis.pipeline(transaction=True) as pipeline:
+                for session in sessions[start : start + _BATCH]:
+                    key = self._store.keys.history(Conversation(user, session))
+                    pipeline.xlen(key)
+                    pipeline.xrange(key, max=max(self._oldest_ms() - 1, 0))
+                replies = await pipeline.execute()
+            counts += [
+                stored - len(expired) for stored, expired in zip(replies[::2], replies[1::2], strict=True)
+            ]
+        return counts
 
     async def _active(self, user: str) -> list[tuple[str, float]]:
         active: Any = await self._store.redis.zrevrangebyscore(
@@ -135,3 +173,19 @@ class History:
 
     def _expiry(self, key: str) -> Write:
         return Write("PEXPIRE", key, (self.retention_ms,)) if self.retention_ms else Write("PERSIST", key)
+
+
+def _merged(own: Sequence[Message], others: Sequence[Message]) -> list[Message]:
+    new = _lacking(own, others[-MAX_MESSAGES:])
+    return list(heapq.merge(new, own, key=lambda message: message.timestamp))[-MAX_MESSAGES:]
+
+
+def _lacking(own: Sequence[Message], others: Sequence[Message]) -> list[Message]:
+    """A message that was said twice in one second counts twice."""
+    have = Counter((message.role, message.content, message.timestamp) for message in own)
+    lacking = []
+    for message in others:
+        have[identity := (message.role, message.content, message.timestamp)] -= 1
+        if have[identity] < 0:
+            lacking.append(message)
+    return lacking

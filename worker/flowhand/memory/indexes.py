@@ -1,9 +1,12 @@
 """A bounded cache of users' indexes. Each is brought up to date from Redis before every use."""
 
 import asyncio
+import math
 import time
 from collections import OrderedDict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import orjson
@@ -24,6 +27,7 @@ MAX_CACHE_VECTOR_BYTES = 128 * 2**20
 IDLE_SECONDS = 3600
 # Indexing this many entries takes a few milliseconds, after which other turns get the loop.
 _STRIDE = 100
+_WIDTH, _PAGE = 16, 100
 
 
 @dataclass(eq=False)
@@ -33,6 +37,7 @@ class _Slot:
     cursor: int | None = None
     used: float = field(default_factory=time.monotonic)
     loading: bool = False
+    outgrown_at: float = 0
     running: asyncio.Task[None] | None = None
     # Callers share the refresh that has not started yet: one that has may miss their own last write.
     waiting: asyncio.Task[None] | None = None
@@ -117,7 +122,7 @@ class Indexes:
         """False when the index has to be loaded anew."""
         index, cursor = slot.index, slot.cursor
         wasteful = index.dead > 1000 + len(index.sources) // 2
-        if cursor is None or wasteful or index.word_bytes > MAX_INDEX_BYTES * 1.25:
+        if cursor is None or wasteful or index.word_bytes > slot.outgrown_at:
             return False
         # Usually the callers' own conversations are all that changed, so they are read along with the log.
         log = self._store.keys.memory_changes(index.user)
@@ -126,7 +131,7 @@ class Indexes:
             return False
         await self._add_messages(index, asking, found)
         others = {name for category, name in changed if category == "history" and index.only in (None, name)}
-        await self._read_messages(index, others - asking)
+        await self._read_messages(index, list(others - asking))
         for category in NOTE_CATEGORIES:
             if fields := [name for kind, name in changed if kind == category]:
                 for name, note in zip(
@@ -158,32 +163,32 @@ class Indexes:
                 index.add_note(category, note)
         if has_history:
             await self._load_history(index)
+        slot.outgrown_at = max(index.word_bytes, MAX_INDEX_BYTES) * 1.25
         slot.cursor = parse_id(newest[0][0]) if newest else 0
 
     async def _load_history(self, index: Index) -> None:
         sessions = [index.only] if index.only else await self._history.session_ids(index.user)
-        start, count = 0, 4
-        while start < len(sessions) and index.word_bytes < MAX_INDEX_BYTES:
-            before = len(index.sources)
-            await self._read_messages(index, sessions[start : start + count])
-            start += count
-            # Short conversations are read many at a time, and long ones singly.
-            count = min(2 * count, 50) if len(index.sources) - before < 500 else max(count // 4, 1)
+        await self._read_messages(index, sessions, MAX_INDEX_BYTES)
 
-    def _positions(self, index: Index, sessions: set[str] | list[str]) -> dict[str, int]:
+    def _positions(self, index: Index, sessions: Iterable[str]) -> dict[str, int]:
         keys, oldest = self._store.keys, self._history.oldest_id()
         return {
             keys.history(Conversation(index.user, session)): max(index.last_id(session), oldest)
             for session in sessions
         }
 
-    async def _read_messages(self, index: Index, sessions: set[str] | list[str]) -> None:
-        if sessions:
-            found = await read_after(self._store, self._positions(index, sessions))
-            await self._add_messages(index, sessions, found)
+    async def _read_messages(self, index: Index, sessions: list[str], room: float = math.inf) -> None:
+        """A page of each of a few conversations at a time, so that no reply is large."""
+        keys, waiting = self._store.keys, iter(sessions)
+        batch: list[str] = []
+        while index.word_bytes < room and (batch := [*batch, *islice(waiting, _WIDTH - len(batch))]):
+            found = await read_after(self._store, self._positions(index, batch), _PAGE)
+            await self._add_messages(index, batch, found)
+            pages = (found.get(keys.history(Conversation(index.user, session)), ()) for session in batch)
+            batch = [session for session, page in zip(batch, pages, strict=True) if len(page) == _PAGE]
 
     async def _add_messages(
-        self, index: Index, sessions: set[str] | list[str], found: dict[str, list[StreamEntry]]
+        self, index: Index, sessions: Iterable[str], found: dict[str, list[StreamEntry]]
     ) -> None:
         for session in sessions:
             for id_, fields in found.get(self._store.keys.history(Conversation(index.user, session)), ()):

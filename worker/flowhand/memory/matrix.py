@@ -1,5 +1,7 @@
 """Vectors of numbered entries. This module imports numpy, so it is imported once embeddings are ready."""
 
+from collections.abc import Iterator, Mapping
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -34,8 +36,17 @@ class Matrix:
         self._entries[self._used : end] = entries
         self._used = end
 
-    def match(self, query: Vector, floor: float, also: set[int]) -> dict[int, float]:
-        """The similarity of each entry that reaches `floor` or is in `also`."""
-        scores, entries = self._rows[: self._used] @ query, self._entries[: self._used]
-        chosen = (scores >= floor) | np.isin(entries, list(also))
-        return dict(zip(entries[chosen].tolist(), scores[chosen].clip(0, 1).tolist(), strict=True))
+    def blend(
+        self, query: Vector, floor: float, words: Mapping[int, float], entries: int
+    ) -> Iterator[tuple[int, float]]:
+        """Entries that are in `words` or reach a similarity of `floor`, by the mean of both scores."""
+        by_words = np.zeros(entries, np.float32)
+        by_words[list(words)] = list(words.values())
+        # An entry that is not embedded yet keeps its score for words.
+        by_meaning = by_words.copy()
+        by_meaning[self._entries[: self._used]] = (self._rows[: self._used] @ query).clip(0, 1)
+        scores = (by_words + by_meaning) / 2
+        found = np.flatnonzero((by_words > 0) | (by_meaning >= floor))[::-1]
+        return (
+            (int(entry), float(scores[entry])) for entry in found[np.argsort(-scores[found], kind="stable")]
+        )

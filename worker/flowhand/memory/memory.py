@@ -211,7 +211,7 @@ class Memory:
     async def sweep(self) -> None:
         """Trim every conversation. Keys expire by themselves, but not old messages among new ones."""
         for user in await users_with_history(self._store):
-            await self._history.trim(user, await self._history.every_session_id(user))
+            await self._history.trim(user)
 
     async def _keep_tidy(self) -> None:
         retention = self._history.retention_ms / 1000
@@ -235,7 +235,8 @@ def _only(conversation: Conversation, conversation_only: bool) -> str | None:
 
 
 def _note(conversation: Conversation, key: str, value: str, private: bool, **template: Any) -> Note:
-    key, value = key.strip(), value.strip()
+    # A model may cut an emoji in half, which UTF-8 cannot hold.
+    key, value = (text.encode(errors="ignore").decode().strip() for text in (key, value))
     if not fold_key(key):
         raise Failure("invalid_request", "memory.no_name")
     if len(key) > MAX_KEY_CHARS:

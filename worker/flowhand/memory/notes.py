@@ -1,5 +1,6 @@
 """What lasts: preferences, facts and a user's own flow templates."""
 
+import sys
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -58,9 +59,9 @@ class Notes:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    async def put(self, user: str, category: NoteCategory, note: Note) -> None:
+    async def put(self, user: str, category: NoteCategory, note: Note, *, capped: bool = True) -> None:
         """Add a note, or replace the one with its key."""
-        keys, limit = self._store.keys, MAX_NOTES[category]
+        keys, limit = self._store.keys, MAX_NOTES[category] if capped else sys.maxsize
         log, lifetime = changes.changed(keys, user, category, note.field)
         names = [keys.notes(user, category), keys.note_vectors(user, category), log.key]
         arguments = [note.field, note.stored(), limit, *lifetime.arguments, *log.arguments]

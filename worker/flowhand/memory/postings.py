@@ -3,14 +3,14 @@
 import heapq
 import math
 from array import array
-from bisect import bisect_left
-from collections.abc import Iterable, Mapping
+from bisect import bisect_left, insort
+from collections.abc import Collection, Mapping
 
 _ENTRY_BITS = 20
 _ENTRY_MASK = (1 << _ENTRY_BITS) - 1
 _HASH_BITS = 64 - _ENTRY_BITS
 _HASH_MASK = (1 << _HASH_BITS) - 1
-_BUCKET_SIZE = 1024
+_BUCKET_SIZE = 256
 
 
 class Postings:
@@ -25,14 +25,13 @@ class Postings:
         self._entries = 0
         self.size = 0
 
-    def add(self, entry: int, terms: Iterable[str]) -> None:
+    def add(self, entry: int, terms: Collection[str]) -> None:
         buckets, shift = self._buckets, self._shift
-        postings = [(hash(term) & _HASH_MASK) << _ENTRY_BITS | entry for term in terms]
-        for posting in postings:
-            bucket = buckets[posting >> shift]
-            bucket.insert(bisect_left(bucket, posting), posting)
+        for term in terms:
+            posting = (hash(term) & _HASH_MASK) << _ENTRY_BITS | entry
+            insort(buckets[posting >> shift], posting)
         self._entries += 1
-        self.size += len(postings)
+        self.size += len(terms)
         if self.size > _BUCKET_SIZE * len(buckets):
             self._divide()
 

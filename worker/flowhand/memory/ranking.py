@@ -1,5 +1,6 @@
 """How words and meaning add up to a score, and what counts as a match."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -52,12 +53,10 @@ SEARCH = Bar(words=0.12, meaning=0.35, terms=64)
 RECALL = Bar(words=0.2, meaning=0.45, terms=24, effort=24)
 
 
-def rank(index: Index, query: str, vector: "Vector | None", bar: Bar) -> list[tuple[int, float]]:
-    """Matching entries with their scores, the best first, and of equals the newest."""
+def rank(index: Index, query: str, vector: "Vector | None", bar: Bar) -> Iterable[tuple[int, float]]:
+    """Matching entries with their scores, the best first."""
     scores = index.postings.match(query_terms(query, bar.terms), bar.words, bar.effort)
     if vector is not None and index.matrix:
-        meanings = index.matrix.match(vector, bar.meaning, set(scores))
-        # An entry that is not embedded yet keeps its score for words.
-        scores |= {entry: (scores.get(entry, 0) + meaning) / 2 for entry, meaning in meanings.items()}
+        return index.matrix.blend(vector, bar.meaning, scores, len(index.sources))
     ids = index.ids
     return sorted(scores.items(), key=lambda pair: (pair[1], ids[pair[0]]), reverse=True)

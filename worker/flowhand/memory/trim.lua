@@ -1,8 +1,9 @@
 #!lua flags=allow-oom
--- Trims some of one user's conversations, and returns how many messages each has left.
+-- Trims some of one user's conversations.
 -- KEYS: the user's sessions, then each conversation's history and vectors.
--- ARGV: the oldest id to keep, the retention in milliseconds (0: for ever), then each session id.
-local oldest, retention = ARGV[1], tonumber(ARGV[2])
+-- ARGV: the oldest id to keep, the retention in milliseconds (0: for ever), the most messages that a
+-- conversation holds, then each session id.
+local oldest, retention, full = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
 
 local function expire(key, written)
   if retention == 0 then
@@ -12,17 +13,16 @@ local function expire(key, written)
   end
 end
 
-local counts = {}
-for n = 1, #ARGV - 2 do
+for n = 1, #ARGV - 3 do
   local history, vectors = KEYS[2 * n], KEYS[2 * n + 1]
   local trimmed = redis.call('XTRIM', history, 'MINID', oldest)
-  counts[n] = redis.call('XLEN', history)
-  if counts[n] == 0 then
+  local left = redis.call('XLEN', history)
+  if left == 0 then
     redis.call('DEL', history, vectors)
-    redis.call('ZREM', KEYS[1], ARGV[n + 2])
+    redis.call('ZREM', KEYS[1], ARGV[n + 3])
   else
     -- A full conversation also loses messages as it is written to.
-    if trimmed > 0 or counts[n] >= 1000 then
+    if trimmed > 0 or left >= full then
       for _, id in ipairs(redis.call('HKEYS', vectors)) do
         if #redis.call('XRANGE', history, id, id) == 0 then redis.call('HDEL', vectors, id) end
       end
@@ -34,4 +34,3 @@ for n = 1, #ARGV - 2 do
 end
 local newest = redis.call('ZRANGE', KEYS[1], -1, -1, 'WITHSCORES')[2]
 if newest then expire(KEYS[1], tonumber(newest)) end
-return counts

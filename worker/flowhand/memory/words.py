@@ -22,7 +22,7 @@ _RUSSIAN_ENDING = re.compile("(?<=[а-я]{3})(?:[ая]ми|[ео]го|[ео]му
 _KOREAN_PARTICLE = re.compile(
     "(?<=.)(?:에서|으로|에게|부터|까지|입니다|이에요|예요|[은는이가을를의에와과로])$"
 )
-_LONGEST_WORD = 64
+_LONGEST_ENDING = 3
 # In a query, an identifier says more than a word.
 IDENTIFIER = 2.0
 
@@ -67,25 +67,29 @@ def excerpt(text: str, query: str, length: int) -> str:
 
 
 def _chunk_terms(chunk: str) -> tuple[str, ...]:
+    if chunk.isascii() and chunk.isalpha():
+        return _word(chunk.lower())
     return tuple(term for token in _TOKEN.findall(_fold(chunk)) for term in _cut(token, entry=True))
 
 
 _cached_terms = lru_cache(8192)(_chunk_terms)
 
 
+def _word(word: str) -> tuple[str, ...]:
+    if word in _STOPWORDS:
+        return ()
+    ending = _LATIN_ENDING if word.isascii() else _RUSSIAN_ENDING
+    found = ending.search(word, max(len(word) - _LONGEST_ENDING, 0))
+    return (word[: found.start()] if found else word,)
+
+
 def _cut(token: str, entry: bool) -> dict[str, float]:
-    if token in _STOPWORDS:
-        return {}
     if script := _UNSPACED.match(token):
-        return _cut_unspaced(token, script, entry)
-    if _DIGIT.search(token) and token.isalnum():
-        return {token: IDENTIFIER if len(token) > 2 else 1}
+        return {} if token in _STOPWORDS else _cut_unspaced(token, script, entry)
     if token.isalpha():
-        ending = _LATIN_ENDING if token.isascii() else _RUSSIAN_ENDING
-        return {ending.sub("", token) if len(token) <= _LONGEST_WORD else token: 1}
-    parts = _JOINER.split(token)
-    if len(parts) == 1:
-        return {token: 1}
+        return dict.fromkeys(_word(token), 1)
+    if len(parts := _JOINER.split(token)) == 1:
+        return {token: IDENTIFIER if len(token) > 2 else 1}
     # `TT-4711` is also found as `tt4711`, and by its parts.
     whole = {"".join(parts) if parts[0].isalpha() else token: IDENTIFIER if _DIGIT.search(token) else 1}
     return {term: 1.0 for part in parts for term in _cut(part, entry)} | whole
