@@ -1,7 +1,7 @@
 """Finds, reads and re-reads the locale folders."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import structlog
@@ -11,8 +11,8 @@ from flowhand import shipped
 from flowhand.errors import SetupError
 from flowhand.locales.intent import IntentFile
 from flowhand.locales.locale import Locale
-from flowhand.locales.scenarios import Scenario, ScenariosFile
-from flowhand.locales.tags import ENGLISH, match_tag
+from flowhand.locales.scenarios import ScenariosFile
+from flowhand.locales.tags import ENGLISH, folder_tag, match_tag
 from flowhand.userjson import read_file
 
 log = structlog.get_logger()
@@ -28,20 +28,21 @@ _FORMATS: dict[str, type[BaseModel]] = {
     "messages": MessagesFile,
     "intent": IntentFile,
 }
+_JSON = "*.[jJ][sS][oO][nN]"
 
 
 @dataclass(frozen=True)
 class _File:
-    stamp: tuple[int, int]
+    stamp: tuple[int, ...]
     content: BaseModel | None
     fault: str | None = None
 
 
 class Locales:
-    """The languages in use. `refresh` replaces `Locale` objects and never changes one, so a turn keeps its own."""
+    """The languages in use. `refresh` makes new `Locale` objects, so a running turn keeps its own."""
 
     def __init__(self, operators_folder: Path | None = None) -> None:
-        self._folders = [shipped.LOCALES, *([operators_folder] if operators_folder else [])]
+        self._operators_folder = operators_folder
         self._files: dict[Path, _File] = {}
         self._locales: dict[str, Locale] = {}
         self.refresh()
@@ -67,75 +68,95 @@ class Locales:
         return self.find(spelling) or self.english
 
     def refresh(self) -> bool:
-        """Read what changed on disk, and say whether anything had. A broken file keeps its last good content."""
+        """Read what changed on disk, and say whether anything had."""
         files = {path: self._read(path, stamp) for path, stamp in self._stamps()}
+        if (folder := self._operators_folder) and not folder.is_dir():
+            files[folder] = self._files.get(folder) or _faulty(
+                f"{folder} is no folder. Check FLOWHAND_LOCALES_DIR."
+            )
         if files.keys() == self._files.keys() and all(files[path] is self._files[path] for path in files):
             return False
         self._files = files
         self._locales = self._assemble()
         return True
 
-    def _stamps(self) -> Iterator[tuple[Path, tuple[int, int]]]:
-        for folder in self._folders:
-            for path in sorted(folder.glob("*/*.[jJ][sS][oO][nN]")):
-                # Kubernetes mounts keep hidden folders of their own beside the files.
-                if _kind(path) in _FORMATS and not path.parent.name.startswith("."):
-                    try:
-                        stat = path.stat()
-                    except FileNotFoundError:  # An editor is replacing it.
-                        continue
-                    yield path, (stat.st_mtime_ns, stat.st_size)
+    def _paths(self) -> Iterator[Path]:
+        """In the order of their layers: shipped, the operator's for every language, then for each."""
+        yield from sorted(shipped.LOCALES.glob(f"*/{_JSON}"))
+        if folder := self._operators_folder:
+            yield from (path for path in sorted(folder.glob(_JSON)) if _kind(path) == "scenarios")
+            # Kubernetes mounts keep hidden folders of their own beside the files.
+            yield from sorted(folder.glob(f"[!.]*/{_JSON}"))
 
-    def _read(self, path: Path, stamp: tuple[int, int]) -> _File:
+    def _stamps(self) -> Iterator[tuple[Path, tuple[int, ...]]]:
+        for path in self._paths():
+            if _kind(path) in _FORMATS:
+                try:
+                    stat = path.stat()
+                except OSError:  # An editor is replacing it, or it is a dead link. Reading will say so.
+                    yield path, ()
+                else:
+                    # ctime also tells of mended permissions, and of a copy that kept its mtime.
+                    yield path, (stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size, stat.st_ino)
+
+    def _read(self, path: Path, stamp: tuple[int, ...]) -> _File:
+        """A broken file keeps its last good content."""
         known = self._files.get(path)
         if known and known.stamp == stamp:
             return known
+        if path.parent != self._operators_folder and not folder_tag(path.parent.name, ()):
+            return _faulty(
+                f"{path} is ignored. Name its folder with a language tag, such as it or pt-PT.", stamp
+            )
         try:
             return _File(stamp, read_file(path, _FORMATS[_kind(path)]))
         except SetupError as error:
-            log.error("a locale file is broken, so its last good content stays", cause=str(error))
-            return _File(stamp, known.content if known else None, str(error))
+            return _faulty(str(error), stamp, known.content if known else None)
 
     def _assemble(self) -> dict[str, Locale]:
-        contents: dict[str, list[BaseModel]] = {ENGLISH: []}
+        layers: list[tuple[str | None, BaseModel]] = []
+        # Each language with the one that fills its gaps, which comes before it.
+        parents = {ENGLISH: ENGLISH}
         for path, file in self._files.items():
             if file.content is not None:
-                contents.setdefault(_tag_of(path.parent.name, list(contents)), []).append(file.content)
-        english = _layer(Locale(ENGLISH, {}, {}, IntentFile()), contents.pop(ENGLISH))
-        others = [
-            _layer(Locale(tag, english.scenarios, english.messages, IntentFile()), files)
-            for tag, files in contents.items()
-        ]
-        locales = [english, *others]
+                tag = None if path.parent == self._operators_folder else folder_tag(path.parent.name, parents)
+                layers.append((tag, file.content))
+                if tag and tag not in parents:
+                    related = None if path.parent.parent == shipped.LOCALES else match_tag(tag, parents)
+                    parents[tag] = related or ENGLISH
+        locales: dict[str, Locale] = {}
+        for tag, parent in parents.items():
+            own = [content for owner, content in layers if owner in (tag, None)]
+            locales[tag] = _locale(tag, own, locales.get(parent))
         # A scenario that exists in one language only can be asked for in all of them.
         anywhere = {
-            key: scenario for locale in reversed(locales) for key, scenario in locale.scenarios.items()
+            key: one for locale in reversed(locales.values()) for key, one in locale.scenarios.items()
         }
-        return {
-            locale.tag: Locale(locale.tag, anywhere | dict(locale.scenarios), locale.messages, locale.intent)
-            for locale in locales
-        }
+        return {tag: replace(one, scenarios=anywhere | dict(one.scenarios)) for tag, one in locales.items()}
 
 
 def _kind(path: Path) -> str:
     return path.name.lower().partition(".")[0]
 
 
-def _tag_of(folder: str, known: list[str]) -> str:
-    """`en_us` and `en` extend en-US. `pt-PT` is a locale of its own."""
-    tag = match_tag(folder, known)
-    same = tag is not None and (tag.lower() == folder.lower().replace("_", "-") or folder.isalpha())
-    return tag if tag and same else folder
+def _faulty(fault: str, stamp: tuple[int, ...] = (), last_good: BaseModel | None = None) -> _File:
+    log.error("a locale file cannot be used", cause=fault, last_good_content_stays=last_good is not None)
+    return _File(stamp, last_good, fault)
 
 
-def _layer(base: Locale, files: list[BaseModel]) -> Locale:
-    scenarios: dict[str, Scenario] = dict(base.scenarios)
-    messages, intent = dict(base.messages), base.intent
+def _locale(tag: str, files: list[BaseModel], parent: Locale | None) -> Locale:
+    # pt-PT starts as a copy of pt-BR. A language of its own takes from English only what it lacks.
+    regional = parent if parent and match_tag(tag, [parent.tag]) else None
+    scenarios = dict(regional.scenarios) if regional else {}
+    intent = regional.intent if regional else IntentFile()
+    messages = dict(parent.messages) if parent else {}
     for file in files:
         if isinstance(file, ScenariosFile):
-            scenarios |= file.scenarios
+            scenarios = file.over(scenarios)
         elif isinstance(file, MessagesFile):
             messages |= file.root
         elif isinstance(file, IntentFile):
             intent = file.over(intent)
-    return Locale(base.tag, scenarios, messages, intent)
+    fallback = dict(parent.scenarios) if parent else {}
+    filled = {key: own.over(fallback[key]) if key in fallback else own for key, own in scenarios.items()}
+    return Locale(tag, fallback | filled, messages, intent)
