@@ -120,7 +120,7 @@ async def test_a_request_has_qos_1_and_is_never_retained(editor, wire, settings)
 
 async def test_a_session_id_that_would_drop_the_connection_is_refused(editor):
     await editor.ask("Hello", sessionId="a/#")
-    assert await editor.debug() == ("Error", "msg.sessionId needs 1 to 128 characters, without / + or #")
+    assert await editor.debug() == ("Not sent", "msg.sessionId needs 1 to 128 characters, without / + or #")
 
 
 async def test_the_shipped_file_has_stock_nodes_only(node_red):

@@ -9,6 +9,7 @@ from flowhand.local.model import LocalModel
 from flowhand.local.stack import model_tuning
 from flowhand.settings import Settings
 from tests.support.local_model import DEFAULT
+from tests.support.stack import offline
 
 WIDTH = 16
 FACTORS = {
@@ -65,6 +66,13 @@ def test_too_little_memory_is_told_before_the_download(tmp_path, monkeypatch):
     monkeypatch.setattr(room, "_CONTAINER_LIMIT", limit)
     with pytest.raises(SetupError, match=r"needs 2\.6 GB of memory and 0\.1 GB is free.*OPENAI_API_KEY"):
         LocalModel(DEFAULT, tmp_path, tmp_path / "ollama").require_memory()
+
+
+def test_a_hub_that_cannot_be_reached_gives_one_line(tmp_path, monkeypatch):
+    for name, value in offline().items():
+        monkeypatch.setenv(name, value)
+    with pytest.raises(SetupError, match=r"^Could not download .+ the hub cannot be reached.+ key\.$"):
+        LocalModel(DEFAULT, tmp_path, tmp_path / "ollama").fetch()
 
 
 def test_the_budgets_fit_the_context():

@@ -18,7 +18,6 @@ from flowhand.errors import SetupError
 
 LOOPBACK = "127.0.0.1"
 _START_SECONDS = 180
-_STOP_SECONDS = 10
 # Leads a child's process group and waits on a pipe from us. However we die, the pipe closes.
 _GUARD = "trap '' TERM HUP; read -r _; kill -s TERM 0; sleep 3; kill -s KILL 0"
 _HARMLESS = re.compile(
@@ -42,6 +41,8 @@ def stop_on_signals() -> None:
 
 class Group:
     """A process with all that it starts. Ctrl-C on the terminal does not reach it, so we set the order."""
+
+    stop_seconds: float = 10
 
     def __init__(self, command: Sequence[str | Path], **options: Any) -> None:
         quiet = subprocess.DEVNULL
@@ -72,7 +73,7 @@ class Group:
         try:
             self.process.terminate()
             with contextlib.suppress(subprocess.TimeoutExpired):
-                self.process.wait(_STOP_SECONDS)
+                self.process.wait(self.stop_seconds)
         finally:  # A second Ctrl-C ends the wait.
             self._end_group()
             self.process.wait()

@@ -1,5 +1,6 @@
 """The folder in which `up` keeps its servers' data, and the ports and passwords that it gave them."""
 
+import errno
 import fcntl
 import os
 import secrets
@@ -69,7 +70,15 @@ def claim(path: Path) -> Iterator[DataFolder]:
         lock.truncate(0)
         lock.write(str(os.getpid()))
         lock.flush()
-        yield DataFolder(path)
+        try:
+            yield DataFolder(path)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS):
+                raise
+            raise SetupError(
+                f"Cannot use {error.filename or path}: {error.strerror}. "
+                "Mend that, or give another --data-dir."
+            ) from None
 
 
 def is_claimed(path: Path) -> bool:

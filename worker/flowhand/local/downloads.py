@@ -5,6 +5,7 @@ import logging
 import os
 import shutil
 import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 
@@ -32,15 +33,18 @@ def conda(spec: str, partial: str, final: str, packages: str) -> None:
 
 
 def chat_model(hub_id: str, folder: str) -> None:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download, snapshot_download
+    from huggingface_hub.errors import DryRunError
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    files = snapshot_download(
-        hub_id,
-        local_dir=folder,
-        allow_patterns=["*.json", "*.jinja", "*.safetensors", "tokenizer.model"],
-        ignore_patterns="*/*",
-        dry_run=True,
-    )
+    patterns = ["*.json", "*.jinja", "*.safetensors", "tokenizer.model"]
+    try:
+        with disable_progress_bars():
+            files = snapshot_download(
+                hub_id, local_dir=folder, allow_patterns=patterns, ignore_patterns="*/*", dry_run=True
+            )
+    except DryRunError as error:
+        raise SetupError(f"the hub cannot be reached or does not offer it ({error.__cause__})") from None
     wanted = {file.filename: file.file_size or 0 for file in files}
     if not any(name.endswith(".safetensors") for name in wanted):
         raise SetupError("it has no safetensors weights")
@@ -52,7 +56,8 @@ def chat_model(hub_id: str, folder: str) -> None:
             f"importing it takes {needed / 1e9:.0f} GB of disk for a while, "
             f"and FLOWHAND_CACHE_DIR has {free / 1e9:.0f} GB free"
         )
-    snapshot_download(hub_id, local_dir=folder, allow_patterns=list(wanted))
+    for file in files:  # One at a time, each gets a bar that knows its size.
+        hf_hub_download(hub_id, file.filename, revision=file.commit_hash, local_dir=folder)
 
 
 def embeddings(cache: str) -> None:
@@ -66,6 +71,7 @@ _JOBS: dict[str, Callable[..., None]] = {"conda": conda, "chat_model": chat_mode
 
 def main(job: str, *arguments: str) -> int:
     logging.disable()
+    warnings.simplefilter("ignore")
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:

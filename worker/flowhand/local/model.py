@@ -138,7 +138,7 @@ class LocalModel:
         # Outside the partial folder, so that the files that are complete outlive an interruption.
         resumable = self.store.with_name(f"{self.store.name}.download")
         say(f"Downloading {self.hub_id}")
-        remedy = "Check that and FLOWHAND_LOCAL_MODEL and start again, or set a key such as OPENAI_API_KEY."
+        remedy = "Mend that and start again, name another FLOWHAND_LOCAL_MODEL, or set a provider's key."
         download(self.hub_id, remedy, "chat_model", self.hub_id, resumable)
         resumable.replace(weights)
         shutil.rmtree(weights / ".cache", ignore_errors=True)

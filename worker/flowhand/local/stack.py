@@ -23,6 +23,8 @@ T = TypeVar("T")
 
 OWNER_URL = "FLOWHAND_OWNER_MQTT_URL"
 _READY_SECONDS = 300
+# Someone is waiting at the terminal. A turn that needs longer is handed back, and runs at the next start.
+_DRAIN_SECONDS = 3
 _LOCAL_MODEL_TUNING: dict[str, Any] = {
     "concurrency": 1,
     "turn_timeout_seconds": 900,
@@ -137,9 +139,12 @@ class Stack:
     def _start_worker(self) -> None:
         # A new id each time, so that what a killed worker left on the broker is not taken for readiness.
         worker_id = f"up-{secrets.token_hex(4)}"
-        environment = os.environ | self.variables | {"FLOWHAND_WORKER_ID": worker_id}
+        drain = self._own.drain_seconds if "drain_seconds" in self._own.model_fields_set else _DRAIN_SECONDS
+        environment = os.environ | self.variables
+        environment |= {"FLOWHAND_WORKER_ID": worker_id, "FLOWHAND_DRAIN_SECONDS": str(drain)}
         command = [sys.executable, "-P", "-m", "flowhand", "worker", "--data-dir", str(self._data.path)]
         worker = Child("The worker", command, self._data.log("worker"), environment)
+        worker.stop_seconds += drain
         self._children.append(self._cleanup.enter_context(worker))
         if not self.watch(checks.worker_ready(self.settings, _READY_SECONDS, worker_id)):
             raise SetupError(f"The worker was not ready in {_READY_SECONDS} s. See why in {worker.log}")
