@@ -94,7 +94,7 @@ async def main(url):
     async with Store(settings) as store:
         await fill(store, Memory(store, off, Redactor(), 30), ["searcher"], 10_000)
         await search(store, off, "words")
-        for users, messages in [(1, 0), (1, 10_000), (1, 100_000), (200, 100_000)]:
+        for users, messages in [(1, 0), (1, 10_000), (1, 100_000), (100, 50_000), (200, 100_000)]:
             await recall(store, off, users, messages)
         await local.load()
         if local.ready:
@@ -102,6 +102,9 @@ async def main(url):
             async with Memory(store, prefilled, Redactor(), 30) as memory:
                 await memory._finder.embed_new(Conversation("searcher"), only=False)
             await search(store, local, "words and meaning")
+            report(
+                "  of which embedding the query", [await timed(local.embed([text(6)])) for _ in range(100)]
+            )
 
 
 if __name__ == "__main__":

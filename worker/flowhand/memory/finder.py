@@ -122,12 +122,13 @@ def _preferences(index: Index) -> list[Hit]:
 def _choose(index: Index, ranked: Iterator[tuple[int, Source, float]]) -> list[tuple[list[int], int, float]]:
     """The best notes and messages: each with its neighbours in the conversation, itself, and its score."""
     room = {"notes": _RECALLED_FACTS, "history": _RECALLED_EXCHANGES}
+    # A fact that shares a word may well matter. An old message has to share more.
+    least = {"notes": 0, "history": RECALL.meaning / 2 if index.matrix else 0.3}
     best: dict[str, float] = {}
     groups: list[tuple[list[int], int, float]] = []
     for entry, source, score in islice(ranked, 200):
         kind = "history" if source.category == "history" else "notes"
-        # A fact that shares a word may well matter. An old message has to share more.
-        floor = max(best.setdefault(kind, score) * 0.6, 0.3 if kind == "history" and not index.matrix else 0)
+        floor = max(best.setdefault(kind, score) * 0.6, least[kind])
         if source.category == "flow_templates" or not room[kind] or score < floor:
             continue
         room[kind] -= 1

@@ -2,8 +2,8 @@
 
 import asyncio
 import math
+import random
 import time
-from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
@@ -49,7 +49,7 @@ class _Slot:
 class Indexes:
     def __init__(self, store: Store, history: History, notes: Notes, background: Background) -> None:
         self._store, self._history, self._notes, self._background = store, history, notes, background
-        self._slots: OrderedDict[tuple[str, str | None], _Slot] = OrderedDict()
+        self._slots: dict[tuple[str, str | None], _Slot] = {}
         self.word_bytes = self.vector_bytes = 0
 
     async def current(self, conversation: Conversation, only: bool, patience: float | None = None) -> Index:
@@ -62,7 +62,6 @@ class Indexes:
         if not slot or time.monotonic() - slot.used > IDLE_SECONDS:
             self._drop(name)
             slot = self._slots[name] = _Slot(Index(*name))
-        self._slots.move_to_end(name)
         slot.used = time.monotonic()
         slot.asking.add(conversation.session)
         if not slot.waiting:
@@ -70,7 +69,7 @@ class Indexes:
         refresh = slot.waiting
         while not refresh.done():
             await asyncio.wait([refresh], timeout=patience)
-            if slot.loading:
+            if slot.loading and not refresh.done():
                 return slot.index
         refresh.result()
         return slot.index
@@ -98,7 +97,10 @@ class Indexes:
         while len(self._slots) > 1 and (
             self.word_bytes > MAX_CACHE_BYTES or self.vector_bytes > MAX_CACHE_VECTOR_BYTES
         ):
-            self._drop(next(iter(self._slots)))
+            # The staler of two at random. With the stalest of all, users who take turns would always miss.
+            others = list(self._slots)
+            others.remove((index.user, index.only))
+            self._drop(min(random.choices(others, k=2), key=lambda name: self._slots[name].used))
 
     def _drop(self, name: tuple[str, str | None]) -> None:
         if slot := self._slots.pop(name, None):
@@ -122,7 +124,8 @@ class Indexes:
         """False when the index has to be loaded anew."""
         index, cursor = slot.index, slot.cursor
         wasteful = index.dead > 1000 + len(index.sources) // 2
-        if cursor is None or wasteful or index.word_bytes > slot.outgrown_at:
+        outgrown = index.word_bytes > slot.outgrown_at or (index.matrix and index.matrix.overfull)
+        if cursor is None or wasteful or outgrown:
             return False
         # Usually the callers' own conversations are all that changed, so they are read along with the log.
         log = self._store.keys.memory_changes(index.user)

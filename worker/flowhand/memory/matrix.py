@@ -26,6 +26,10 @@ class Matrix:
     def size(self) -> int:
         return self._rows.nbytes
 
+    @property
+    def overfull(self) -> bool:
+        return self._used > self.capacity * 1.25
+
     def add(self, entries: list[int], packed: list[bytes]) -> None:
         end = self._used + len(entries)
         if end > len(self._rows):
