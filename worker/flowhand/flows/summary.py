@@ -107,7 +107,7 @@ def _as_objects(graph: Graph, nodes: list[Node], kinds: dict[str, str], width: i
 def _overview(
     head: dict[str, Any], outline: Outline, kinds: Counter[str], pages: int, locale: Locale
 ) -> dict[str, Any]:
-    types = dict(leading(([clip(kind, 40), count] for kind, count in kinds.most_common()), 300))
+    types = dict(leading(((clip(kind, 40), count) for kind, count in kinds.most_common()), 300))
     shown = head | {"types": types, "pages": pages, "note": locale.text("summary.chains", pages=pages)}
     chains, left_out = outline.chains(BUDGET - size(shown) - 50)
     return shown | {"chains": chains} | ({"nodesNotShown": left_out} if left_out else {})

@@ -157,8 +157,8 @@ class NodeRed:
         """Replace all flows, restart only the tabs that changed, and return the new `rev` if one is given.
 
         Success means saved, not started: watch `comms()`. A deploy also ends safe mode, so look there first.
-        After any `Failure` but `DeployUnknown`, nothing was changed. Its code is `conflict` for a stale `rev`,
-        `too_large`, `invalid_flow` for Node-RED's refusal, or else `tool_failed`.
+        After any `Failure` but `DeployUnknown`, nothing was changed. Its code is `conflict` for a stale
+        `rev`, `too_large`, `invalid_flow` for Node-RED's refusal, or else `tool_failed`.
         """
         connection = self._connection
         body = json.dumps({"rev": rev, "flows": list(nodes)}, separators=(",", ":")).encode()

@@ -9,7 +9,7 @@ from flowhand.redaction.spans import Span
 
 _ISSUED = re.compile(
     r"""(?<![A-Za-z0-9])(?:
-      [sr]k[-_](?=[\w-]{0,60}[A-Z0-9]|(?:proj|ant|live|test)[-_]|[a-z]{20})[\w-]{16,}  # OpenAI, Anthropic, Stripe
+      [sr]k[-_](?=[\w-]{0,60}[A-Z0-9]|(?:proj|ant|live|test)[-_]|[a-z]{20})[\w-]{16,}  # OpenAI, Anthropic
     | AIza[\w-]{20,} | ya29\.[\w.-]{20,} | GOCSPX-[\w-]{20,}                           # Google
     | A[KS]IA[A-Z0-9]{16,}                                                             # AWS
     | gh[pousr]_[A-Za-z0-9]{20,} | github_pat_\w{20,} | glpat-[\w-]{16,}
@@ -18,7 +18,7 @@ _ISSUED = re.compile(
     | SG\.[\w-]{16,64}\.[\w-]{16,}                                                     # SendGrid
     | (?<![_-])eyJ[\w-]{8,}+\.[\w-]{2,}+(?:\.[\w-]+){0,3}                              # JWT
     | [MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}                                          # Discord bot
-    | \$2[aby]\$\d\d\$[./A-Za-z0-9]{20,}                                               # bcrypt, as in adminAuth
+    | \$2[aby]\$\d\d\$[./A-Za-z0-9]{20,}                                               # bcrypt
     | (?:bot)?(?P<telegram>\d{6,12}(?::|%3A)(?:AA[\w-]{20,}|[\w-]{34,35}(?![\w-])))
     )""",
     re.VERBOSE | re.ASCII,
@@ -40,7 +40,7 @@ _PRIVATE_KEY_TAIL = re.compile(
 # People leave @, # and / in a password unescaped, so the last @ counts. A port and a path are no password.
 _URL_PASSWORD = re.compile(
     r"""://[^\s:/"'`\\\[]{0,128}+:(?!\d{1,5}[/?#,])"""
-    r"""((?:[^\s"`\\@]{1,256}+@)(?:[^\s"'`\\@/?,]{0,64}+@){0,4})"""
+    r"""((?:[^\s"`\\@]{1,256}+@)(?:[^\s"'`\\@/?,]{0,64}+@|[^\s"'`\\@.:,]{0,64}+@){0,4})"""
 )
 _URL_TOKEN = re.compile(r"://([\w-]{20,256}+)@")
 _IN_URL = re.compile(
@@ -48,10 +48,13 @@ _IN_URL = re.compile(
         |\.office\.com/webhook(?:b2)?/|hooks\.zapier\.com/hooks/catch/|hooks\.nabu\.casa/|/with/key/
         |/api/webhook/|/bot/v2/hook/)([\w/@=-]{8,})
     | /api/((?=[A-Za-z-]{0,39}\d)[A-Za-z0-9-]{40})(?![\w-])  # a Hue bridge's user
+    | [?&]u=[^&\s"]{1,80}&p=([^&\s"'`\\]+)  # InfluxDB 1
     | [?&](?:key|appid|sig|signature|auth|x-amz-signature)=([\w%.~+/=-]{6,})""",
     re.VERBOSE | re.ASCII | re.IGNORECASE,
 )
-_SCHEME = re.compile(r"\b(?:(bearer)|basic) +([\w.~+/|:-]*[\w~+/-]=*)", re.ASCII | re.IGNORECASE)
+_SCHEME = re.compile(
+    r"""\b(?:(bearer)|basic) +(?:["'] ?\+ ?["'])?([\w.~+/|:-]*[\w~+/-]=*)""", re.ASCII | re.IGNORECASE
+)
 _ARGUMENT = r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|([^\s"'\\]{1,200}))"""
 _COMMANDS = {
     "curl": re.compile(r"""\s(?:-u|--user|--proxy-user)[ =]?["']?[^\s:"']{0,80}:([^\s"'\\]+)"""),

@@ -42,6 +42,7 @@ _REFERENCE = re.compile(
     r"(?:(?:bearer|basic|token) *)?(?:"
     r"\$\{[^{}]*\}|\{\{\{?[^{}]*\}?\}\}|\$\([\w.]+\)|(?-i:\$[A-Z][A-Z_]+|%[A-Z_]+%)|<[\w -]+>|\{[a-z_]+\}|%s"
     r"|\$(?:env|flowContext|globalContext)\(.*|!secret\b.*|__PWRD__|[*•.…]+|x{3,}"
+    r"|(?-i:YOUR_[A-Z_]+)|(?:[a-z_ =;:&-]{0,40}+\$\{[^{}]*+\})++"
     r"|(?:msg|flow|global|env|process\.env|payload|context|node|config|credentials)\.[a-z_][\w.]*"
     rf"|{re.escape(PLACEHOLDER)}|true|false|null|undefined|none|)",
     re.IGNORECASE,

@@ -38,7 +38,7 @@ def kinds(record: Mapping[Any, Any]) -> dict[str, Kind]:
         name, type_ = record.get(label), record.get(type_field)
         if type_ == "cred":
             found[field] = Kind.PASSWORD
-        elif isinstance(name, str) and type_ not in _INDIRECT and (kind := kind_of(name)):
+        elif isinstance(name, str) and _is_literal(record[field], type_) and (kind := kind_of(name)):
             found[field] = kind
             if label == "key":
                 found[label] = Kind.PLAIN
@@ -46,6 +46,12 @@ def kinds(record: Mapping[Any, Any]) -> dict[str, Kind]:
         if isinstance(name, str) and name.endswith("Type") and value in (*_INDIRECT, "cred"):
             found[name.removesuffix("Type")] = Kind.PASSWORD if value == "cred" else Kind.PLAIN
     return found
+
+
+def _is_literal(value: object, type_: object) -> bool:
+    if type_ == "jsonata" and isinstance(value, str):
+        return re.fullmatch(r"""\s*(["'])[^"']*\1\s*""", value) is not None
+    return type_ not in _INDIRECT
 
 
 def find(text: str) -> Iterator[Span]:

@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from os.path import commonprefix
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -95,7 +94,7 @@ class Redactor:
         if isinstance(value, Mapping):
             kinds = records.kinds(value)
             return {
-                self.text(name) if isinstance(name, str) and len(name) > 15 else name: self._masked(
+                self._name(name): self._masked(
                     item,
                     Kind.PASSWORD if credentials else kinds.get(name, kind_of(str(name))),
                     credentials=credentials or name == "credentials",
@@ -112,6 +111,12 @@ class Redactor:
             return PLACEHOLDER
         return value
 
+    def _name(self, name: Any) -> Any:
+        """An object may be keyed by tokens. Its usual short names are not worth a search."""
+        return (
+            self.text(name) if isinstance(name, str) and (len(name) > 15 or name in self._distinct) else name
+        )
+
     def _restored(self, edited: Any, original: Any, masked: Any, path: str) -> Any:
         if not has_placeholder(edited):
             return edited
@@ -126,8 +131,8 @@ class Redactor:
             restored = []
             for at, item in enumerate(edited):
                 source = _counterpart(item, at, masked, len(edited))
-                pair = (None, None) if source is None else (original[source], masked[source])
-                restored.append(self._restored(item, *pair, f"{path}[{at}]"))
+                real, shown = (None, None) if source is None else (original[source], masked[source])
+                restored.append(self._restored(item, real, shown, f"{path}[{at}]"))
             return restored
         if isinstance(edited, str) and isinstance(original, str):
             spans = self._spans(original)
@@ -196,11 +201,12 @@ def _restored_text(edited: str, original: str, spans: list[Span]) -> str | None:
     return Rewritten(edited, edits).text
 
 
-def _shared(first: str, second: str) -> int:
-    return len(commonprefix([first[:_CONTEXT], second[:_CONTEXT]]))
+def _shared(first: Sequence[str], second: Sequence[str]) -> int:
+    same = [one == other for one, other in zip(first[:_CONTEXT], second[:_CONTEXT], strict=False)]
+    return [*same, False].index(False)
 
 
 def _shared_lead(edited: str, original: str) -> int:
     """How many words before two placeholders are the same. Spacing and quotes may have been restyled."""
     now, was = (re.findall(r"\w+", text[-_CONTEXT:])[::-1] for text in (edited, original))
-    return len(commonprefix([now, was])) if was else 1
+    return _shared(now, was) if was else 1

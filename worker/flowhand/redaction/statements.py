@@ -21,8 +21,9 @@ _NAME_PART = re.compile(r"[a-z0-9_-]{0,60}")
 _QUALIFIER = re.compile(r"(?:api|access|secret|private|license|app|auth|local|network|encryption|wifi) $")
 
 _ASSIGNS = re.compile(
-    r"""(?P<close>["'`]\]?|\*\*)?[ \t\u00a0]{0,40}(?P<sign>[!=]==?|=>|:=|[:=：＝])(?:\*\* )?[ \t\u00a0]{0,40}"""
-    r"""(?:\r?\n[ \t]{0,40}(?=["'`]|[^\s:]{1,200}+(?:\r?\n|$)))?"""
+    r"""(?P<close>["'`]\]?|\*\*)?[ \t\u00a0]{0,40}(?P<sign>[!=]==?|=>|:=|[:=：＝])"""
+    r"(?:\*\* )?[ \t\u00a0]{0,40}"
+    r"""(?:\r?\n[ \t]{0,40}(?=["'`]|[^\s:=]{1,200}+(?:\r?\n|$)))?"""
 )
 # flow.set("token", "x"), setHeader("Authorization", "x") and env.get("TOKEN") || "x"
 _SECOND_ARGUMENT = re.compile(r"""["'`]\s{0,9},\s{0,9}(?=["'`])""")
@@ -42,7 +43,7 @@ _SCHEME = re.compile(r"(?:bearer|basic|token|digest|bot|apikey) +(?=\S)")
 _NEXT_FIELD = re.compile(r"[&;,] ?[A-Za-z][\w .-]{0,30}[=:]|&$|</")
 _EXPRESSION = re.compile(
     r"[!(\[{/]*[A-Za-z_$][\w$]*(?:\??\.[A-Za-z_$][\w$]*)*[(\[](?:$|['\")\]]|[\w.$]+[,.)\]])|[(\[{|>]-?$|\(\)"
-    r"|[\[{]['\"\w]+[:,]|\$?\{|[A-Za-z_$]+(?:\??\.[A-Za-z_$][A-Za-z_$]*\d?)+[;,)}]"
+    r"|[\[{]['\"\w]+[:,]|\{[\w.]*\}|[A-Za-z_$]+(?:\??\.[A-Za-z_$][A-Za-z_$]*\d?)+[;,)}]"
     r"|(?:msg|this|node|req|res|data|body|config|options|response|result|payload)\??\.\w"
     r"|(?:await|new|function|async|typeof)$"
 )
@@ -55,7 +56,7 @@ _STATES = re.compile(
     rf"|(?: (?:{words.OF})(?: [^\s,;?!:]{{1,40}}){{1,4}}?| (?:api|mqtt|wi-?fi|d'\w{{1,9}}))"
     rf"(?: ?[:=]| [-–—]) {{1,9}}"
     rf"| ?[{_UNSPACED}]{{0,4}}?(?P<unspaced>{words.IS_UNSPACED})[ :：、]{{0,3}}"
-    rf"|(?P<dash> [-–—] ))"
+    rf"| [-–—] |['’]s )"
 )
 _ADJOINS = re.compile(
     rf"(?: (?:{words.OF})(?: [^\s,;?!]{{1,40}}){{1,2}}?)?? {{1,9}}(?=\S)|(?<=[{_UNSPACED}])"
@@ -162,16 +163,16 @@ class _Reader:
             return False
         if _CODE_BEFORE.search(before):
             return True
-        after = self.text[end : end + 40].lstrip()
-        in_code = after.startswith((";", "}", "||", "?", "+")) or before.rfind("{") > before.rfind("}")
-        return not re.search(r"\d", value) and (in_code or after.startswith(")"))
+        after = self.text[end : end + 40].replace("\\n", " ").lstrip()
+        in_object = after.startswith(",") and before.rfind("{") > before.rfind("}")
+        return not re.search(r"\d", value) and (
+            in_object or after.startswith((";", "}", ")", "||", "?", "+"))
+        )
 
     def _is_lone_word(self, value: str, at: int) -> bool:
         """A word that ends its clause, and is nothing that people say about a password."""
         word, end = value.rstrip("!").lower(), at + len(value)
-        if word in words.REMARKS or is_term(word) or not re.match(r"[a-z0-9]", word):
-            return False
-        if len(word) > 4 and word.endswith(words.REMARK_ENDINGS):
+        if word in words.REMARKS or is_term(word) or not word[:1].isalnum():
             return False
         return self.text[end : end + 1] in ".,;)'" or _CLAUSE_ENDS.match(self.lowered, end) is not None
 
@@ -208,13 +209,14 @@ class _Reader:
         kind = Kind.PASSWORD if name.lower() == "clave" and looks_made_up(value, 6) else kind
         secret = _fits(kind, value) or (value in self.known and kind is not Kind.DOUBTFUL)
         if not secret and kind is Kind.PASSWORD and (states["is"] or states["unspaced"] or ":" in states[0]):
-            secret = len(value) >= 4 and value.isascii() and self._is_lone_word(value, at)
+            remark = not value.isascii() or value.rstrip("!").endswith(words.REMARK_ENDINGS)
+            secret = len(value) >= 4 and not remark and self._is_lone_word(value, at)
         return Span(at, at + len(value)) if secret else None
 
     def _stated_before(self, kind: Kind, start: int, before: str) -> Span | None:
         if not (found := _STATED_BEFORE.search(before)):
             return None
-        span = Span(*(start - len(before) + at for at in found.span(1)))
+        span = Span(start - len(before) + found.start(1), start - len(before) + found.end(1))
         value = self.text[span.start : span.end]
         plain = _can_be_secret(value.strip("'`")) and not re.search(r'["\\]', value.strip('"'))
         if value[0] == '"' or value[-1] == '"':
@@ -229,7 +231,9 @@ class _Reader:
 
 def _trimmed(value: str) -> str:
     """Without the punctuation of the sentence. An exclamation mark is more often part of the password."""
-    return value.rstrip(".,;:?)}]'>") if not value.endswith(PLACEHOLDER) else value
+    if value.endswith(PLACEHOLDER) or (value.endswith(")") and "(" in value[1:]):
+        return value
+    return value.rstrip(".,;:?)}]'>")
 
 
 def _can_be_secret(value: str) -> bool:

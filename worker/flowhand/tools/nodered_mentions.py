@@ -17,7 +17,10 @@ _MAX_AGE_SECONDS = 2
 _WORD = re.compile(r"[A-Za-z0-9_]+(?:[.-][A-Za-z0-9_]+)*")
 _GENERATED_ID = re.compile(r"[0-9a-f]{16}|[0-9a-f]{5,8}\.[0-9a-f]{3,8}")
 _QUOTES = "\"'`“”„«»「」『』"
-_FLOW = "flows?|tabs?|flujo|pestaña|flux|onglet|fluxo|aba|поток\\w*|вкладк\\w+|流程|标签|分頁|フロー|タブ|플로우|탭"
+_FLOW = (
+    "flows?|tabs?|flujo|pestaña|flux|onglet|fluxo|aba|поток\\w*|вкладк\\w+"
+    "|流程|标签|分頁|フロー|タブ|플로우|탭"
+)
 _FLOW_BEFORE = re.compile(rf"(?:{_FLOW})(?: (?:called|named|de|du|da|do|del))?[ :]*$")
 _FLOW_AFTER = re.compile(rf"[ -]?[的の]?(?:{_FLOW})")
 _LETTER = re.compile(r"[0-9a-zà-ɏа-яё_]")
