@@ -51,7 +51,7 @@ _TERM = re.compile(words.TERMS, re.IGNORECASE)
 _LOCATION = re.compile(
     r"\w+://|[~.]{0,2}/[a-z]+/|[a-z_-]+/[a-z0-9_/#+-]+$|[\w-]+\.(?:js|json|pem|ya?ml|txt|key)$"
 )
-_SCHEME = re.compile(r"(?:bearer|basic|token|digest|bot|apikey) +", re.IGNORECASE)
+SCHEME = re.compile(r"(?:bearer|basic|token|digest|bot|apikey) +(?=\S)", re.IGNORECASE)
 
 
 def kind_of(name: str) -> Kind:
@@ -98,5 +98,5 @@ def secret_start(kind: Kind, value: str) -> int | None:
     """Where the secret starts in a literal given to such a name: after "Bearer ", which helps a reader."""
     if not kind or is_reference(value) or (kind is Kind.DOUBTFUL and not looks_generated(value)):
         return None
-    scheme = _SCHEME.match(value)
+    scheme = SCHEME.match(value)
     return scheme.end() if scheme and not is_reference(value[scheme.end() :]) else None if scheme else 0

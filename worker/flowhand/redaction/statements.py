@@ -6,6 +6,7 @@ from collections.abc import Container, Iterator
 from flowhand.redaction import words
 from flowhand.redaction.names import (
     LONGEST_NAME,
+    SCHEME,
     Kind,
     is_reference,
     is_term,
@@ -39,7 +40,6 @@ _BETWEEN_STRINGS = re.compile(r"\s*(?:[,;)\]}]|[+&]\s|[+&].*[+&(]\s*$|\+[\w.]+[;
 _UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uac00-\ud7af\uff00-\uffef"
 _BARE = re.compile(rf'(?:[^\s"`\\{_UNSPACED}]|\\(?![nrt"\\/u]))++')
 _LONGEST_BARE = 200
-_SCHEME = re.compile(r"(?:bearer|basic|token|digest|bot|apikey) +(?=\S)")
 _NEXT_FIELD = re.compile(r"[&;,] ?[A-Za-z][\w .-]{0,30}[=:]|&$|</")
 _EXPRESSION = re.compile(
     r"[!(\[{/]*[A-Za-z_$][\w$]*(?:\??\.[A-Za-z_$][\w$]*)*[(\[](?:$|['\")\]]|[\w.$]+[,.)\]])|[(\[{|>]-?$|\(\)"
@@ -136,7 +136,7 @@ class _Reader:
             return None
         if self.text[at : at + 1] in ('"', "'") and self.text[at + 1 : at + 2].isalnum():
             at += 1  # the text was cut before the closing quote
-        if scheme := _SCHEME.match(self.lowered, at):
+        if scheme := SCHEME.match(self.lowered, at):
             at = scheme.end()
         raw = self._bare(at)
         if len(raw) >= _LONGEST_BARE:
