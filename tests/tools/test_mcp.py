@@ -219,6 +219,7 @@ async def test_headers_are_sent_and_a_refusal_is_logged():
             async with connected({"shut": {"url": url, "headers": {"X-Api-Key": SECRET}}}, "shut.*"):
                 assert f"X-Api-Key: {SECRET}".encode() in heard.get_nowait()
     assert [entry["server"] for entry in logs] == ["shut"]
+    assert "HTTP 401" in logs[0]["output"]
 
 
 async def test_servers_that_do_not_start_are_logged_masked_and_hold_nothing_up(monkeypatch, context):
@@ -235,5 +236,5 @@ async def test_servers_that_do_not_start_are_logged_masked_and_hold_nothing_up(m
             await until(lambda: sum("cause" in entry for entry in logs) == 2)
     away = {entry["server"]: entry for entry in logs if "cause" in entry}
     assert "No such file" in away["absent"]["cause"]
-    assert away["crashing"]["stderr"] == f"refused {PLACEHOLDER}"
+    assert away["crashing"]["output"] == f"refused {PLACEHOLDER}"
     assert children() == []

@@ -79,19 +79,19 @@ class McpServer:
     async def _supervise(self) -> None:
         with self._running:
             while True:
-                stderr = LastWords()
+                last_words = LastWords()
                 try:
-                    await self._stay_connected(stderr)
+                    await self._stay_connected(last_words)
                 except Exception as error:
                     if self._backoff.fresh:
-                        self._log_outage(error, stderr)
+                        self._log_outage(error, last_words)
                 self.tried.set()
                 await self._backoff.pause()
 
-    async def _stay_connected(self, stderr: LastWords) -> None:
+    async def _stay_connected(self, last_words: LastWords) -> None:
         """Listing the tools doubles as the sign of life, since newer servers have no ping."""
         with anyio.fail_after(CONNECT_SECONDS) as patience:
-            async with connect(self._config, stderr) as client:
+            async with connect(self._config, last_words) as client:
                 await self._list_tools(client)
                 patience.deadline = math.inf
                 log.info("connected to an MCP server", server=self.name, tools=len(self.tools))
@@ -156,16 +156,16 @@ class McpServer:
             raise Failure("tool_failed", "tools.mcp_away", server=self.name, tool=tool)
         return self._connection
 
-    def _log_outage(self, error: BaseException, stderr: LastWords) -> None:
+    def _log_outage(self, error: BaseException, last_words: LastWords) -> None:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         # Once a server has had calls, its output may quote a user's message.
-        output = str(stderr) if self._settings.tool_debug or not self.tried.is_set() else ""
+        output = str(last_words) if self._settings.tool_debug or not self.tried.is_set() else ""
         log.warning(
             "an MCP server is away, and will be tried again",
             server=self.name,
             cause=self._redactor.text(f"{type(error).__name__}: {error}"),
-            stderr=self._redactor.text(output),
+            output=self._redactor.text(output),
         )
 
 

@@ -18,7 +18,7 @@ for _logger in ("mcp.client", "httpx2"):
 
 
 class LastWords(asyncio.Protocol):
-    """The end of a child's stderr. Left to the worker's own stderr, it would reach the log unmasked."""
+    """Why a server may have failed: its HTTP refusals, or the end of its stderr, kept here to be masked."""
 
     _KEPT_BYTES = 2000
 
@@ -31,16 +31,22 @@ class LastWords(asyncio.Protocol):
             # Whole lines only, as masking would not know the second half of a secret.
             self._tail = self._tail[-self._KEPT_BYTES :].partition(b"\n")[2]
 
+    async def response_received(self, response: httpx2.Response) -> None:
+        """`mcp` reports a wrong token and a wrong path in the same words."""
+        if response.is_error:
+            self.data_received(f"HTTP {response.status_code} {response.reason_phrase}\n".encode())
+
     def __str__(self) -> str:
         return self._tail.decode(errors="replace").strip()
 
 
 @asynccontextmanager
-async def connect(config: ServerConfig, stderr: LastWords) -> AsyncIterator[Client]:
+async def connect(config: ServerConfig, last_words: LastWords) -> AsyncIterator[Client]:
     if config.url:
         # No read timeout: the toolbox limits a call, and the supervisor a silent server.
+        timeout, hooks = httpx2.Timeout(10, read=None), {"response": [last_words.response_received]}
         async with (
-            httpx2.AsyncClient(headers=config.headers, timeout=httpx2.Timeout(10, read=None)) as http,
+            httpx2.AsyncClient(headers=config.headers, timeout=timeout, event_hooks=hooks) as http,
             Client(streamable_http_client(config.url, http_client=http), cache=None) as client,
         ):
             yield client
@@ -51,7 +57,7 @@ async def connect(config: ServerConfig, stderr: LastWords) -> AsyncIterator[Clie
     )
     read_end, write_end = os.pipe()
     with os.fdopen(read_end, "rb", 0) as reader, os.fdopen(write_end, "w") as writer:
-        pipe, _ = await asyncio.get_running_loop().connect_read_pipe(lambda: stderr, reader)
+        pipe, _ = await asyncio.get_running_loop().connect_read_pipe(lambda: last_words, reader)
         try:
             async with Client(stdio_client(child, errlog=writer), cache=None) as client:
                 yield client
