@@ -74,11 +74,15 @@ class Interview:
         return await check(self.settings)
 
     def _broker(self) -> bool:
+        before = self.settings.mqtt_url
         if not (url := self._url("mqtt_url", "MQTT broker, such as mqtt://host:1883", "mqtt")):
             return False
         user, password = login_of(url)
-        if not password and (user := self._answer("Its user name", user)):
-            self._set("mqtt_url", with_login(url, user, self._secret("Its password")))
+        login_was_typed = password and url != before
+        if not login_was_typed and (user := self._answer("Its user name", user)):
+            changed = with_login(url, user, self._secret("Its password", password) or password)
+            if changed != url:
+                self._set("mqtt_url", changed)
         return True
 
     def _redis(self) -> bool:

@@ -1,0 +1,70 @@
+from tests.support.servers import Mosquitto, NodeRed, Redis, free_port
+from tests.support.stack import flowhand
+
+
+def doctor(**variables):
+    result = flowhand(
+        "doctor", **{f"FLOWHAND_{name.upper()}": str(value) for name, value in variables.items()}
+    )
+    assert result.stderr == ""
+    lines = {line.split()[1]: line for line in result.stdout.splitlines() if line}
+    return result, lines
+
+
+def test_working_parts_pass_and_a_missing_worker_is_noted(broker, redis_server, model, tmp_path):
+    with NodeRed(tmp_path / "node-red") as node_red:
+        result, lines = doctor(
+            mqtt_url=broker.url,
+            redis_url=redis_server.url,
+            topic_prefix="no-worker-here",
+            model="openai:scripted",
+            model_base_url=model.url,
+            nodered_url=node_red.url,
+        )
+    assert result.returncode == 0, result
+    assert [line.split()[0] for line in lines.values()] == [*["ok"] * 5, "note"]
+    assert "flowhand worker" in lines["worker"]
+
+
+def test_each_failure_names_its_remedy_and_no_password(tmp_path):
+    (tmp_path / "locales/de").mkdir(parents=True)
+    (tmp_path / "locales/de/messages.json").write_text('{\n"a": }')
+    nobody = f"me:hunter2@127.0.0.1:{free_port()}"
+    result, lines = doctor(
+        mqtt_url=f"mqtt://{nobody}",
+        redis_url=f"redis://{nobody}",
+        nodered_url=f"http://{nobody}",
+        locales_dir=tmp_path / "locales",
+    )
+    assert result.returncode == 1
+    remedies = {
+        "broker": "FLOWHAND_MQTT_URL",
+        "Redis": "FLOWHAND_REDIS_URL",
+        "model": "OPENAI_API_KEY",
+        "Node-RED": "FLOWHAND_NODERED_URL",
+        "locales": "messages.json, line 2",
+    }
+    for part, remedy in remedies.items():
+        assert lines[part].startswith("FAILED") and remedy in lines[part]
+    assert "hunter2" not in result.stdout
+
+
+def test_refused_logins_are_told_from_servers_that_are_down(tmp_path):
+    with (
+        Mosquitto(tmp_path / "mosquitto", anonymous=False) as broker,
+        Redis(tmp_path / "redis", "--requirepass", "right") as redis,
+    ):
+        _, lines = doctor(mqtt_url=broker.url, redis_url=redis.url.replace("//", "//:wrong@"))
+    assert "refused the login" in lines["broker"]
+    assert "refused the login" in lines["Redis"]
+
+
+def test_a_broker_that_drops_messages_and_a_redis_that_forgets_are_found(tmp_path):
+    (tmp_path / "acl").write_text("topic readwrite sensors/#\n")
+    with (
+        Mosquitto(tmp_path / "mosquitto", f"acl_file {tmp_path / 'acl'}") as broker,
+        Redis(tmp_path / "redis", "--appendonly", "no") as redis,
+    ):
+        _, lines = doctor(mqtt_url=broker.url, redis_url=redis.url)
+    assert "Let this login read and write flowhand/#" in lines["broker"]
+    assert lines["Redis"].startswith("note") and "appendonly yes" in lines["Redis"]

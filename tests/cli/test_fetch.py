@@ -1,0 +1,33 @@
+import shutil
+import subprocess
+
+import pytest
+
+from tests.support.local_model import SMALL
+from tests.support.stack import data_folder, flowhand, offline
+
+
+def test_a_failed_download_is_one_line_with_a_remedy(tmp_path):
+    result = flowhand("fetch", tmp_path / "kit", **offline())
+    assert result.returncode == 1
+    started, failure = result.stderr.splitlines()[-2:]
+    assert started.startswith("Downloading")
+    assert failure.startswith("flowhand: Could not download") and "Check the connection" in failure
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1200)
+def test_a_fetched_folder_works_at_another_path_with_no_internet(tmp_path):
+    fetched = flowhand("fetch", "kit", FLOWHAND_LOCAL_MODEL=SMALL)
+    assert fetched.returncode == 0, fetched
+    copy = tmp_path / "at the site"
+    subprocess.run(["cp", "-a", "kit", copy], check=True)
+    shutil.rmtree("kit")
+
+    folder = data_folder()
+    variables = {"FLOWHAND_CACHE_DIR": str(copy), "FLOWHAND_LOCAL_MODEL": SMALL, "FLOWHAND_MAX_TOKENS": "30"}
+    result = flowhand("up", "--ask", "What is the capital of France?", PATH="", **variables, **offline())
+    assert result.returncode == 0, result
+    assert result.stdout.strip()
+    assert "ownload" not in result.stderr + (folder / "logs/worker.log").read_text()
+    shutil.rmtree(copy)

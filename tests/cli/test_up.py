@@ -1,0 +1,164 @@
+import json
+import signal
+import socket
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import aiohttp
+import psutil
+import pytest
+
+from flowhand.local import programs
+from flowhand.local.model import LocalModel
+from tests.support.editor import Editor
+from tests.support.local_model import SMALL
+from tests.support.servers import CACHE, NodeRed, free_port
+from tests.support.stack import data_folder, flowhand, offline, running_up, survivors, written
+
+KEY = "sk-only-for-the-worker"
+
+
+@pytest.fixture(autouse=True)
+def _no_embeddings(_own_environment, monkeypatch):
+    monkeypatch.setenv("FLOWHAND_EMBEDDINGS", "off")
+
+
+@pytest.fixture
+def hosted(model, monkeypatch):
+    """A provider in place of the local model."""
+    monkeypatch.setenv("FLOWHAND_MODEL", "openai:scripted")
+    monkeypatch.setenv("FLOWHAND_MODEL_BASE_URL", model.url)
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    return model
+
+
+def named(family, word):
+    return next(process for process in family if word in " ".join(process.cmdline()))
+
+
+def listening(family):
+    found = [socket for process in family for socket in process.net_connections()]
+    return {socket.laddr for socket in found if socket.status == psutil.CONN_LISTEN}
+
+
+@pytest.mark.timeout(900)
+def test_a_real_model_answers_through_the_real_broker():
+    folder = data_folder()
+    result = flowhand(
+        "up", "--ask", "What is the capital of France?", FLOWHAND_LOCAL_MODEL=SMALL, FLOWHAND_MAX_TOKENS="40"
+    )
+    assert result.returncode == 0, result
+    assert len(result.stdout.split()) > 2
+    assert "<|" not in result.stdout
+    assert '"/v1/chat/completions"' in (folder / "logs/ollama.log").read_text()
+    assert written(folder)["FLOWHAND_CONCURRENCY"] == "1"
+
+
+async def test_the_stack_runs_beside_other_servers_and_stops_on_ctrl_c(hosted):
+    hosted.say("Through the flow.")
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        busy = other.getsockname()[1]
+        folder = data_folder(mosquitto=busy, **{"node-red": busy})
+        with running_up() as up:
+            stack = written(folder)
+            async with Editor(stack["FLOWHAND_NODERED_URL"]) as editor:
+                await editor.ask("Hello")
+                assert (await editor.answer())[-1] == ("Answer", "Through the flow.")
+
+            assert {address.ip for address in listening(up.family)} == {"127.0.0.1"}
+            assert urlsplit(stack["FLOWHAND_MQTT_URL"]).port != busy
+            worker = named(up.family, "flowhand worker")
+            assert [process for process in up.family if KEY in process.environ().values()] == [worker]
+            assert worker.environ()["FLOWHAND_APPROVERS"] == "owner"
+            assert worker.environ()["FLOWHAND_APPROVE_VIA"] == "mqtt,redis,http"
+            assert (folder / "stack.env").stat().st_mode & 0o777 == 0o600
+
+            doctor = flowhand("doctor")
+            assert {line.split()[0] for line in doctor.stdout.splitlines()} == {"ok"}, doctor
+            shown = up.said + doctor.stdout + str([process.cmdline() for process in up.family])
+            for password in json.loads((folder / "stack.json").read_text())["passwords"].values():
+                assert password not in shown + (folder / "node-red/flows.json").read_text()
+
+            second = flowhand("up")
+            assert second.returncode == 1
+            assert f"already running on {folder} (process {up.pid})" in second.stderr
+
+            up.send_signal(signal.SIGINT)
+            assert (up.wait(), up.stdout.read()) == (0, "")
+            assert survivors(up.family, seconds=0) == []
+
+
+def test_a_second_start_downloads_nothing_and_keeps_everything(hosted):
+    folder = data_folder()
+    hosted.say("Noted.")
+    assert flowhand("up", "--ask", "The boiler is called Berta.").stdout.strip() == "Noted."
+    first = written(folder)
+    edited = json.dumps([{"id": "mine", "type": "tab", "label": "Edited"}])
+    (folder / "node-red/flows.json").write_text(edited)
+
+    hosted.say("Berta.")
+    result = flowhand("up", "--ask", "What is it called?", **offline())
+    assert (result.returncode, result.stdout.strip()) == (0, "Berta."), result
+    assert "Download" not in result.stderr
+    assert "The boiler is called Berta." in json.dumps(hosted.requests[-1])
+    assert written(folder) == first
+    assert (folder / "node-red/flows.json").read_text() == edited
+
+
+def test_configured_servers_replace_the_local_ones(hosted, settings, tmp_path):
+    folder = data_folder()
+    hosted.say("A sample answer.")
+    with NodeRed(tmp_path / "own") as own:
+        lines = {"MQTT_URL": settings.mqtt_url, "REDIS_URL": settings.redis_url, "NODERED_URL": own.url}
+        lines |= {"TOPIC_PREFIX": settings.topic_prefix, "KEY_PREFIX": settings.key_prefix}
+        Path(".env").write_text("".join(f"FLOWHAND_{name}={value}\n" for name, value in lines.items()))
+        result = flowhand("up", FLOWHAND_CACHE_DIR=str(tmp_path / "empty"))
+    assert result.returncode == 0, result
+    for text in ("A sample answer.", own.url, "flowhand-chat.json", "FLOWHAND_APPROVE_VIA=mqtt,redis,http"):
+        assert text in result.stdout
+    assert written(folder) == {"FLOWHAND_APPROVERS": "owner", "FLOWHAND_APPROVE_VIA": "redis,http"}
+    assert not (tmp_path / "empty").exists()
+    assert (own.folder / "flows.json").read_text() == "[]"
+
+
+def test_a_crashed_child_stops_the_rest_with_one_line(hosted):
+    data_folder()
+    with running_up() as up:
+        named(up.family, "mosquitto.conf").kill()
+        assert up.wait() == 1
+        (line,) = up.stdout.read().splitlines()
+    assert line.startswith("flowhand: Mosquitto was killed")
+    assert survivors(up.family, seconds=0) == []
+
+
+def test_a_configured_broker_that_is_down_is_one_line(hosted):
+    data_folder()
+    result = flowhand("up", FLOWHAND_MQTT_URL=f"mqtt://me:hunter2@127.0.0.1:{free_port()}")
+    assert result.returncode == 1
+    assert result.stderr.splitlines()[-1].endswith("Start it, or correct FLOWHAND_MQTT_URL.")
+    assert "hunter2" not in result.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_no_signal_leaves_a_child_behind(how):
+    LocalModel(SMALL, CACHE, programs.ollama(CACHE)).fetch()
+    data_folder()
+    with running_up(FLOWHAND_LOCAL_MODEL=SMALL) as up:
+        assert named(up.family, "ollama runner")
+        up.send_signal(how)
+        assert up.wait() == (-how if how == signal.SIGKILL else 0)
+    assert survivors(up.family) == []
+
+
+@pytest.mark.slow
+async def test_listen_opens_only_the_editor_and_behind_a_login(hosted):
+    folder = data_folder()
+    with running_up("--listen", "0.0.0.0") as up:
+        url = written(folder)["FLOWHAND_NODERED_URL"]
+        opened = [address.port for address in listening(up.family) if address.ip != "127.0.0.1"]
+        assert opened == [urlsplit(url).port]
+        async with aiohttp.ClientSession() as http, http.get(f"{url}/flows") as reply:
+            assert reply.status == 401
+        assert "ok     Node-RED" in flowhand("doctor").stdout
+        assert written(folder)["FLOWHAND_NODERED_PASSWORD"] not in up.said
