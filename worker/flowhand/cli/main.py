@@ -17,6 +17,7 @@ COMMANDS = {
     "init": "set Flowhand up for your own broker, Node-RED and model",
     "worker": "run one worker",
     "ask": "ask a question and stream the answer",
+    "check": "find the faults in a flow export",
     "doctor": "try the broker, Redis, the model and Node-RED, and say how to fix what fails",
     "fetch": "download models and servers for a site with no internet",
     "memory": "import, export and restore what Flowhand remembers",

@@ -91,6 +91,17 @@ def title_of(node: Node) -> str:
     return text(node, "name") or text(node, "label")
 
 
+def same(first: object, second: object) -> bool:
+    """Equal as JSON. To Python, true is 1."""
+    if first is second:
+        return True
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first.keys() == second.keys() and all(same(first[key], second[key]) for key in first)
+    if isinstance(first, list) and isinstance(second, list):
+        return len(first) == len(second) and all(map(same, first, second))
+    return first == second and isinstance(first, bool) == isinstance(second, bool)
+
+
 class Graph:
     """Read-only. As in Node-RED, the last of a repeated id wins."""
 
@@ -146,7 +157,15 @@ class Graph:
 
     @cached_property
     def _outgoing(self) -> dict[str, list[Wire]]:
-        return {key: list(_wires(key, node)) for key, node in self.by_id.items()}
+        outgoing = {key: list(_wires(key, node)) for key, node in self.by_id.items()}
+        # The runtime joins two link nodes when either one names the other.
+        named = {wire for wires in outgoing.values() for wire in wires if wire.link}
+        for key, node in self.by_id.items():
+            for source in dict.fromkeys(links_of(node)) if node.get("type") == "link in" else ():
+                wire = Wire(source, 0, key, link=True)
+                if wire not in named and _sends_on(self.by_id.get(source, {})):
+                    outgoing[source].append(wire)
+        return outgoing
 
     @cached_property
     def _incoming(self) -> dict[str, list[Wire]]:
@@ -161,18 +180,22 @@ def _wires(source: str, node: Node) -> Iterator[Wire]:
     for port, targets in enumerate(ports_of(node)):
         for target in targets:
             yield Wire(source, port, target)
-    # The runtime never reads the `links` of a `link in`.
-    kind = node.get("type")
-    if (kind == "link out" and node.get("mode") != "return") or (
-        kind == "link call" and node.get("linkType") != "dynamic"
-    ):
+    if _sends_on(node) or (node.get("type") == "link call" and node.get("linkType") != "dynamic"):
         for target in links_of(node):
             yield Wire(source, 0, target, link=True)
 
 
+def _sends_on(node: Node) -> bool:
+    return node.get("type") == "link out" and node.get("mode") != "return"
+
+
 def _mentions(node: Node) -> Iterator[str]:
     for name, value in node.items():
-        if name not in _NOT_REFERENCES:
-            yield from ids_in(value if isinstance(value, list) else [value])
+        if name in _NOT_REFERENCES:
+            continue
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, list):
+            yield from ids_in(value)
     for variable in records(node, "env"):
         yield text(variable, "value")

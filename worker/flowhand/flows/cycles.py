@@ -1,0 +1,48 @@
+"""Loops in a directed graph, in linear time and without recursion."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import TypeVar
+
+Vertex = TypeVar("Vertex", bound=Hashable)
+
+
+def cycles(edges: Mapping[Vertex, Sequence[Vertex]]) -> Iterator[list[Vertex]]:
+    """Each largest set of vertices that all lead to one another (Kosaraju's algorithm)."""
+    sources = defaultdict(list)
+    for source, targets in edges.items():
+        for target in targets:
+            sources[target].append(source)
+    taken: set[Vertex] = set()
+    for root in reversed(finishing_order(edges)):
+        if root in taken:
+            continue
+        taken.add(root)
+        members = [root]
+        for member in members:
+            for source in sources.get(member, ()):
+                if source not in taken:
+                    taken.add(source)
+                    members.append(source)
+        if len(members) > 1 or root in edges.get(root, ()):
+            yield members
+
+
+def finishing_order(edges: Mapping[Vertex, Sequence[Vertex]]) -> list[Vertex]:
+    """Depth first, in the mapping's order. Reversed, only an edge that closes a loop points back."""
+    finished: list[Vertex] = []
+    seen: set[Vertex] = set()
+    for root in edges:
+        if root in seen:
+            continue
+        seen.add(root)
+        path = [(root, iter(edges[root]))]
+        while path:
+            for target in path[-1][1]:
+                if target not in seen:
+                    seen.add(target)
+                    path.append((target, iter(edges.get(target, ()))))
+                    break
+            else:
+                finished.append(path.pop()[0])
+    return finished

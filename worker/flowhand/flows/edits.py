@@ -1,0 +1,242 @@
+"""Applies small changes to one deployed tab, and leaves every other byte alone."""
+
+from collections.abc import Collection, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+
+from flowhand.errors import Failure
+from flowhand.flows.changes import AddNode, Change, RemoveNode, Rewire, SetProperties
+from flowhand.flows.export import Node
+from flowhand.flows.findings import mention, quote
+from flowhand.flows.fresh import Need, completed, is_config_node, new_id, with_all_ports, withhold_credentials
+from flowhand.flows.graph import CONTAINERS, Graph, as_id, home_of, id_of, items, links_of, ports_of, text
+from flowhand.flows.layout import place
+from flowhand.flows.palette import Palette
+from flowhand.flows.ports import output_count
+from flowhand.redaction import Redactor
+
+__all__ = ["Change", "Edit", "apply_changes", "remove_tab"]
+
+_FIXED = ("id", "type", "z", "credentials")
+
+
+@dataclass(frozen=True)
+class Edit:
+    # The whole configuration. Untouched nodes are the very objects that were given.
+    nodes: list[Node]
+    needs: list[Need]
+
+
+def apply_changes(
+    deployed: Sequence[Node],
+    tab_id: str,
+    changes: Sequence[Change],
+    palette: Palette,
+    redactor: Redactor | None = None,
+) -> Edit:
+    """`redactor` is the one that masked the flow for whoever wrote the changes."""
+    draft = _Draft(deployed, tab_id, palette, redactor or Redactor())
+    for change in changes:
+        match change:
+            case SetProperties():
+                draft.set(change.node_id, change.properties)
+            case AddNode():
+                draft.add(change.node)
+            case RemoveNode():
+                draft.remove(change.node_id)
+            case Rewire():
+                draft.rewire(change)
+    return draft.finish()
+
+
+def remove_tab(deployed: Sequence[Node], tab_id: str) -> list[Node]:
+    """The configuration without the tab, its members and the links to them. Shared config nodes stay."""
+    graph = Graph(deployed)
+    _require_open(graph, tab_id)
+    gone = {tab_id, *map(id_of, graph.members(tab_id))}
+    return [_forgetting(node, gone, graph) for node in deployed if id_of(node) not in gone]
+
+
+def _require_open(graph: Graph, tab_id: str) -> None:
+    if tab_id not in graph.tabs:
+        raise Failure("not_found", "flows.edit.no_tab", id=quote(tab_id))
+    if graph.tabs[tab_id].get("locked"):
+        raise Failure("forbidden", "flows.edit.locked", node=mention(graph.tabs[tab_id]))
+
+
+def _forgetting(node: Node, gone: Collection[str], graph: Graph) -> Node:
+    if graph.tabs.get(home_of(node), {}).get("locked"):
+        return node
+    lists = ("links", "scope", *(["nodes"] if node.get("type") == "group" else []))
+    cleaned = {name: _without(node[name], gone) for name in lists if name in node}
+    if items(node, "wires"):
+        cleaned["wires"] = [_without(port, gone) for port in node["wires"]]
+    return node if all(node[name] == value for name, value in cleaned.items()) else node | cleaned
+
+
+def _without(ids: object, gone: Collection[str]) -> object:
+    return [key for key in ids if as_id(key) not in gone] if isinstance(ids, list) else ids
+
+
+class _Draft:
+    """Replaces nodes and never changes one, as they are the caller's."""
+
+    def __init__(self, deployed: Sequence[Node], tab_id: str, palette: Palette, redactor: Redactor) -> None:
+        self._before = before = Graph(deployed)
+        _require_open(before, tab_id)
+        self._tab_id, self._palette, self._redactor = tab_id, palette, redactor
+        self._nodes = dict(before.by_id)
+        self._added: list[str] = []
+        members = before.members(tab_id)
+        self._in_reach = {tab_id, *map(id_of, (*members, *before.configs_behind(members)))}
+
+    def set(self, key: str, properties: Node) -> None:
+        node = self._own(key)
+        for name in _FIXED:
+            if name in properties and (name == "credentials" or properties[name] != node.get(name)):
+                case = "credentials" if name == "credentials" else "fixed"
+                raise Failure("invalid_request", f"flows.edit.{case}", node=mention(node), property=name)
+        # A property's neighbours decide whether it was masked, so the whole node is restored.
+        masked = self._redactor.json(node) | deepcopy(properties)
+        restored = self._redactor.restore(masked, node)
+        changed = node | {name: restored[name] for name in properties}
+        if node.get("type") == "switch" and "rules" in properties and "outputs" not in properties:
+            changed["outputs"] = len(items(changed, "rules"))
+        if changed.get("outputs") != node.get("outputs"):
+            changed = self._with_fitting_ports(changed)
+        self._nodes[key] = changed
+        if changed.get("g") != node.get("g"):
+            self._regroup(key, as_id(node.get("g")), as_id(changed.get("g")))
+
+    def add(self, given: Node) -> None:
+        node = {"id": ""} | deepcopy(given)
+        key = node["id"] = id_of(given) or new_id()
+        if not text(node, "type") or node["type"] in (*CONTAINERS, "global-config"):
+            raise Failure("invalid_request", "flows.edit.not_a_node")
+        if key in self._nodes or key in self._before.by_id:
+            raise Failure("invalid_request", "flows.edit.id_taken", id=quote(key))
+        if home_of(node) != self._tab_id and home_of(node) in self._nodes:
+            raise Failure("invalid_request", "flows.edit.outside", node=mention(node))
+        if not is_config_node(node, self._palette) or home_of(node):
+            node["z"] = self._tab_id
+        if node["type"] != "group":
+            node = completed(node, self._palette, Graph(self._nodes.values()))
+        self._nodes[key] = node
+        self._added.append(key)
+        self._in_reach.add(key)
+        self._regroup(key, "", as_id(node.get("g")))
+
+    def remove(self, key: str) -> None:
+        node = self._own(key)
+        if key == self._tab_id:
+            raise Failure("invalid_request", "flows.edit.whole_tab")
+        del self._nodes[key]
+        parent = as_id(node.get("g"))
+        for other_key, other in list(self._nodes.items()):
+            self._nodes[other_key] = _forgetting(other, {key}, self._before)
+        for member in [other for other in self._nodes.values() if other.get("g") == key]:
+            freed = {name: value for name, value in member.items() if name != "g"}
+            self._nodes[id_of(member)] = member | {"g": parent} if parent else freed
+            self._regroup(id_of(member), "", parent)
+
+    def rewire(self, change: Rewire) -> None:
+        source = self._own(change.source)
+        connect = change.op == "connect"
+        if source.get("type") == "link out" or (
+            source.get("type") == "link call" and self._nodes.get(change.target, {}).get("type") == "link in"
+        ):
+            self._relink(source, change.target, connect)
+            return
+        ports = ports_of(source)
+        ports += [[] for _ in range(change.port + 1 - len(ports))]
+        wired = change.target in ports[change.port]
+        if connect:
+            self._own(change.target)
+            self._require_port(source, change.port)
+            ports[change.port] += [] if wired else [change.target]
+        elif wired:
+            ports[change.port] = [key for key in ports[change.port] if key != change.target]
+        else:
+            raise _not_wired(source, change.port, change.target)
+        self._nodes[change.source] = source | {"wires": ports}
+
+    def finish(self) -> Edit:
+        self._require_no_orphans()
+        added = [self._nodes[key] for key in self._added if key in self._nodes]
+        needs = withhold_credentials(added, self._palette)
+        graph = Graph(self._nodes.values())
+        drawn = [
+            node for node in added if not is_config_node(node, self._palette) and node["type"] != "group"
+        ]
+        existing = [node for node in graph.members(self._tab_id) if id_of(node) in self._before.by_id]
+        self._nodes |= {id_of(node): node for node in place(drawn, existing, self._palette, graph)}
+        # A node with no id, or the earlier of two with one id, is not ours to tidy away.
+        kept = [
+            self._nodes[id_of(node)] if self._before.by_id.get(id_of(node)) is node else node
+            for node in self._before.nodes
+            if id_of(node) in self._nodes or not id_of(node)
+        ]
+        return Edit([*kept, *(self._nodes[id_of(node)] for node in added)], needs)
+
+    def _own(self, key: str) -> Node:
+        if key not in self._nodes:
+            raise Failure("not_found", "flows.edit.no_node", id=quote(key))
+        if key not in self._in_reach:
+            raise Failure("invalid_request", "flows.edit.outside", node=mention(self._nodes[key]))
+        return self._nodes[key]
+
+    def _require_port(self, node: Node, port: int) -> None:
+        outputs = output_count(node, self._palette, self._before)
+        if outputs is not None and port >= outputs:
+            raise Failure(
+                "invalid_request", "flows.edit.no_port", node=mention(node), port=port, outputs=outputs
+            )
+
+    def _require_no_orphans(self) -> None:
+        """Checked last, so that a config node and its users may be removed in any order."""
+        for node in self._nodes.values():
+            for config in self._before.configs_of(node):
+                if id_of(config) not in self._nodes:
+                    raise Failure(
+                        "invalid_request", "flows.edit.in_use", node=mention(config), other=mention(node)
+                    )
+
+    def _with_fitting_ports(self, node: Node) -> Node:
+        """A port that is still wired stays, for the checker to point out."""
+        outputs, wires = output_count(node, self._palette, self._before), items(node, "wires")
+        if outputs is not None and not any(wires[outputs:]):
+            node = node | {"wires": wires[:outputs]}
+        return with_all_ports(node, self._palette, self._before)
+
+    def _relink(self, source: Node, target_key: str, connect: bool) -> None:
+        """A `link in` on another tab is changed only where its own list would keep the link up."""
+        key, target = id_of(source), self._nodes.get(target_key, {})
+        if connect and target.get("type") != "link in":
+            raise Failure("invalid_request", "flows.edit.not_a_link", node=mention(source))
+        if not connect and target_key not in links_of(source) and key not in links_of(target):
+            raise _not_wired(source, 0, target_key)
+        self._list(key, "links", target_key, connect)
+        if connect and source["type"] == "link call":
+            self._nodes[key] = source | {"links": [target_key]}
+        elif source["type"] == "link out" and (
+            target_key in self._in_reach if connect else key in links_of(target)
+        ):
+            _require_open(self._before, home_of(target))
+            self._list(target_key, "links", key, connect)
+
+    def _regroup(self, key: str, old: str, new: str) -> None:
+        if new and self._own(new).get("type") != "group":
+            raise Failure("not_found", "flows.edit.no_node", id=quote(new))
+        for group, member in ((old, False), (new, True)):
+            if group in self._nodes:
+                self._list(group, "nodes", key, member)
+
+    def _list(self, key: str, name: str, item: str, present: bool) -> None:
+        node = self._nodes[key]
+        listed = items(node, name)
+        if (item in listed) != present:
+            self._nodes[key] = node | {name: [*listed, item] if present else _without(listed, {item})}
+
+
+def _not_wired(source: Node, port: int, target: str) -> Failure:
+    return Failure("not_found", "flows.edit.not_wired", node=mention(source), port=port, id=quote(target))

@@ -1,0 +1,131 @@
+"""Makes a node that a model or a user wrote ready to run: an id, defaults, and no secrets."""
+
+import re
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from flowhand.flows.export import Node
+from flowhand.flows.graph import Graph, id_of, is_config, is_placed, items, records, text, title_of
+from flowhand.flows.palette import Palette
+from flowhand.flows.ports import output_count
+
+_EDITORS_ID = re.compile(r"[0-9a-f]{16}|[0-9a-f]{1,8}\.[0-9a-f]{1,8}")
+# The editor's samples. Filling one in would hide that the node says nothing.
+_SAMPLES = {"function": ("func",), "switch": ("rules",), "change": ("rules",), "template": ("template",)}
+# The editor's form turns these into booleans. To the runtime the text "false" is true.
+_CHECKBOXES = ("extend", "overrideDelay", "accumulate")
+# An editor that did not know these settings meant the runtime's default, which is not today's editor's.
+_NEWER_SETTINGS = ("datatype", "spec", "protocolVersion", "useparts")
+
+
+@dataclass(frozen=True)
+class Need:
+    """Credentials to enter in the editor. Until then the node and its users are disabled."""
+
+    node: Node
+    credentials: tuple[str, ...]
+    users: tuple[str, ...] = ()
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "nodeId": id_of(self.node),
+            "type": text(self.node, "type"),
+            "name": title_of(self.node),
+            "credentials": list(self.credentials),
+            "disabled": [id_of(self.node), *self.users],
+        }
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+def is_editors_id(node_id: str) -> bool:
+    return _EDITORS_ID.fullmatch(node_id) is not None
+
+
+def is_config_node(node: Node, palette: Palette) -> bool:
+    kind = palette.of(node)
+    if kind and kind.category:
+        return kind.is_config
+    return is_config(node) and not text(node, "type").startswith(("subflow:", "junction"))
+
+
+def completed(node: Node, palette: Palette, graph: Graph) -> Node:
+    """A copy with the gaps filled in. `graph` has the subflows and config nodes that it may use."""
+    kind = palette.of(node)
+    full = node | {name: value for name, value in _defaults(node, palette).items() if name not in node}
+    for name, reference in kind.references.items() if kind else ():
+        if reference.required and not full.get(name):
+            shared = [config for config in graph.members("") if config.get("type") == reference.type]
+            if len(shared) == 1:
+                full[name] = id_of(shared[0])
+    if is_config_node(node, palette):
+        return {name: value for name, value in full.items() if name not in ("x", "y", "wires")}
+    return with_all_ports(full, palette, graph)
+
+
+def with_all_ports(node: Node, palette: Palette, graph: Graph) -> Node:
+    wires = node.get("wires") or []
+    if not isinstance(wires, list):
+        return node
+    missing = (output_count(node, palette, graph) or 0) - len(wires)
+    return node | {"wires": [*wires, *([] for _ in range(missing))]}
+
+
+def _defaults(node: Node, palette: Palette) -> Node:
+    kind = palette.of(node)
+    if kind is None:
+        return {}
+    defaults = kind.fresh_defaults()
+    if defaults.get("name") == "_DEFAULT_":
+        defaults["name"] = ""
+    if "outputs" in defaults:
+        ports = items(node, "rules" if kind.name == "switch" else "wires")
+        defaults["outputs"] = len(ports) or defaults["outputs"]
+    if not kind.is_stock:
+        return defaults
+    defaults |= {name: False for name in _CHECKBOXES if name in defaults}
+    if kind.name == "inject" and "payload" in node:
+        defaults["payloadType"] = _type_of(node["payload"])
+    if "filenameType" in defaults and not node.get("filename"):
+        del defaults["filenameType"]  # Without it the name comes from msg.filename.
+    exported = is_editors_id(id_of(node)) and (is_placed(node) or kind.is_config)
+    skipped = (*_SAMPLES.get(kind.name, ()), *(_NEWER_SETTINGS if exported else ()))
+    return {name: value for name, value in defaults.items() if name not in skipped}
+
+
+def _type_of(payload: object) -> str:
+    # The runtime sends a value of any other type as it is.
+    return "bool" if isinstance(payload, bool) else "num" if isinstance(payload, int | float) else "str"
+
+
+def withhold_credentials(nodes: Iterable[Node], palette: Palette) -> list[Need]:
+    """Changes new nodes in place. A given credential is masked or made up, and would become the password."""
+    graph = Graph(nodes)
+    wanted = {key: names for key, node in graph.by_id.items() if (names := _credentials(node, palette))}
+    users: dict[str, list[str]] = {key: [] for key in wanted}
+    for key, node in graph.by_id.items():
+        node.pop("credentials", None)
+        for config in graph.configs_behind([node]) if wanted else ():
+            if id_of(config) in wanted and id_of(config) != key:
+                users[id_of(config)].append(key)
+    for key in (*wanted, *(user for found in users.values() for user in found)):
+        node = graph.by_id[key]
+        node["disabled" if node.get("type") == "tab" else "d"] = True
+    return [Need(graph.by_id[key], names, tuple(users[key])) for key, names in wanted.items()]
+
+
+def _credentials(node: Node, palette: Palette) -> tuple[str, ...]:
+    if node.get("type") == "subflow":
+        return ()
+    given, kind = node.get("credentials"), palette.of(node)
+    names = [name.removeprefix("has_") for name in given if given[name]] if isinstance(given, dict) else []
+    names += [text(variable, "name") for variable in records(node, "env") if variable.get("type") == "cred"]
+    if kind and kind.name == "http request" and node.get("authType"):
+        names += ["password"] if node["authType"] == "bearer" else ["user", "password"]
+    # A stock node's login is optional. A contributed one's cannot be told to be.
+    if kind and not kind.is_stock:
+        names += kind.credentials
+    return tuple(dict.fromkeys(names))

@@ -1,0 +1,59 @@
+"""What the MQTT nodes' settings mean."""
+
+from flowhand.flows.export import Node
+from flowhand.flows.graph import as_id, text
+
+_LOOPBACK = ("127.0.0.1", "[::1]", "::1")
+
+
+def address_of(broker: Node) -> str:
+    """`host:port`, without any login, and the same however the config node spells it."""
+    scheme, _, rest = text(broker, "broker").strip().lower().rpartition("://")
+    host, port = rest.rpartition("@")[2].partition("/")[0], as_id(broker.get("port")).strip()
+    name, _, stated = host.rpartition(":")
+    if name and stated.isdecimal() and host not in _LOOPBACK:
+        host, port = name, stated
+    elif scheme:
+        port = {"mqtts": "8883", "ws": "80", "wss": "443"}.get(scheme, "")
+    return f"{'localhost' if host in _LOOPBACK else host}:{port or 1883}"
+
+
+def filter_of(subscriber: Node) -> str:
+    """What an `mqtt in` node subscribes to. A dynamic one has no topic of its own."""
+    topic = "" if subscriber.get("inputs") in (1, "1") else text(subscriber, "topic")
+    return topic.split("/", 2)[-1] if topic.startswith("$share/") else topic
+
+
+def is_filter(topic: str) -> bool:
+    *levels, last = topic.split("/")
+    return all(level == "+" or not has_wildcard(level) for level in levels) and (
+        last in ("+", "#") or not has_wildcard(last)
+    )
+
+
+def has_wildcard(topic: str) -> bool:
+    return "+" in topic or "#" in topic
+
+
+class Filters:
+    """Topic filters in a tree, so that matching a topic does not take longer as they grow in number."""
+
+    def __init__(self) -> None:
+        self._below: dict[str, Filters] = {}
+        self._filter: str | None = None
+
+    def add(self, topic_filter: str) -> None:
+        branch = self
+        for level in topic_filter.split("/"):
+            branch = branch._below.setdefault(level, Filters())
+        branch._filter = topic_filter
+
+    def matching(self, topic: str) -> list[str]:
+        branches, ends = [self], []
+        for depth, level in enumerate(topic.split("/")):
+            hidden = depth == 0 and level.startswith("$")
+            ends += [branch._below.get("#") for branch in branches if not hidden]
+            names = (level,) if hidden or level in ("+", "#") else (level, "+")
+            branches = [branch._below[name] for branch in branches for name in names if name in branch._below]
+        ends += [*branches, *(branch._below.get("#") for branch in branches)]
+        return list(dict.fromkeys(end._filter for end in ends if end and end._filter is not None))

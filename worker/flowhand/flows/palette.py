@@ -1,0 +1,144 @@
+"""The node types that a Node-RED has installed, and what its editor knows about each."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from copy import deepcopy
+from dataclasses import asdict, dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from flowhand.flows.export import Node
+from flowhand.flows.graph import items, text
+
+STOCK_FILE = Path(__file__).with_name("stock_palette.json")
+STOCK_MODULE = "node-red"
+# Part of every flow file, but never listed by the Admin API.
+BUILT_IN = frozenset({"tab", "subflow", "group"})
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A property that holds the id of a config node."""
+
+    type: str
+    required: bool
+
+
+@dataclass(frozen=True)
+class NodeType:
+    name: str
+    module: str = STOCK_MODULE
+    # None where the definition could not be read, or is computed.
+    category: str | None = None
+    inputs: int | None = None
+    outputs: int | None = None
+    # What the editor gives a new node.
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    required: list[str] = field(default_factory=list)
+    references: Mapping[str, Reference] = field(default_factory=dict)
+    # "text" or "password", by name.
+    credentials: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def is_config(self) -> bool:
+        return self.category == "config"
+
+    @property
+    def is_stock(self) -> bool:
+        return self.module == STOCK_MODULE
+
+    def fresh_defaults(self) -> Node:
+        return deepcopy(dict(self.defaults))
+
+
+class Palette:
+    def __init__(self, types: Iterable[NodeType], *, live: bool = True) -> None:
+        self.types = {kind.name: kind for kind in types}
+        # It came from the user's Node-RED, so a type that it lacks is really not installed.
+        self.live = live
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.types or name in BUILT_IN
+
+    def __iter__(self) -> Iterator[NodeType]:
+        return iter(self.types.values())
+
+    def get(self, name: str) -> NodeType | None:
+        return self.types.get(name)
+
+    def of(self, node: Node) -> NodeType | None:
+        return self.types.get(text(node, "type"))
+
+    @classmethod
+    def read(cls, node_sets: Iterable[Mapping[str, Any]], html: str) -> "Palette":
+        """From the Admin API's `/nodes`, as JSON and as HTML. It blocks, so keep it off the event loop."""
+        from flowhand.flows.definitions import read_definitions
+
+        definitions = read_definitions(html)
+        return cls(
+            _described(name, text(node_set, "module"), definitions.get(name, {}))
+            for node_set in map(dict, node_sets)
+            if node_set.get("enabled", True) and not node_set.get("err")
+            for name in items(node_set, "types")
+        )
+
+    def to_json(self) -> str:
+        """One type a line, so that a new Node-RED gives a readable diff."""
+        lines = (json.dumps(asdict(self.types[name])) for name in sorted(self.types))
+        return "[\n" + ",\n".join(lines) + "\n]\n"
+
+
+@cache
+def stock_palette() -> Palette:
+    """The types that come with Node-RED, for when none is configured."""
+    types = json.loads(STOCK_FILE.read_text("utf-8"))
+    for kind in types:
+        kind["references"] = {name: Reference(**found) for name, found in kind["references"].items()}
+    return Palette((NodeType(**kind) for kind in types), live=False)
+
+
+def _described(name: str, module: str, definition: Node) -> NodeType:
+    properties = _objects(definition.get("defaults"))
+    inputs, outputs = (definition.get(key, 0) if definition else None for key in ("inputs", "outputs"))
+    return NodeType(
+        name,
+        module,
+        category=text(definition, "category") or None,
+        inputs=inputs if isinstance(inputs, int) else None,
+        outputs=outputs if isinstance(outputs, int) else None,
+        defaults={
+            key: rule["value"]
+            for key, rule in properties.items()
+            if "value" in rule and _is_json(rule["value"])
+        },
+        required=[key for key, rule in properties.items() if rule.get("required") is True],
+        references={
+            key: Reference(rule["type"], _needs_config(rule))
+            for key, rule in properties.items()
+            # `link in[]` and `*[]` are lists of flow nodes.
+            if text(rule, "type") and not rule["type"].endswith("[]")
+        },
+        credentials={
+            key: text(rule, "type") for key, rule in _objects(definition.get("credentials")).items()
+        },
+    )
+
+
+def _objects(value: object) -> dict[str, Node]:
+    if not isinstance(value, dict):
+        return {}
+    return {key: rule for key, rule in value.items() if isinstance(rule, dict)}
+
+
+def _needs_config(rule: Node) -> bool:
+    """The editor demands a config node unless the definition opts out or has a test of its own."""
+    return rule["required"] is True if "required" in rule else "validate" not in rule
+
+
+def _is_json(value: object) -> bool:
+    try:
+        json.dumps(value)
+    except TypeError:
+        return False
+    return True

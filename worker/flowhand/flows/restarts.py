@@ -1,0 +1,125 @@
+"""What a deploy of the type "flows" stops and starts again, by the rules of the runtime's `diffConfigs`."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from flowhand.flows.export import Node
+from flowhand.flows.findings import brief
+from flowhand.flows.graph import CONTAINERS, Graph, home_of, id_of, ids_in, ports_of, same, subflow_of, text
+
+_HOLD_MESSAGES = ("delay", "trigger", "join", "batch", "link call")
+_DO_NOT_RUN = (*CONTAINERS, "group", "comment", "junction", "global-config")
+_LAYOUT = ("x", "y", "wires")
+_GROUP_LAYOUT = (*_LAYOUT, "nodes", "style", "w", "h")
+
+
+def restarts(before: Sequence[Node], after: Sequence[Node]) -> list[dict[str, Any]]:
+    """The running nodes that restart, each with `losesTimers`. A subflow's instance stands for its inside."""
+    old, new = Graph(before), Graph(after)
+    stopped = _stopped(old, new)
+    timed = _with_timers(old)
+    return [
+        brief(new.by_id[key]) | {"losesTimers": key in timed}
+        for key, node in old.by_id.items()
+        if key in stopped and _runs(node, old) and key in new.by_id and _runs(new.by_id[key], new)
+    ]
+
+
+def _runs(node: Node, graph: Graph) -> bool:
+    return (
+        node.get("type") not in _DO_NOT_RUN and graph.is_enabled(node) and home_of(node) not in graph.subflows
+    )
+
+
+def _stopped(old: Graph, new: Graph) -> set[str]:
+    both = [key for key in old.by_id if key in new.by_id and key not in old.tabs]
+    edited = {key for key in both if not same(_settings(old.by_id[key]), _settings(new.by_id[key]))}
+    if any(new.by_id[key].get("type") == "global-config" for key in edited):
+        return set(old.by_id)
+    rewired = {key for key in both if not same(old.by_id[key].get("wires"), new.by_id[key].get("wires"))}
+    added = new.by_id.keys() - old.by_id.keys()
+    removed = {
+        key for key, node in old.by_id.items() if key not in new.by_id or _switched_off(node, old, new)
+    }
+    homes = {home_of(new.by_id.get(key) or old.by_id[key]) for key in (*edited, *rewired, *added, *removed)}
+    # A change to a group's own settings, such as its `env`, reaches all inside it.
+    members = {
+        key: ids_in(node.get("nodes")) for key, node in new.by_id.items() if node.get("type") == "group"
+    }
+    changed = _spread(edited, members) | (homes & new.by_id.keys())
+    changed = _spread(changed | removed, _dependents(old, new))
+    changed = _spread(changed, {key: found for key, found in members.items() if new.by_id[key].get("g")})
+    whole_tabs = [
+        key for key in old.tabs if not same(old.tabs[key].get("env"), new.tabs.get(key, {}).get("env"))
+    ]
+    return _spread(changed | rewired | added, _neighbours(old, new)) | {
+        id_of(node) for tab in whole_tabs for node in old.members(tab)
+    }
+
+
+def _settings(node: Node) -> Node:
+    ignored = _GROUP_LAYOUT if node.get("type") == "group" else _LAYOUT
+    return {name: value for name, value in node.items() if name not in ignored}
+
+
+def _switched_off(node: Node, old: Graph, new: Graph) -> bool:
+    return old.is_enabled(node) and not new.is_enabled(new.by_id[id_of(node)])
+
+
+def _dependents(old: Graph, new: Graph) -> dict[str, list[str]]:
+    """Who counts as changed when a node does: any that names it, and for a subflow's member the subflow."""
+    dependents = defaultdict(list)
+    for key, node in new.by_id.items():
+        for name, value in node.items():
+            # The runtime uses the value as a key, which turns a list of one id into that id.
+            named = value[0] if isinstance(value, list) and len(value) == 1 else value
+            regrouped = name != "g" or old.by_id.get(key, {}).get("g") != value
+            if isinstance(named, str) and name not in ("id", "z", "wires") and regrouped:
+                dependents[named].append(key)
+        if subflow_of(node):
+            dependents[subflow_of(node)].append(key)
+        if home_of(node) in new.subflows:
+            dependents[key].append(home_of(node))
+    return dependents
+
+
+def _neighbours(*graphs: Graph) -> dict[str, list[str]]:
+    """By wires, either way. A restart does not cross links."""
+    neighbours = defaultdict(list)
+    for graph in graphs:
+        for key, node in graph.by_id.items():
+            for target in (target for port in ports_of(node) for target in port):
+                neighbours[key].append(target)
+                neighbours[target].append(key)
+    return neighbours
+
+
+def _spread(starts: Iterable[str], edges: Mapping[str, Sequence[str]]) -> set[str]:
+    reached = set(starts)
+    waiting = list(reached)
+    for key in waiting:
+        fresh = set(edges.get(key, ())) - reached
+        reached |= fresh
+        waiting += fresh
+    return reached
+
+
+def _with_timers(graph: Graph) -> set[str]:
+    holders = defaultdict(list)
+    for key, node in graph.by_id.items():
+        if home_of(node) in graph.subflows:
+            holders[key].append(home_of(node))
+        holders[subflow_of(node)].append(key)
+    return _spread((key for key, node in graph.by_id.items() if _has_timer(node)), holders)
+
+
+def _has_timer(node: Node) -> bool:
+    kind = text(node, "type")
+    if kind == "function":
+        code = text(node, "func") + text(node, "initialize")
+        return "setTimeout" in code or "setInterval" in code
+    if kind == "inject":
+        return node.get("repeat") not in (None, "", 0, "0")
+    # A contributed node tells only by its name.
+    return kind in _HOLD_MESSAGES or any(word in kind.lower() for word in ("timer", "timeout", "delay"))
