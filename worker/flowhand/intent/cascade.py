@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from flowhand.intent.meaning import Meaning
 
 # With this lead in log-odds an embedding would not change the answer, and it costs a hundred times more.
-_CLEAR_LEAD = 4.0
+_CLEAR_LEAD = 5.0
 _EMBEDDING_SECONDS = 1.5
 
 

@@ -82,7 +82,7 @@ class Detector:
             return False
         if sum(not profile.letters.issuperset(word) for word in unknown) >= max(1, len(words) // 8):
             return True
-        return len(words) >= 5 and len(unknown) >= 0.7 * len(words) and _novelty(unknown, profile) > 0.2
+        return len(words) >= 5 and len(unknown) >= 0.6 * len(words) and _novelty(unknown, profile) > 0.2
 
 
 def _novelty(words: list[str], profile: _Profile) -> float:

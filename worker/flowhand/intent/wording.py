@@ -21,9 +21,18 @@ INTENTS: tuple[Intent, ...] = get_args(Intent)
 
 # Features are hashed into this many weights for each intent, which costs far less memory than their names.
 _SLOTS = 2**17
-_EPOCHS, _RATE = 8, 0.06
-_DROPOUT = 0.3
+_EPOCHS, _RATE = 10, 0.05
+_DROPOUT = 0.4
 _STEM = 4
+# What a message lacks tells too: a question about nothing that the user owns is chat.
+_FAMILIES = {
+    "question": {"ask", "which", "why", "howto", "concept", "opinion"},
+    "general": {"howto", "concept", "opinion", "social"},
+    "order": {"build", "edit", "add", "make", "wish", "request"},
+    "own": {"this", "mine", "state", "system"},
+    "part": {"flow", "node", "field"},
+    "task": {"trigger", "automatic", "act", "product", "device"},
+}
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
@@ -39,8 +48,12 @@ def _cue_features(words: list[str], lexicon: Lexicon, question: bool) -> list[st
     present = sorted(set(order))
     # After a long preamble, the last clause holds the request.
     closing = [hit.cue for hit in hits if hit.clause == hits[-1].clause]
+    families = [("-" if cues.isdisjoint(present) else "+") + name for name, cues in _FAMILIES.items()]
     return [
-        *(f"{copy}#{cue}" for cue in present for copy in "123"),
+        "".join(families),
+        *map("".join, combinations(families, 2)),
+        # A cue is worth more than one word, and copies are how a feature is given more weight.
+        *(f"{copy}#{cue}" for cue in present for copy in "1234"),
         *(f"${cue}" for cue in closing),
         *map("&".join, combinations(present, 2)),
         *map(">".join, pairwise(["^", *order, "$"])),
@@ -57,6 +70,8 @@ def _grams(words: list[str]) -> list[str]:
         else:
             grams += (word, word[:_STEM] + "-", "-" + word[-3:])
             units.append(word)
+    if words:  # Many languages mark an order or a question by how its first or last word ends.
+        grams += (f"^-{words[0][-1:]}", f"^-{words[0][-2:]}", f"$-{words[-1][-2:]}")
     return grams + list(map(" ".join, pairwise([*units, "$"])))
 
 

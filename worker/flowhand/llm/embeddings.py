@@ -145,7 +145,11 @@ class Embedder:
 
         # The length check downloads a tokeniser and sends token ids, which only OpenAI itself reads.
         model = OpenAIEmbeddings(
-            model=self._model_id, api_key=key, base_url=url, check_embedding_ctx_length=False, max_retries=1
+            model=self._model_id,
+            openai_api_key=key,
+            openai_api_base=url,
+            check_embedding_ctx_length=False,
+            max_retries=1,
         )
         self._clients.callback(model.client._client.close)
         self._clients.push_async_callback(model.async_client._client.close)

@@ -121,8 +121,8 @@ def _attend(query: Matrix, key: Matrix, value: Matrix) -> Matrix:
 
 def _gelu(x: Matrix) -> Matrix:
     """The tanh form, as numpy has no erf."""
-    gated: Matrix = x * (0.5 + 0.5 * np.tanh(x * (0.7978845608 + 0.0356774081 * x * x)))
-    return gated
+    gated = x * (0.5 + 0.5 * np.tanh(x * (0.7978845608 + 0.0356774081 * x * x)))
+    return gated.astype(np.float32, copy=False)
 
 
 def _map_tensors(path: Path) -> dict[str, Matrix]:
