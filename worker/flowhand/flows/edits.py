@@ -13,7 +13,7 @@ from flowhand.flows.graph import CONTAINERS, Graph, as_id, home_of, id_of, items
 from flowhand.flows.layout import place
 from flowhand.flows.palette import Palette
 from flowhand.flows.ports import output_count
-from flowhand.redaction import Redactor
+from flowhand.redaction import Redactor, has_placeholder
 
 __all__ = ["Change", "Edit", "apply_changes", "remove_tab"]
 
@@ -97,9 +97,9 @@ class _Draft:
                 case = "credentials" if name == "credentials" else "fixed"
                 raise Failure("invalid_request", f"flows.edit.{case}", node=mention(node), property=name)
         # A property's neighbours decide whether it was masked, so the whole node is restored.
-        masked = self._redactor.json(node) | deepcopy(properties)
-        restored = self._redactor.restore(masked, node)
-        changed = node | {name: restored[name] for name in properties}
+        masked = {name: value for name, value in properties.items() if has_placeholder(value)}
+        restored = self._redactor.restore(self._redactor.json(node) | masked, node) if masked else {}
+        changed = node | deepcopy(properties) | {name: restored[name] for name in masked}
         if node.get("type") == "switch" and "rules" in properties and "outputs" not in properties:
             changed["outputs"] = len(items(changed, "rules"))
         if changed.get("outputs") != node.get("outputs"):

@@ -29,7 +29,7 @@ class Reference:
 class NodeType:
     name: str
     module: str = STOCK_MODULE
-    # None where the definition could not be read, or is computed.
+    # None where the definition could not be read, and for a computed number of ports.
     category: str | None = None
     inputs: int | None = None
     outputs: int | None = None
@@ -104,7 +104,8 @@ def _described(name: str, module: str, definition: Node) -> NodeType:
     return NodeType(
         name,
         module,
-        category=text(definition, "category") or None,
+        # Dashboards translate their category's name in code. "config" is always written out.
+        category=text(definition, "category") or ("other" if "category" in definition else None),
         inputs=inputs if isinstance(inputs, int) else None,
         outputs=outputs if isinstance(outputs, int) else None,
         defaults={

@@ -67,6 +67,8 @@ class Engine:
             return Fault("invalid regular expression", self._jsonata.lexer.position)
         except RecursionError:
             return None
+        except KeyError as error:
+            code, at, tokens = "S0204", self._jsonata.lexer.position, (error.args[0], None)
         except (IndexError, AttributeError, TypeError, ValueError):
             # The Python port trips over some unfinished expressions where the original reports them.
             code, at, tokens = "S0207", len(expression), (None, None)
