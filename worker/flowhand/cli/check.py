@@ -22,10 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from flowhand.flows.check import check
     from flowhand.flows.export import read_export
-    from flowhand.locales.catalogue import Locales
     from flowhand.settings import load_settings
 
-    locale = Locales().english
+    locale = _english()
     try:
         nodes = read_export(_read(arguments.file))
         palette = _palette(load_settings(arguments.data_dir), locale)
@@ -39,13 +38,25 @@ def run(arguments: argparse.Namespace) -> int:
         print(json.dumps({"findings": findings}))
     else:
         for finding in findings:
-            print("{severity} {code}: {message}".format_map(finding))
+            line = "{severity} {code}: {message}".format_map(finding)
+            print(line.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
         print(
             locale.text(
                 "flows.check.summary", nodes=len(nodes), errors=errors, warnings=len(findings) - errors
             )
         )
     return 1 if errors else 0
+
+
+def _english() -> "Locale":
+    """The messages alone: reading every language's scenarios would take longer than the check."""
+    from flowhand import shipped
+    from flowhand.locales.intent import IntentFile
+    from flowhand.locales.locale import Locale
+    from flowhand.locales.tags import ENGLISH
+
+    files = (json.loads(path.read_bytes()) for path in (shipped.LOCALES / ENGLISH).glob("messages*.json"))
+    return Locale(ENGLISH, {}, {key: text for file in files for key, text in file.items()}, IntentFile())
 
 
 def _read(name: str) -> str:
