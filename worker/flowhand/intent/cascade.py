@@ -4,6 +4,7 @@ import asyncio
 from operator import add
 from typing import TYPE_CHECKING
 
+from flowhand.intent.language import OTHER
 from flowhand.intent.reader import Reader
 from flowhand.intent.rules import CHANGES
 from flowhand.intent.wording import INTENTS
@@ -22,11 +23,12 @@ async def decide(
     text: str, tag: str, reader: Reader, meaning: "Meaning | None", embedder: Embedder
 ) -> tuple[Intent, str]:
     """The intent of `text`, which is in the language `tag`, and the stage that decided it."""
-    if sure := reader.rules[tag].match(text):
+    if tag != OTHER and (sure := reader.rules[tag].match(text)):
         return sure
     if not any(map(str.isalpha, text)):
         return "chat", "score"
-    scores = reader.scores(text, tag)
+    # The wording of a language without a locale tells nothing, though its embedding does.
+    scores = [float(intent == "chat") for intent in INTENTS] if tag == OTHER else reader.scores(text, tag)
     *_, second, first = sorted(scores)
     if meaning and first - second < _CLEAR_LEAD:
         try:

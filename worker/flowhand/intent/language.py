@@ -52,6 +52,9 @@ class Detector:
             words = [word for word in words if script in map(_script, word)]
         words = words[: _MAX_WORDS // 2] + words[_MAX_WORDS // 2 :][-_MAX_WORDS // 2 :]
         tags = [tag for tag, profile in self._profiles.items() if script in profile.scripts]
+        # People who write in another script still answer "yes" or name a node in English.
+        if previous and previous not in tags and script == "LATIN" and len(words) < 3:
+            return previous
         if not tags:
             return OTHER if len("".join(words)) > 2 else previous
         if script == "CJK":
@@ -82,7 +85,9 @@ class Detector:
             return False
         if sum(not profile.letters.issuperset(word) for word in unknown) >= max(1, len(words) // 8):
             return True
-        return len(words) >= 5 and len(unknown) >= 0.6 * len(words) and _novelty(unknown, profile) > 0.2
+        # Most forms of a Russian word are unknown too, so this holds for Latin letters only.
+        strange = len(words) >= 5 and len(unknown) >= 0.7 * len(words) and "LATIN" in profile.scripts
+        return strange and _novelty(unknown, profile) > 0.2
 
 
 def _novelty(words: list[str], profile: _Profile) -> float:

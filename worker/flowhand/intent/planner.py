@@ -73,7 +73,8 @@ class Planner:
         else:
             matched = keywords.match(message, asked)
             # The request's language is the one to answer in. The message may be written in another.
-            intent, stage = await decide(text, written_in or tag, reader, self._meaning, self._embedder)
+            read_as = tag if written_in is None else written_in
+            intent, stage = await decide(text, read_as, reader, self._meaning, self._embedder)
         chosen = matched.scenario or asked or scenario or keywords.suggest("" if literal else text, intent)
         return Plan(
             reader.locales[tag], answer_language, chosen, intent, matched.preface, matched.tools, stage

@@ -189,6 +189,7 @@ async def _download(cache_dir: Path) -> None:
     log.info("downloading the embedding model (476 MB, once)", model=LOCAL_MODEL)
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-m", "flowhand.llm.local_embeddings", cache_dir),
+        env=os.environ | {"HF_HUB_DISABLE_TELEMETRY": "1"},
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.DEVNULL,
     )

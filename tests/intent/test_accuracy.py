@@ -1,0 +1,78 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from flowhand.intent import vectors
+from flowhand.intent.planner import Planner
+from flowhand.intent.reader import examples
+from flowhand.llm.embeddings import LOCAL_MODEL, Embedder, EmbeddingsUnavailable
+from flowhand.settings import Settings
+from tests.benchmarks import intent as measure
+
+SAMPLE = Path(__file__).parents[3] / "shared" / "intent-sample.jsonl"
+
+
+@pytest.fixture(params=["off", "local"])
+async def embedder(request):
+    loaded = Embedder(Settings(embeddings=request.param))
+    await loaded.load()
+    if request.param == "local" and not loaded.ready:
+        pytest.skip("the embedding model cannot be downloaded")
+    return loaded
+
+
+def assert_on_target(results):
+    assert measure.accuracy(results) >= 0.85
+    assert measure.create_f1(results) >= 0.85
+    assert min(map(measure.accuracy, measure.by_language(results).values())) >= 0.75
+    assert measure.language_accuracy(results) >= 0.95
+
+
+@pytest.mark.skipif(not SAMPLE.exists(), reason="no labelled sample beside the repository")
+async def test_on_the_sample(locales, embedder):
+    assert_on_target(await measure.predict(locales, embedder, measure.read_labelled(SAMPLE)))
+
+
+@pytest.mark.slow
+async def test_by_cross_validation(embedder):
+    results = []
+    for locales in map(measure.LocalesWithout, range(measure.FOLDS)):
+        results += await measure.predict(locales, embedder, locales.held_out)
+    assert_on_target(results)
+
+
+def test_every_example_has_a_shipped_vector(locales):
+    wanted = {vectors.key(LOCAL_MODEL, text) for locale in locales for text, _ in examples(locale)}
+    assert wanted == vectors.read(vectors.SHIPPED).keys(), "run python -m flowhand.intent.vectors"
+
+
+class OtherModel:
+    name, ready, down, embedded = "openai:other", True, False, 0
+
+    def __init__(self, cache_dir):
+        self.cache_dir = cache_dir
+
+    async def embed(self, texts):
+        if self.down:
+            raise EmbeddingsUnavailable
+        self.embedded += len(texts)
+        return np.array([[len(text), 1] for text in texts], np.float32)
+
+
+async def test_another_models_vectors_are_computed_once_and_rules_stand_in_when_it_fails(
+    locales, plan, tmp_path
+):
+    model = OtherModel(tmp_path)
+    planner = Planner(locales, model)
+    await planner.prepare()
+    assert model.embedded > 2000
+    model.embedded = 0
+    await planner.prepare()
+    assert model.embedded == 0
+
+    unclear = "the thing in the shed"
+    await plan(unclear, planner)
+    assert model.embedded == 1
+    model.down = True
+    assert await plan(unclear, planner) == await plan(unclear)
