@@ -11,14 +11,14 @@ def doctor(**variables):
     return result, lines
 
 
-def test_working_parts_pass_and_a_missing_worker_is_noted(broker, redis_server, model, tmp_path):
+def test_working_parts_pass_and_a_missing_worker_is_noted(broker, redis_server, provider, tmp_path):
     with NodeRed(tmp_path / "node-red") as node_red:
         result, lines = doctor(
             mqtt_url=broker.url,
             redis_url=redis_server.url,
             topic_prefix="no-worker-here",
             model="openai:scripted",
-            model_base_url=model.url,
+            model_base_url=provider.url,
             nodered_url=node_red.url,
         )
     assert result.returncode == 0, result

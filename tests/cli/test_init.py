@@ -30,10 +30,10 @@ def broker_node():
     return next(node for node in json.loads(Path("flowhand-chat.json").read_text()) if "clientid" in node)
 
 
-def test_piped_answers_are_tried_and_written(locked_broker, redis_server, model):
+def test_piped_answers_are_tried_and_written(locked_broker, redis_server, provider):
     Path(".env").write_text("# mine\nOTHER=1\nFLOWHAND_REDIS_URL=redis://127.0.0.1:1\n")
     answers = [f"\ufeff {locked_broker} ", "flowhand", PASSWORD, redis_server.url, ""]
-    answers += ["OpenAI:scripted", model.url, "sk-typed-key"]
+    answers += ["OpenAI:scripted", provider.url, "sk-typed-key"]
     result = flowhand("init", stdin="\r\n".join(answers))
 
     assert result.returncode == 0, result

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.model import says
 from tests.support.stack import data_folder, flowhand
 
 ROOT = Path(__file__).parents[2]
@@ -60,12 +61,12 @@ def test_the_wheel_carries_locales_and_deploy(wheel):
 @pytest.mark.slow
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("source", ["wheel", "git_url"])
-def test_up_answers_from_an_installed_copy(source, request, tmp_path, model):
+def test_up_answers_from_an_installed_copy(source, request, tmp_path, provider):
     venv = tmp_path / "venv"
     uv("venv", "--python", sys.executable, venv)
     pins = ["--constraint", ROOT / "requirements.txt"]
     uv("pip", "install", "--python", venv / "bin/python", *pins, request.getfixturevalue(source))
-    model.say("Installed and answering.")
+    provider.will(says("Installed and answering."))
     data_folder()
     result = flowhand(
         "up",
@@ -73,7 +74,7 @@ def test_up_answers_from_an_installed_copy(source, request, tmp_path, model):
         "Hello",
         program=[venv / "bin/flowhand"],
         FLOWHAND_MODEL="openai:scripted",
-        FLOWHAND_MODEL_BASE_URL=model.url,
+        FLOWHAND_MODEL_BASE_URL=provider.url,
         FLOWHAND_EMBEDDINGS="off",
     )
     assert (result.returncode, result.stdout.strip()) == (0, "Installed and answering."), result

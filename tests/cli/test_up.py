@@ -12,6 +12,7 @@ from flowhand.local import programs
 from flowhand.local.model import LocalModel
 from tests.support.editor import Editor
 from tests.support.local_model import SMALL
+from tests.support.model import says
 from tests.support.servers import CACHE, NodeRed, free_port
 from tests.support.stack import data_folder, flowhand, offline, running_up, survivors, written
 
@@ -24,12 +25,12 @@ def _no_embeddings(_own_environment, monkeypatch):
 
 
 @pytest.fixture
-def hosted(model, monkeypatch):
+def hosted(provider, monkeypatch):
     """A provider in place of the local model."""
     monkeypatch.setenv("FLOWHAND_MODEL", "openai:scripted")
-    monkeypatch.setenv("FLOWHAND_MODEL_BASE_URL", model.url)
+    monkeypatch.setenv("FLOWHAND_MODEL_BASE_URL", provider.url)
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    return model
+    return provider
 
 
 def named(family, word):
@@ -55,7 +56,7 @@ def test_a_real_model_answers_through_the_real_broker():
 
 
 async def test_the_stack_runs_beside_other_servers_and_stops_on_ctrl_c(hosted):
-    hosted.say("Through the flow.")
+    hosted.will(says("Through the flow."))
     with socket.create_server(("127.0.0.1", 0)) as other:
         busy = other.getsockname()[1]
         folder = data_folder(mosquitto=busy, **{"node-red": busy})
@@ -90,13 +91,13 @@ async def test_the_stack_runs_beside_other_servers_and_stops_on_ctrl_c(hosted):
 
 def test_a_second_start_downloads_nothing_and_keeps_everything(hosted):
     folder = data_folder()
-    hosted.say("Noted.")
+    hosted.will(says("Noted."))
     assert flowhand("up", "--ask", "The boiler is called Berta.").stdout.strip() == "Noted."
     first = written(folder)
     edited = json.dumps([{"id": "mine", "type": "tab", "label": "Edited"}])
     (folder / "node-red/flows.json").write_text(edited)
 
-    hosted.say("Berta.")
+    hosted.will(says("Berta."))
     result = flowhand("up", "--ask", "What is it called?", **offline())
     assert (result.returncode, result.stdout.strip()) == (0, "Berta."), result
     assert "Download" not in result.stderr
@@ -107,7 +108,7 @@ def test_a_second_start_downloads_nothing_and_keeps_everything(hosted):
 
 def test_configured_servers_replace_the_local_ones(hosted, settings, tmp_path):
     folder = data_folder()
-    hosted.say("A sample answer.")
+    hosted.will(says("A sample answer."))
     with NodeRed(tmp_path / "own") as own:
         lines = {"MQTT_URL": settings.mqtt_url, "REDIS_URL": settings.redis_url, "NODERED_URL": own.url}
         lines |= {"TOPIC_PREFIX": settings.topic_prefix, "KEY_PREFIX": settings.key_prefix}
