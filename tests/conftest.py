@@ -1,5 +1,6 @@
 """Servers last for the session. Each test has prefixes of its own, so tests never see each other."""
 
+import contextlib
 import os
 import uuid
 
@@ -9,7 +10,9 @@ from hypothesis import settings as hypothesis_settings
 from flowhand.locales.catalogue import Locales
 from flowhand.settings import Settings, variable_name
 from flowhand.store.client import Store
+from tests.support.model import ScriptedModel
 from tests.support.servers import CACHE, Mosquitto, Redis
+from tests.support.worker import Pool, User
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -59,3 +62,22 @@ def settings(broker, redis_server):
 async def store(settings):
     async with Store(settings) as opened:
         yield opened
+
+
+@pytest.fixture
+async def model():
+    async with ScriptedModel() as server:
+        yield server
+
+
+@pytest.fixture
+async def user(settings):
+    async with User(settings) as connected:
+        yield connected
+
+
+@pytest.fixture
+def pool(settings, model, user, tmp_path):
+    """`await pool.start(lease_seconds=1)` starts a worker process on the scripted model."""
+    with contextlib.closing(Pool(settings, model, user, tmp_path)) as workers:
+        yield workers

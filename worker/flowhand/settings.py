@@ -123,6 +123,7 @@ class Settings(BaseSettings):
     memory_retention_days: Annotated[float, Field(ge=0)] = Field(30, validation_alias="MEMORY_RETENTION_DAYS")
     memory_db_path: UserPath | None = Field(None, validation_alias="MEMORY_DB_PATH")
 
+    worker_id: Annotated[str, Field(pattern=r"^[\w.-]{1,64}$")] | None = None
     concurrency: Count = 256
     call_concurrency: Count = 32
     lease_seconds: Seconds = 15
@@ -137,6 +138,7 @@ class Settings(BaseSettings):
     max_user_queued_bytes: Count = 32 * 2**20
     max_pool_queued_bytes: Count = 256 * 2**20
     rate_limit: Cap = 600
+    call_rate_limit: Cap = 6000
     daily_tokens: Cap = 2_000_000
     pool_daily_tokens: Cap = 0
 

@@ -4,6 +4,7 @@ import asyncio
 import os
 import sys
 import time
+import unicodedata
 from collections import OrderedDict
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
@@ -75,8 +76,8 @@ class Embedder:
             raise EmbeddingsUnavailable("no embedding model is loaded")
         import numpy as np
 
-        # Providers refuse an empty text.
-        wanted = [text.strip()[:_MAX_CHARACTERS] or "." for text in texts]
+        # Normalised as intent does it, so that both callers hit the cache. Providers refuse an empty text.
+        wanted = [unicodedata.normalize("NFKC", text.strip()[:_MAX_CHARACTERS]) or "." for text in texts]
         size = _LOCAL_BATCH_CHARACTERS if self._local else _PROVIDER_BATCH_CHARACTERS
         found = self._known(wanted)
         for batch in _batches([text for text in dict.fromkeys(wanted) if text not in found], size):

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import Field, StrictFloat, StrictInt, TypeAdapter
+from pydantic import Field, StrictFloat, StrictInt
 
 from flowhand.protocol.requests import FromJsonText, Name
 from flowhand.protocol.wire import Incoming
@@ -86,4 +86,3 @@ Call = (
 CALLS: dict[str, type[Call]] = {
     get_args(call.model_fields["op"].annotation)[0]: call for call in get_args(Call)
 }
-STORED_CALL: TypeAdapter[Call] = TypeAdapter(Annotated[Call, Field(discriminator="op")])

@@ -1,9 +1,9 @@
 """A chat request."""
 
-import json
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, StringConstraints, field_validator
+from pydantic import BeforeValidator, Field, StringConstraints, ValidationInfo, field_validator
+from pydantic_core import from_json
 
 from flowhand.protocol.wire import Incoming
 from flowhand.userjson import unfence
@@ -12,10 +12,7 @@ from flowhand.userjson import unfence
 def _from_text(value: object) -> object:
     """Template and change nodes easily send an object or a list as JSON text."""
     if isinstance(value, str) and (text := unfence(value).strip()).startswith(("{", "[")):
-        try:
-            return json.loads(text)
-        except RecursionError:
-            raise ValueError("nested too deeply") from None
+        return from_json(text)
     return value
 
 
@@ -61,7 +58,8 @@ class ChatRequest(Incoming):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _blank_is_absent(cls, value: object, info: Any) -> object:
+    def _blank_is_absent(cls, value: object, info: ValidationInfo) -> object:
         """An empty widget or template field sends an empty string."""
-        field = cls.model_fields[info.field_name]
-        return field.get_default() if value == "" and not field.is_required() else value
+        if value != "" or (field := cls.model_fields[info.field_name or ""]).is_required():
+            return value
+        return field.get_default()

@@ -1,5 +1,6 @@
 """What all messages on the wire share."""
 
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, model_validator
@@ -22,6 +23,11 @@ class Incoming(Outgoing):
     def _tidy(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        names = {field.alias.lower(): field.alias for field in cls.model_fields.values() if field.alias}
+        names = _names_by_lower_case(cls)
         present = {key: value for key, value in given.items() if value is not None}
         return {names.get(key.strip().lower(), key): value for key, value in present.items()} | present
+
+
+@cache
+def _names_by_lower_case(model: type[BaseModel]) -> dict[str, str]:
+    return {field.alias.lower(): field.alias for field in model.model_fields.values() if field.alias}

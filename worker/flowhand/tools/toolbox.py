@@ -77,6 +77,10 @@ class Toolbox:
     def tool(self, name: str) -> Tool | None:
         return self._names.find(name)
 
+    def holds_back(self, name: str) -> bool:
+        """Whether it is an MCP tool that the operator has not listed."""
+        return name in self.unlisted
+
     def schemas(self, names: Iterable[str]) -> list[dict[str, Any]]:
         """In OpenAI's function format, always in the same order, so that a provider can cache the prompt."""
         wanted = {tool.name for name in names if (tool := self.tool(name))}
@@ -189,8 +193,11 @@ class Toolbox:
                 outside.append(names.add(tool, _qualified(server, tool)))
             else:
                 unlisted.append((server, tool))
-        for server, tool in unlisted:
+        held = [
             names.add(mcp_policy.held_back(server, tool), _qualified(server, tool))
+            for server, tool in unlisted
+        ]
+        self.unlisted = tuple(tool.name for tool in held if tool)
         self._names = names
         self._schemas = {name: _schema(tool) for name, tool in names.tools.items()}
         self.outside = tuple(tool.name for tool in outside if tool)

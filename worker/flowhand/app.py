@@ -1,0 +1,178 @@
+"""Wires a worker together, and runs it from start to a drained stop."""
+
+import asyncio
+import contextlib
+import gc
+import re
+import signal
+import socket
+from collections.abc import AsyncIterator
+from typing import Any
+
+import aiomqtt
+import structlog
+
+from flowhand.assistant.services import Services
+from flowhand.errors import SetupError
+from flowhand.ingress.admission import Admission
+from flowhand.ingress.leader import Leader
+from flowhand.intent.planner import Planner
+from flowhand.llm.embeddings import Embedder
+from flowhand.llm.models import Models
+from flowhand.locales.catalogue import Locales
+from flowhand.logs import configure_logs
+from flowhand.memory.memory import Memory
+from flowhand.mqtt.outbox import Outbox
+from flowhand.mqtt.topics import Topics
+from flowhand.nodered.admin import NodeRed
+from flowhand.protocol.ids import new_id
+from flowhand.queue.event_streams import EventStreams
+from flowhand.queue.inboxes import Inboxes
+from flowhand.queue.replies import Replies
+from flowhand.queue.tickets import Tickets
+from flowhand.redaction import Redactor
+from flowhand.runner.calls import Calls
+from flowhand.runner.presence import Presence
+from flowhand.runner.runner import Runner
+from flowhand.runner.turns import Turns
+from flowhand.settings import Settings
+from flowhand.store.client import Store, persist
+from flowhand.tools.memory import memory_tools
+from flowhand.tools.nodered import nodered_tools
+from flowhand.tools.toolbox import Toolbox
+from flowhand.tools.validate import validate_tool
+
+log = structlog.get_logger()
+
+_LOCALES_SECONDS = 1
+_WATCH_SECONDS = 0.1
+_GOODBYE_SECONDS = 2
+
+
+async def run_worker(settings: Settings) -> None:
+    redactor = Redactor(settings.secrets())
+    configure_logs(settings.log_level, redactor)
+    try:
+        async with Store(settings) as store, _services(settings, store, redactor) as (services, embedder):
+            await Worker(services, store, embedder).run()
+    except* SetupError as errors:
+        error: BaseException = errors
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        raise error from None
+
+
+@contextlib.asynccontextmanager
+async def _services(
+    settings: Settings, store: Store, redactor: Redactor
+) -> AsyncIterator[tuple[Services, Embedder]]:
+    async with contextlib.AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        locales = Locales(settings.locales_dir)
+        models = await enter(Models(settings, redactor))
+        embedder = await enter(contextlib.aclosing(Embedder(settings)))
+        memory = await enter(Memory(store, embedder, redactor, settings.memory_retention_days))
+        nodered = await enter(NodeRed(settings, store))
+        tools = [*nodered_tools(nodered, redactor), validate_tool(nodered), *memory_tools(memory)]
+        toolbox = await enter(Toolbox(settings, redactor, tools))
+        planner = Planner(locales, embedder)
+        yield Services(settings, locales, redactor, planner, models, memory, toolbox, nodered), embedder
+
+
+class Worker:
+    def __init__(self, services: Services, store: Store, embedder: Embedder) -> None:
+        settings = self._settings = services.settings
+        self._services, self._store, self._embedder = services, store, embedder
+        host = re.sub(r"[^\w.-]", "-", socket.gethostname())[:40]
+        self._id = settings.worker_id or f"{host}-{new_id()[:8]}"
+        # Unique even when the id is set, so that a restarted worker inherits no lease and no claim.
+        name = f"{self._id}:{new_id()[:8]}"
+        topic = Topics(settings.topic_prefix).worker(self._id)
+        self._outbox = Outbox(settings, aiomqtt.Will(topic, b"", qos=1, retain=True))
+        self._presence = Presence(self._outbox, topic)
+        self._streams = EventStreams(store)
+        replies, inboxes = Replies(self._outbox, self._streams, settings), Inboxes(store, settings)
+        self._leader = Leader(Admission(inboxes, replies, services.locales, settings), store, settings, name)
+        turns, calls = Tickets(store, settings, "turn", name), Tickets(store, settings, "call", name)
+        self._runners = [
+            Runner(turns, Turns(services, replies), replies, settings, settings.concurrency),
+            Runner(calls, Calls(services, inboxes, replies), replies, settings, settings.call_concurrency),
+        ]
+        self._draining = asyncio.Event()
+        self._hurry = asyncio.Event()
+
+    async def run(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, self._on_signal)
+        log.info("starting", worker=self._id)
+        async with asyncio.TaskGroup() as tasks:
+            senders = [tasks.create_task(self._outbox.run()), tasks.create_task(self._streams.run())]
+            work: list[asyncio.Task[None]] = []
+            serving = tasks.create_task(self._serve(tasks, work))
+            await self._draining.wait()
+            serving.cancel()
+            await self._drain(work)
+            self._presence.show(None)
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(_GOODBYE_SECONDS):
+                    await self._streams.flushed()
+                    await self._outbox.flushed()
+            for sender in senders:
+                sender.cancel()
+        log.info("stopped")
+
+    def _on_signal(self) -> None:
+        (self._hurry if self._draining.is_set() else self._draining).set()
+
+    async def _serve(self, tasks: asyncio.TaskGroup, work: list[asyncio.Task[None]]) -> None:
+        await persist(self._store.check_format)
+        # Requests are stored from now on, though loading models may take a while yet.
+        work.append(tasks.create_task(self._leader.run()))
+        await self._embedder.load()
+        await self._services.planner.prepare()
+        await self._services.toolbox.ready()
+        gc.freeze()  # What is loaded by now stays, and need not be searched for garbage again and again.
+        work += [tasks.create_task(runner.run()) for runner in self._runners]
+        await asyncio.gather(self._announce(), self._follow_locales())
+
+    async def _announce(self) -> None:
+        """Ready takes a fresh pulse from the leader: a restarted broker may have lost its subscription."""
+        connection, pulse, was_ready = 0, None, False
+        while True:
+            if self._outbox.connection != connection or pulse is None:
+                connection, pulse = self._outbox.connection, self._leader.pulse
+            ready = bool(connection) and self._leader.reaches_redis and self._leader.pulse != pulse
+            self._presence.show("ready" if ready else None, **self._facts())
+            if ready and not was_ready:
+                log.info("ready", worker=self._id)
+            was_ready = ready
+            await asyncio.sleep(_WATCH_SECONDS)
+
+    def _facts(self) -> dict[str, object]:
+        embeddings = self._embedder.name if self._embedder.ready else None
+        return {"concurrency": self._settings.concurrency, "embeddings": embeddings}
+
+    async def _follow_locales(self) -> None:
+        while self._settings.locales_dir:
+            await asyncio.sleep(_LOCALES_SECONDS)
+            if self._services.locales.refresh():
+                await self._services.planner.prepare()
+
+    async def _drain(self, work: list[asyncio.Task[None]]) -> None:
+        """Let running turns finish. After the drain time, or a second signal, they go back to the pool."""
+        log.info("draining", running=sum(runner.running for runner in self._runners))
+        self._presence.show("draining", **self._facts())
+        self._leader.stop()
+        for runner in self._runners:
+            runner.stop()
+        if not work:
+            return
+        leading, *running = work
+        finished: asyncio.Future[Any] = asyncio.gather(*running, return_exceptions=True)
+        hurry: asyncio.Future[Any] = asyncio.ensure_future(self._hurry.wait())
+        await asyncio.wait(
+            [finished, hurry], timeout=self._settings.drain_seconds, return_when="FIRST_COMPLETED"
+        )
+        for task in (hurry, *running):
+            task.cancel()
+        await asyncio.wait([leading, *running])

@@ -1,0 +1,24 @@
+"""What turns and calls work with. Nothing here belongs to one request."""
+
+from dataclasses import dataclass
+
+from flowhand.intent.planner import Planner
+from flowhand.llm.models import Models
+from flowhand.locales.catalogue import Locales
+from flowhand.memory.memory import Memory
+from flowhand.nodered.admin import NodeRed
+from flowhand.redaction import Redactor
+from flowhand.settings import Settings
+from flowhand.tools.toolbox import Toolbox
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    locales: Locales
+    redactor: Redactor
+    planner: Planner
+    models: Models
+    memory: Memory
+    toolbox: Toolbox
+    nodered: NodeRed

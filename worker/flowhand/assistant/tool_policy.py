@@ -1,0 +1,59 @@
+"""Which tools a turn may use, and which are run before the model is asked."""
+
+from collections.abc import Iterable
+
+from flowhand.assistant.subject import Subject
+from flowhand.intent.plan import Plan
+from flowhand.llm.profiles import Profile
+from flowhand.locales.locale import Locale
+from flowhand.protocol.events import Intent
+from flowhand.tools.toolbox import Toolbox
+
+MEMORY_TOOLS = ("search_memory", "get_user_preferences", "set_user_preference", "remember")
+
+_READING = ("get-flow", "get-node-info", "list-flows", "search-flows", "list-node-types")
+_FOR_INTENT: dict[Intent, tuple[str, ...]] = {
+    "create_flow": (*_READING, "get_flow_templates", "validate-flow"),
+    "modify_flow": (*_READING, "validate-flow"),
+    "query": (*_READING, "get-settings", "get-diagnostics"),
+    "chat": (),
+}
+
+
+class ToolPolicy:
+    """A profile's limits. They bind a tool that a user names just as one that a model picks."""
+
+    def __init__(self, profile: Profile, locale: Locale, toolbox: Toolbox) -> None:
+        self._profile = profile
+        self._locale = locale
+        self._toolbox = toolbox
+
+    def permits(self, name: str) -> bool:
+        """A profile that lists scenarios has only their tools. The toolbox refuses unknown ones."""
+        if not self._profile.tools:
+            return False
+        if not (tool := self._toolbox.tool(name)):
+            return True
+        if tool.name in MEMORY_TOOLS and not self._profile.memory:
+            return False
+        scenarios = [self._locale.scenarios.get(key) for key in self._profile.scenarios]
+        return not scenarios or any(tool.name in self._known(each.tools) for each in scenarios if each)
+
+    def offered(self, plan: Plan) -> list[str]:
+        """An unknown scenario is plain chat."""
+        if not (scenario := self._locale.scenarios.get(plan.scenario)):
+            return []
+        names = self._known([*scenario.tools, *plan.tools, *_FOR_INTENT[plan.intent], *self._toolbox.outside])
+        return [name for name in names if self.permits(name)]
+
+    def first(self, plan: Plan, subject: Subject, *, can_read: bool, has_flow_data: bool) -> list[str]:
+        """What the keywords ask for, or else what the intent needs to be seen."""
+        names = list(plan.tools)
+        if not names and can_read and plan.intent in ("query", "modify_flow"):
+            names = ["get-flow" if subject.flow or has_flow_data else "list-flows"]
+            names += ["get-node-info"] if subject.nodes else []
+        offered = self.offered(plan)
+        return [name for name in self._known(names) if name in offered]
+
+    def _known(self, names: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(tool.name for name in names if (tool := self._toolbox.tool(name))))

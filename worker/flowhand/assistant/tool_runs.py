@@ -1,0 +1,77 @@
+"""Runs a turn's tools, and tells the user of each."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+from flowhand.assistant.prompt import Evidence
+from flowhand.assistant.services import Services
+from flowhand.errors import Failure
+from flowhand.llm.reply import Call
+from flowhand.protocol.events import Error, Event, ToolCall, ToolResult
+from flowhand.tools.tool import ToolContext, ToolOutcome
+
+Emit = Callable[[Event], Awaitable[None]]
+
+_MAX_CALLS_AT_ONCE = 32
+
+
+class ToolRuns:
+    def __init__(self, services: Services, context: ToolContext, emit: Emit) -> None:
+        self._toolbox = services.toolbox
+        self._redactor = services.redactor
+        self._slots = asyncio.Semaphore(services.settings.tool_parallel)
+        self._emit = emit
+        self.context = context
+        # Everything that has run in this turn, in the order of the calls.
+        self.evidence: list[Evidence] = []
+        # The flow that a tool was last asked about, which later turns take for "this flow".
+        self.flow_id = context.flow_id
+
+    async def run(self, calls: Sequence[Call], allowed: Callable[[str], bool]) -> list[Evidence]:
+        """Side by side, under the cap. A tool that fails or is refused is evidence too."""
+        async with asyncio.TaskGroup() as tasks:
+            runs = [tasks.create_task(self._one(call, place, allowed)) for place, call in enumerate(calls)]
+        found = [run.result() for run in runs]
+        self.evidence += found
+        return found
+
+    async def _one(self, call: Call, place: int, allowed: Callable[[str], bool]) -> Evidence:
+        tool = self._toolbox.tool(call.name)
+        name = tool.name if tool else self._redactor.text(call.name)[:128]
+        async with self._slots:
+            try:
+                arguments = self._toolbox.arguments(name, call.arguments or {})
+            except Failure:
+                arguments = {}  # Running it gives the same failure, in words.
+            arguments = self._with_subject(name, arguments)
+            await self._emit(ToolCall(tool=name, params=self._redactor.json(arguments), call_id=call.id))
+            if refusal := _refusal(call, name, place, allowed(name)):
+                problem = self.context.locale.problem(refusal)
+                outcome = ToolOutcome(problem.message, problem)
+            else:
+                outcome = await self._toolbox.run(name, call.arguments or {}, self.context)
+        await self._emit(ToolResult(tool=name, result=outcome.text, call_id=call.id, ok=not outcome.problem))
+        if outcome.problem:
+            await self._emit(Error(code="tool_failed", message=outcome.problem.message))
+        elif name == "get-flow" and isinstance(arguments.get("id"), str):
+            self.flow_id = arguments["id"]
+        return Evidence(name, outcome)
+
+    def _with_subject(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Show the selection that these two tools fall back on."""
+        if name == "get-flow" and self.context.flow_id:
+            return {"id": self.context.flow_id} | arguments
+        if name == "get-node-info" and self.context.node_ids:
+            return {"ids": list(self.context.node_ids)} | arguments
+        return arguments
+
+
+def _refusal(call: Call, name: str, place: int, allowed: bool) -> Failure | None:
+    if not allowed:
+        return Failure("forbidden", "turn.tool_not_allowed", tool=name)
+    if call.arguments is None:
+        return Failure("invalid_request", "turn.bad_arguments", tool=name)
+    if place >= _MAX_CALLS_AT_ONCE:
+        return Failure("too_large", "turn.too_many_calls", tool=name)
+    return None

@@ -1,0 +1,207 @@
+"""One turn: from a request to its events and its ending."""
+
+import time
+from dataclasses import replace
+from functools import partial
+
+from flowhand.assistant.placeholders import placeholder_values
+from flowhand.assistant.prompt import Prompt, background, instructions
+from flowhand.assistant.services import Services
+from flowhand.assistant.subject import Subject, find_subject
+from flowhand.assistant.tool_loop import ToolLoop
+from flowhand.assistant.tool_policy import ToolPolicy
+from flowhand.assistant.tool_runs import Emit, ToolRuns
+from flowhand.errors import Failure
+from flowhand.intent.commands import DecisionCommand, ToolCommand, parse_command
+from flowhand.intent.plan import Plan
+from flowhand.llm.models import Meter
+from flowhand.llm.profiles import Profile
+from flowhand.llm.reply import Call
+from flowhand.memory.history import timestamp
+from flowhand.memory.memory import Hit, Message
+from flowhand.protocol.events import Done, Event, Reasoning, Start, Status, Token, ToolCall
+from flowhand.protocol.ids import Conversation, new_id
+from flowhand.protocol.requests import ChatRequest
+from flowhand.store.client import Write, persist
+from flowhand.tools.tool import ToolContext
+
+HISTORY_MESSAGES = 10
+
+
+class Turn:
+    """`run` may be interrupted at any point. `end` or `fail` then says how far it got."""
+
+    def __init__(
+        self,
+        services: Services,
+        conversation: Conversation,
+        request_id: str,
+        request: ChatRequest,
+        emit: Emit,
+    ) -> None:
+        self._services = services
+        self._conversation = conversation
+        self._request_id = request_id
+        self._request = request
+        self._publish = emit
+        self._asked_at = time.time()
+        self._message = services.redactor.text(request.message)
+        self._locale = services.locales.get(request.language)
+        self._meter = Meter()
+        self._text = ""
+        self._paused = False
+        # Set once the turn has got far enough to enter history.
+        self._remembered: tuple[Plan, ToolRuns] | None = None
+
+    async def run(self) -> Status:
+        services, request = self._services, self._request
+        profile = services.models.profiles.select(self._conversation.user, request.node_id)
+        stored = await self._stored(profile)
+        plan = await self._plan(profile, stored)
+        self._locale = plan.locale
+        await self._emit(Start(scenario=plan.scenario, language=plan.locale.tag, intent=plan.intent))
+        command = None if request.literal else parse_command(request.message)
+        if isinstance(command, DecisionCommand):
+            raise Failure("not_found", "turn.no_proposal")
+
+        reads_flows = profile.tools and not request.literal and (plan.intent != "chat" or bool(plan.tools))
+        subject = await find_subject(request, stored, services.nodered if reads_flows else None)
+        runs = ToolRuns(services, self._context(profile, subject), self._emit)
+        if profile.memory and not request.silent:
+            self._remembered = (plan, runs)
+        policy = ToolPolicy(profile, plan.locale, services.toolbox)
+        if command:
+            await self._run_command(command, runs, policy)
+            plan = replace(plan, preface=plan.locale.text("prompt.explain_tool"))
+        else:
+            await self._fetch_evidence(plan, subject, runs, policy)
+
+        prompt = await self._prompt(profile, plan, subject, stored)
+        loop = ToolLoop(services, profile, prompt, runs, self._meter, self._say)
+        tools = [] if command else policy.offered(plan)
+        reply = await loop.answer(tools, worth_a_step=self._may_need_a_tool(plan))
+        if not self._text.strip() and not runs.evidence and not reply.truncated:
+            raise Failure("model_unavailable", "model.empty", model=profile.model.model)
+        return "truncated" if reply.truncated or (not self._text and reply.calls()[0]) else "ok"
+
+    def end(self, status: Status) -> Done:
+        return Done(status=status, text=self._text, usage=self._meter.usage)
+
+    def fail(self, failure: Failure) -> Done:
+        problem = self._locale.problem(failure)
+        problem = problem.model_copy(update={"message": self._services.redactor.text(problem.message)})
+        return self.end("error").model_copy(update={"error": problem})
+
+    def writes(self, done: Done) -> list[Write]:
+        """Both messages or neither: strict models refuse a history with a question that has no answer."""
+        if not self._remembered or done.error or not done.text.strip():
+            return []
+        plan, runs = self._remembered
+        message = partial(
+            Message,
+            request_id=self._request_id,
+            scenario=plan.scenario,
+            language=plan.answer_language or plan.locale.tag,
+            flow_id=runs.flow_id and self._services.redactor.text(runs.flow_id)[:256],
+        )
+        question = message(
+            role="user",
+            content=self._message,
+            timestamp=timestamp(self._asked_at),
+            node_ids=runs.context.node_ids[:100],
+        )
+        answer = message(
+            role="assistant",
+            content=self._services.redactor.text(done.text),
+            timestamp=timestamp(time.time()),
+            tools=tuple(dict.fromkeys(each.tool for each in runs.evidence)),
+        )
+        return self._services.memory.writes(self._conversation, [question, answer])
+
+    async def _emit(self, event: Event) -> None:
+        self._paused = self._paused or isinstance(event, ToolCall)
+        await self._publish(event)
+
+    async def _say(self, event: Token | Reasoning) -> None:
+        """The answer is what was published, so the tokens always add up to it."""
+        if isinstance(event, Token):
+            if self._paused and self._text[-1:].strip() and event.content[:1].strip():
+                event = Token(content=f"\n\n{event.content}")
+            await self._publish(event)
+            self._text, self._paused = self._text + event.content, False
+        else:
+            await self._publish(event)
+
+    async def _stored(self, profile: Profile) -> list[Message]:
+        if not profile.memory:
+            return []
+        return await persist(partial(self._services.memory.recent, self._conversation, HISTORY_MESSAGES))
+
+    async def _plan(self, profile: Profile, stored: list[Message]) -> Plan:
+        request = self._request
+        plan = await self._services.planner.plan(
+            self._message,
+            language=request.language,
+            scenario=request.scenario and self._services.redactor.text(request.scenario),
+            previous_language=stored[-1].language if stored else None,
+            literal=request.literal,
+        )
+        if profile.scenarios and plan.scenario not in profile.scenarios:
+            return replace(plan, scenario=profile.scenarios[0], preface="")
+        return plan
+
+    def _context(self, profile: Profile, subject: Subject) -> ToolContext:
+        return ToolContext(
+            self._conversation,
+            self._locale,
+            flow_id=subject.flow_id,
+            node_ids=subject.node_ids,
+            flow_data=self._request.flow_data,
+            silent=self._request.silent,
+            conversation_only=profile.conversation_only,
+        )
+
+    async def _run_command(self, command: ToolCommand, runs: ToolRuns, policy: ToolPolicy) -> None:
+        if not policy.permits(command.name):
+            raise Failure("forbidden", "turn.tool_not_allowed", tool=command.name)
+        await runs.run([Call(new_id(), command.name, command.arguments)], policy.permits)
+
+    async def _fetch_evidence(self, plan: Plan, subject: Subject, runs: ToolRuns, policy: ToolPolicy) -> None:
+        has_flow_data = bool(self._request.flow_data)
+        can_read = self._services.nodered.configured or has_flow_data
+        if names := policy.first(plan, subject, can_read=can_read, has_flow_data=has_flow_data):
+            await runs.run([Call(new_id(), name, {}) for name in names], policy.permits)
+
+    def _may_need_a_tool(self, plan: Plan) -> bool:
+        if self._services.toolbox.outside or (plan.intent == "query" and not plan.tools):
+            return True
+        message = self._message.casefold()
+        return any(
+            cue.strip().casefold() in message for cue in plan.locale.text("prompt.memory_cues").split(",")
+        )
+
+    async def _prompt(self, profile: Profile, plan: Plan, subject: Subject, stored: list[Message]) -> Prompt:
+        services = self._services
+        values = await placeholder_values(plan, subject, self._request.dynamic_data, services)
+        return Prompt(
+            locale=plan.locale,
+            budget=profile.prompt_tokens,
+            instructions=instructions(plan, values),
+            background=background(plan.locale, subject, await self._recall(profile), services.redactor),
+            history=[(past.role, past.content) for past in stored] or self._given_history(),
+            question=f"{plan.preface}\n\n{self._message}" if plan.preface else self._message,
+        )
+
+    async def _recall(self, profile: Profile) -> list[Hit]:
+        if not profile.memory:
+            return []
+        recall, only = self._services.memory.recall, profile.conversation_only
+        return await persist(partial(recall, self._conversation, self._message, conversation_only=only))
+
+    def _given_history(self) -> list[tuple[str, str]]:
+        given = [(entry.role.strip().lower(), entry.content) for entry in self._request.history]
+        usable = [
+            (role, text) for role, text in given if role in ("user", "assistant") and isinstance(text, str)
+        ]
+        limit, mask = self._services.settings.max_message_chars, self._services.redactor.text
+        return [(role, mask(text[: 2 * limit])[:limit]) for role, text in usable[-HISTORY_MESSAGES:] if text]

@@ -1,0 +1,107 @@
+"""Requests from the broker, acknowledged only once Redis has them."""
+
+import asyncio
+
+import aiomqtt
+import structlog
+from paho.mqtt.client import MQTTMessage
+
+from flowhand.backoff import Backoff
+from flowhand.ingress.admission import Admission, Arrival
+from flowhand.ingress.lease import Lease
+from flowhand.ingress.way_in import WayIn
+from flowhand.mqtt.client import Client, Session, connect
+from flowhand.mqtt.topics import Topics
+from flowhand.protocol.ids import new_id
+from flowhand.queue.jobs import Route
+from flowhand.settings import Settings
+
+log = structlog.get_logger()
+
+# The broker holds back QoS 1 messages until earlier ones are acknowledged. Nothing holds back QoS 0.
+_MAX_BACKLOG_BYTES = 32 * 2**20
+_MESSAGE_OVERHEAD_BYTES = 1000
+# The longest ending, `events`, is two bytes longer than `call`.
+_MAX_TOPIC_BYTES = 65_000
+
+
+class FromMqtt(WayIn):
+    def __init__(self, admission: Admission, lease: Lease, settings: Settings) -> None:
+        super().__init__(admission, lease)
+        self._settings = settings
+        self._topics = Topics(settings.topic_prefix)
+        # Every leader connects under this id, and so inherits what its predecessor had not acknowledged.
+        self._session = Session(f"{settings.topic_prefix}-ingress", self._receive)
+        self._backlog: asyncio.Queue[tuple[Client, MQTTMessage]] = asyncio.Queue()
+        self._backlog_bytes = 0
+        self.subscribed = asyncio.Event()
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._stay_connected())
+            while True:
+                client, message = await self._backlog.get()
+                self._backlog_bytes -= _weight(message)
+                async with self.busy:
+                    await self._take(client, message)
+
+    async def take_rest(self) -> None:
+        """After `run`: the broker sends no QoS 0 message again, so those that have arrived are stored now."""
+        while not self._backlog.empty():
+            await self._take(*self._backlog.get_nowait())
+
+    async def _stay_connected(self) -> None:
+        backoff = Backoff()
+        while True:
+            await self._leading()  # Connecting takes the session away from whoever has it.
+            try:
+                async with connect(self._settings, session=self._session) as client:
+                    await client.listen(self._topics.incoming, retained=False)
+                    self.subscribed.set()
+                    backoff.reset()
+                    await client.lost()
+            except aiomqtt.MqttError as error:
+                if backoff.fresh:
+                    log.warning("cannot take requests from the broker", cause=str(error))
+            finally:
+                self.subscribed.clear()
+            await backoff.pause()
+
+    def _receive(self, client: Client, message: MQTTMessage) -> None:
+        message.payload = message.payload[: self._settings.max_payload_bytes + 1]  # Enough to refuse it.
+        if message.qos == 0 and self._backlog_bytes > _MAX_BACKLOG_BYTES:
+            self._admission.drop("qos0_backlog")
+            return
+        self._backlog_bytes += _weight(message)
+        self._backlog.put_nowait((client, message))
+
+    async def _take(self, client: Client, message: MQTTMessage) -> None:
+        if message.qos and not client.is_open:
+            return  # The broker sends it again.
+        if arrival := self._arrival(message):
+            await self._admit(arrival)
+        client.acknowledge(message)
+
+    def _arrival(self, message: MQTTMessage) -> Arrival | None:
+        # On 3.1.1 the flag marks a retained message that a subscribe brought back.
+        if message.retain or len(message.topic.encode()) > _MAX_TOPIC_BYTES:
+            return None
+        if not (parts := self._topics.split(message.topic)):
+            return None
+        conversation, ending = parts
+        correlation: bytes | None = getattr(message.properties, "CorrelationData", None)
+        response_topic: str = getattr(message.properties, "ResponseTopic", "")
+        route = Route(
+            via="mqtt",
+            correlation_hex=None if correlation is None else correlation.hex(),
+            response_topic=response_topic
+            if self._topics.may_respond_on(response_topic, conversation.user)
+            else None,
+        )
+        return Arrival(
+            bytes(message.payload), route, new_id(), conversation, "call" if ending == "call" else "turn"
+        )
+
+
+def _weight(message: MQTTMessage) -> int:
+    return len(message.payload) + _MESSAGE_OVERHEAD_BYTES

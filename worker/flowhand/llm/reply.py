@@ -1,0 +1,113 @@
+"""One reply of a model, read from any LangChain stream."""
+
+import json
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
+from langchain_core.messages.ai import add_ai_message_chunks
+
+from flowhand.llm.think_tags import ThinkTags
+from flowhand.protocol.events import Reasoning, Token, Usage
+from flowhand.protocol.ids import new_id
+
+Listener = Callable[[Token | Reasoning], Awaitable[None]]
+
+_CUT_SHORT = {"length", "max_tokens", "model_context_window_exceeded", "content_filter", "refusal"}
+_CUT_SHORT |= {"safety", "recitation", "blocklist", "prohibited_content", "spii"}
+
+
+def estimate_tokens(text: str) -> int:
+    """With no tokenizer: about right for code and CJK, and a little high for English."""
+    return len(text.encode(errors="replace")) * 2 // 7 + 1
+
+
+def prompt_tokens(messages: Sequence[BaseMessage]) -> int:
+    return sum(estimate_tokens(str(message.content)) + 4 for message in messages)
+
+
+@dataclass(frozen=True)
+class Call:
+    id: str
+    name: str
+    # None when the model wrote something other than a JSON object.
+    arguments: dict[str, Any] | list[Any] | None
+
+
+class Reply:
+    """Collects chunks as they come, so that a reply that is cancelled or fails still knows what it used."""
+
+    def __init__(self, prompt: Sequence[BaseMessage], listener: Listener | None) -> None:
+        self._prompt = prompt
+        self._listener = listener
+        self._tags = ThinkTags()
+        self._chunks: list[AIMessageChunk] = []
+        self._usage = Usage()
+        self._thoughts = ""
+        self.text = ""
+        self.finish_reason: str | None = None
+
+    @property
+    def has_spoken(self) -> bool:
+        """The user has seen part of it, so it is too late to start again."""
+        return self._listener is not None and bool(self.text)
+
+    @property
+    def truncated(self) -> bool:
+        return self.finish_reason in _CUT_SHORT
+
+    @property
+    def usage(self) -> Usage:
+        if self._usage.output_tokens or not self._chunks:
+            return self._usage
+        read = self._usage.input_tokens or prompt_tokens(self._prompt)
+        return Usage(input_tokens=read, output_tokens=estimate_tokens(self._thoughts + self.text))
+
+    async def add(self, chunk: AIMessageChunk) -> None:
+        self._chunks.append(chunk)
+        if used := chunk.usage_metadata:
+            self._usage += Usage(input_tokens=used["input_tokens"], output_tokens=used["output_tokens"])
+        facts = chunk.response_metadata
+        if reason := facts.get("finish_reason") or facts.get("stop_reason"):
+            self.finish_reason = str(reason).lower()
+        if thought := chunk.additional_kwargs.get("reasoning_content") or _thinking_blocks(chunk):
+            await self._tell(True, thought)
+        if text := chunk.content if isinstance(chunk.content, str) else chunk.text:
+            for piece in self._tags.feed(text):
+                await self._tell(*piece)
+
+    async def end(self) -> None:
+        for piece in self._tags.flush():
+            await self._tell(*piece)
+
+    def calls(self) -> tuple[AIMessage | None, list[Call]]:
+        """The tool calls of a whole reply, with the message that holds them."""
+        if self.truncated or not any(chunk.tool_call_chunks for chunk in self._chunks):
+            return None, []
+        message = add_ai_message_chunks(*self._chunks)
+        parts = message.tool_call_chunks
+        return message, [Call(p["id"] or new_id(), p["name"] or "", _arguments(p["args"])) for p in parts]
+
+    async def _tell(self, thinking: bool, text: str) -> None:
+        if self._listener:
+            await self._listener(Reasoning(content=text) if thinking else Token(content=text))
+        if thinking:
+            self._thoughts += text
+        else:
+            self.text += text
+
+
+def _thinking_blocks(chunk: AIMessageChunk) -> str:
+    blocks = [] if isinstance(chunk.content, str) else chunk.content
+    return "".join(block.get("thinking", "") for block in blocks if isinstance(block, dict))
+
+
+def _arguments(text: str | None) -> dict[str, Any] | None:
+    """Strictly: LangChain would complete half an object, and the tool would run on a guess."""
+    try:
+        arguments = json.loads(text or "{}")
+        json.dumps(arguments, ensure_ascii=False, allow_nan=False).encode()
+    except (ValueError, RecursionError):
+        return None
+    return arguments if isinstance(arguments, dict) else None

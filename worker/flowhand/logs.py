@@ -1,0 +1,50 @@
+"""Logging: readable on a terminal, JSON lines anywhere else, and masked in both."""
+
+import logging
+import sys
+import traceback
+
+import structlog
+from structlog.typing import EventDict, Processor, WrappedLogger
+
+from flowhand.redaction import Redactor
+
+
+def configure_logs(level: str, redactor: Redactor) -> None:
+    def mask(_logger: WrappedLogger, _method: str, event: EventDict) -> EventDict:
+        return {
+            key: redactor.text(value) if isinstance(value, str) else value for key, value in event.items()
+        }
+
+    threshold = logging.getLevelNamesMapping()[level.upper()]
+    processors: list[Processor] = [
+        structlog.contextvars.merge_contextvars,
+        structlog.processors.add_log_level,
+        _trace_without_text,
+        mask,
+        structlog.processors.TimeStamper(fmt="iso"),
+        structlog.dev.ConsoleRenderer() if sys.stderr.isatty() else structlog.processors.JSONRenderer(),
+    ]
+    structlog.configure(
+        processors,
+        wrapper_class=structlog.make_filtering_bound_logger(threshold),
+        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        cache_logger_on_first_use=True,
+    )
+    # Below warnings, the libraries log payloads and headers.
+    handler = logging.StreamHandler()
+    handler.setFormatter(structlog.stdlib.ProcessorFormatter(processors=[_drop_record, *processors]))
+    logging.basicConfig(level=max(threshold, logging.WARNING), handlers=[handler], force=True)
+
+
+def _drop_record(_logger: WrappedLogger, _method: str, event: EventDict) -> EventDict:
+    return {key: value for key, value in event.items() if not key.startswith("_")}
+
+
+def _trace_without_text(_logger: WrappedLogger, _method: str, event: EventDict) -> EventDict:
+    """An exception's own text may quote a user's message, so a log gets only its type and its frames."""
+    given = event.pop("exc_info", None)
+    error = given[1] if isinstance(given, tuple) else given if isinstance(given, BaseException) else None
+    if given and (error := error or sys.exception()):
+        event["exception"] = "".join([*traceback.format_tb(error.__traceback__), type(error).__qualname__])
+    return event

@@ -1,0 +1,205 @@
+"""One connection to the broker. Only this module reaches into aiomqtt and the paho client inside it."""
+
+import asyncio
+import contextlib
+import socket
+import ssl
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import aiomqtt
+import paho.mqtt.client as paho
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
+from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.subscribeoptions import SubscribeOptions
+
+from flowhand.errors import SetupError
+from flowhand.protocol.ids import new_id
+from flowhand.settings import Settings
+
+_PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
+_KEEPALIVE_SECONDS = 15
+_UNSUPPORTED_VERSION = 132
+_MAX_UNACKNOWLEDGED = 1000
+
+
+@dataclass(frozen=True)
+class Session:
+    """A session that outlives its connections. The broker keeps each message until `Client.acknowledge`."""
+
+    client_id: str
+    receive: Callable[["Client", paho.MQTTMessage], None]
+    expiry_seconds: int = 7 * 86_400
+    # How many messages the broker may send before one is acknowledged.
+    window: int = 20
+
+
+class Client(aiomqtt.Client):
+    """Adds what aiomqtt lacks: acknowledging late, and publishing without a task that waits."""
+
+    def __init__(self, *, session: Session | None, **options: Any) -> None:
+        super().__init__(**options)
+        self._session = session
+        self._client.manual_ack_set(session is not None)
+        self._client.disable_logger()
+        self.speaks_5 = options["protocol"] == aiomqtt.ProtocolVersion.V5
+        self.on_acknowledged: Callable[[int, ReasonCode], None] | None = None
+        # What the broker says that it takes.
+        self.window = _MAX_UNACKNOWLEDGED
+        self.max_packet_bytes = 2**28
+
+    @property
+    def is_open(self) -> bool:
+        return not self._disconnected.done()
+
+    async def lost(self) -> None:
+        """Wait for the connection to end, and raise `MqttError` then."""
+        await asyncio.wait([self._disconnected])
+        raise aiomqtt.MqttError(str(self._disconnected.exception() or "Disconnected"))
+
+    def send(self, topic: str, payload: bytes, retain: bool, properties: dict[str, object]) -> int:
+        """Publish with QoS 1. `on_acknowledged` gets the returned id."""
+        packed = _properties(PacketTypes.PUBLISH, properties) if properties and self.speaks_5 else None
+        return self._client.publish(topic, payload, 1, retain, packed).mid
+
+    def acknowledge(self, message: paho.MQTTMessage) -> None:
+        if self.is_open:
+            self._client.ack(message.mid, message.qos)
+
+    async def listen(self, filters: list[str], *, retained: bool = True) -> None:
+        """Subscribe with QoS 1. Unlike `subscribe`, it raises when the broker says no."""
+        options = SubscribeOptions(qos=1, retainHandling=0 if retained else 2)
+        for topic in filters:
+            granted = await (
+                self.subscribe(topic, options=options) if self.speaks_5 else self.subscribe(topic, 1)
+            )
+            if any(isinstance(code, ReasonCode) and code.is_failure for code in granted):
+                raise aiomqtt.MqttError(f"The broker does not let this login subscribe to {topic}")
+
+    def _on_connect(self, client: paho.Client, userdata: Any, flags: Any, *rest: Any) -> None:
+        self.window = min(getattr(rest[1], "ReceiveMaximum", self.window), self.window)
+        self.max_packet_bytes = getattr(rest[1], "MaximumPacketSize", self.max_packet_bytes)
+        super()._on_connect(client, userdata, flags, *rest)
+
+    def _on_disconnect(self, *arguments: Any) -> None:
+        # aiomqtt would sit out its timeout when the broker hangs up without a CONNACK.
+        if not self._connected.done():
+            self._connected.set_exception(_HungUp("The broker closed the connection without an answer"))
+        super()._on_disconnect(*arguments)
+
+    def _on_message(self, client: paho.Client, userdata: Any, message: paho.MQTTMessage) -> None:
+        if self._session:
+            self._session.receive(self, message)
+        else:
+            super()._on_message(client, userdata, message)
+
+    def _on_publish(self, client: paho.Client, userdata: Any, mid: int, *rest: Any) -> None:
+        if self.on_acknowledged:
+            self.on_acknowledged(mid, rest[0])
+        else:
+            super()._on_publish(client, userdata, mid, *rest)
+
+    def _on_socket_open(self, client: paho.Client, userdata: Any, sock: Any) -> None:
+        # Without this a round trip takes tens of milliseconds. aiomqtt's own option skips websockets.
+        getattr(sock, "_socket", sock).setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        super()._on_socket_open(client, userdata, sock)
+
+    def _on_socket_register_write(self, client: paho.Client, userdata: Any, sock: Any) -> None:
+        """Write on the loop's next pass. aiomqtt first asks whether it may, for four system calls."""
+        if self._connected.done():
+            self._loop.call_soon(self._write)
+        else:  # paho connects on a thread.
+            self._loop.call_soon_threadsafe(self._write)
+
+    def _write(self) -> None:
+        self._client.loop_write()
+        if self._client.want_write() and (sock := self._client.socket()):
+            self._loop.add_writer(sock.fileno(), self._write)
+
+    def close(self) -> None:
+        """aiomqtt leaves the socket open after a timeout or a cancellation."""
+        self._client._sock_close()
+        if not self._disconnected.done():
+            self._disconnected.set_result(None)
+        self._disconnected.exception()
+
+
+class _HungUp(aiomqtt.MqttError):
+    pass
+
+
+@contextlib.asynccontextmanager
+async def connect(
+    settings: Settings, *, session: Session | None = None, will: aiomqtt.Will | None = None
+) -> AsyncIterator[Client]:
+    """Connect with a new client, since a reused one can report success after a refused login."""
+    async with AsyncExitStack() as stack:
+
+        def speaking(version: aiomqtt.ProtocolVersion) -> AbstractAsyncContextManager[Client]:
+            client = Client(session=session, will=will, **_options(settings, version, session))
+            stack.callback(client.close)
+            return client
+
+        old, new = aiomqtt.ProtocolVersion.V311, aiomqtt.ProtocolVersion.V5
+        try:
+            client = await stack.enter_async_context(
+                speaking(old if settings.mqtt_version == "3.1.1" else new)
+            )
+        except aiomqtt.MqttError as error:
+            too_new = isinstance(error, _HungUp) or getattr(error, "rc", None) == _UNSUPPORTED_VERSION
+            if settings.mqtt_version != "auto" or not too_new:
+                raise
+            client = await stack.enter_async_context(speaking(old))
+        yield client
+
+
+def _options(settings: Settings, version: aiomqtt.ProtocolVersion, session: Session | None) -> dict[str, Any]:
+    url = urlsplit(settings.mqtt_url)
+    options: dict[str, Any] = {
+        "hostname": url.hostname,
+        "port": url.port or _PORTS[url.scheme],
+        "username": unquote(url.username) if url.username else None,
+        "password": unquote(url.password) if url.password else None,
+        "identifier": session.client_id if session else f"flowhand-{new_id()[:14]}",
+        "protocol": version,
+        "keepalive": _KEEPALIVE_SECONDS,
+        "timeout": 5,
+        "max_inflight_messages": 0,  # No limit: the outbox keeps to the broker's own.
+        "tls_context": _tls(settings) if url.scheme in ("mqtts", "wss") else None,
+    }
+    if url.scheme in ("ws", "wss"):
+        path = (url.path or "/mqtt") + (f"?{url.query}" if url.query else "")
+        options |= {"transport": "websockets", "websocket_path": path}
+    if session and version == aiomqtt.ProtocolVersion.V5:
+        limits: dict[str, object] = {
+            "SessionExpiryInterval": session.expiry_seconds,
+            "ReceiveMaximum": session.window,
+        }
+        options |= {"clean_start": False, "properties": _properties(PacketTypes.CONNECT, limits)}
+    elif session:
+        options["clean_session"] = False
+    return options
+
+
+def _properties(packet: int, values: dict[str, object]) -> Properties:
+    properties = Properties(packet)  # type: ignore[no-untyped-call]
+    for name, value in values.items():
+        setattr(properties, name, value)
+    return properties
+
+
+def _tls(settings: Settings) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cafile=settings.mqtt_ca_file)
+        if settings.mqtt_cert_file:
+            context.load_cert_chain(settings.mqtt_cert_file, settings.mqtt_key_file)
+    except OSError as error:
+        raise SetupError(
+            f"The broker's TLS files cannot be used ({error.strerror}). FLOWHAND_MQTT_CA_FILE, "
+            "FLOWHAND_MQTT_CERT_FILE and FLOWHAND_MQTT_KEY_FILE must name readable PEM files."
+        ) from None
+    return context

@@ -1,0 +1,147 @@
+"""From the bytes that a user sent to a chat request or a call, or to the reason why they are neither."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from flowhand.errors import Failure
+from flowhand.protocol.calls import CALLS
+from flowhand.protocol.ids import DEFAULT_ID, MAX_ID_CHARS, Conversation, RequestId, is_id
+from flowhand.protocol.requests import ChatRequest
+from flowhand.protocol.wire import Incoming
+from flowhand.userjson import unfence
+
+Kind = Literal["turn", "call"]
+
+_MESSAGE_FIELDS = ("message", "payload", "text")
+_EVENT_FIELDS = {"type", "requestId", "sessionId", "attempt", "seq"}
+
+
+@dataclass(frozen=True)
+class Limits:
+    payload_bytes: int
+    message_chars: int
+    json_depth: int
+
+
+class Payload:
+    """A payload that could be read. It can say who to answer, and under which id, even if it is invalid."""
+
+    def __init__(self, raw: bytes, limits: Limits) -> None:
+        self._limits = limits
+        if len(raw) > limits.payload_bytes:
+            raise Failure("too_large", "request.payload_too_large", limit=limits.payload_bytes)
+        try:
+            text = raw.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise Failure("invalid_request", "request.not_utf8") from None
+        self._object = self._parse(text)
+        self._fields = {
+            key.strip().lower(): value for key, value in self._object.items() if value is not None
+        }
+
+    def _parse(self, text: str) -> dict[str, Any]:
+        bare = unfence(text).strip()
+        fenced = text.lstrip().startswith("```")
+        try:
+            value = json.loads(bare) if bare.startswith(("{", '"')) else None
+        except RecursionError:
+            raise self._too_deep() from None
+        except ValueError:
+            value = None
+        # A fenced object that is no request is one that the user pasted to ask about.
+        if isinstance(value, dict) and (not fenced or "message" in value or "op" in value):
+            return value
+        return {"message": value if isinstance(value, str) and not fenced else text}
+
+    @property
+    def is_echo(self) -> bool:
+        """One of Flowhand's own replies, wired back in. Answering it would never end."""
+        inner = self._object.get("payload")
+        reply = inner if isinstance(inner, dict) else self._object
+        is_result = {"requestId", "ok"} <= reply.keys() and not {"op", *_MESSAGE_FIELDS} & reply.keys()
+        return is_result or reply.keys() >= _EVENT_FIELDS
+
+    @property
+    def kind(self) -> Kind:
+        return "call" if "op" in self._fields else "turn"
+
+    @property
+    def language(self) -> str | None:
+        language = self._fields.get("language") or self._fields.get("lang")
+        return language[:64] if isinstance(language, str) and language.isascii() else None
+
+    @property
+    def request_id(self) -> RequestId | None:
+        """None also when the id is a bad one, which `body` refuses."""
+        given = self._fields.get("requestid")
+        return given if is_id(given) else None
+
+    def conversation(self) -> Conversation:
+        """The conversation that the payload names. Only a writer to Redis is believed."""
+        return Conversation(self._id("userId"), self._id("sessionId"))
+
+    def body(self, kind: Kind) -> dict[str, Any]:
+        """The valid request, with only the fields that mean something, each under its own name."""
+        self._check_depth(self._object)
+        self._id("requestId")
+        try:
+            request = self._call() if kind == "call" else self._chat()
+            body = request.model_dump(exclude_defaults=True)
+            # JSON can spell half of a surrogate pair, which no UTF-8 can hold.
+            json.dumps(body, ensure_ascii=False).encode()
+        except ValidationError as error:
+            raise _name_the_field(error) from None
+        except UnicodeEncodeError:
+            raise Failure("invalid_request", "request.not_utf8") from None
+        self._check_depth(body)  # Again, as a field may have come as JSON text.
+        return body
+
+    def _id(self, field: str) -> str:
+        return check_id(field, self._fields.get(field.lower(), DEFAULT_ID))
+
+    def _chat(self) -> Incoming:
+        message = next((self._fields[name] for name in _MESSAGE_FIELDS if name in self._fields), "")
+        if not isinstance(message, str):
+            raise Failure("invalid_request", "request.message_not_text")
+        if not message.strip():
+            raise Failure("invalid_request", "request.empty")
+        if len(message) > (limit := self._limits.message_chars):
+            raise Failure("too_large", "request.message_too_long", length=len(message), limit=limit)
+        return ChatRequest.model_validate(self._object | {"message": message.replace("\r\n", "\n").strip()})
+
+    def _call(self) -> Incoming:
+        op = str(self._fields.get("op")).strip().lower().replace("_", "-")
+        if op not in CALLS:
+            raise Failure("invalid_request", "request.unknown_op", ops=", ".join(CALLS))
+        return CALLS[op].model_validate(self._object | {"op": op})
+
+    def _check_depth(self, value: dict[str, Any]) -> None:
+        level: list[Any] = [value]
+        for _ in range(self._limits.json_depth):
+            members = (item.values() if isinstance(item, dict) else item for item in level)
+            if not (level := [m for group in members for m in group if isinstance(m, (dict, list))]):
+                return
+        raise self._too_deep()
+
+    def _too_deep(self) -> Failure:
+        return Failure("too_large", "request.too_deep", limit=self._limits.json_depth)
+
+
+def check_id(field: str, value: object) -> str:
+    if not is_id(value):
+        raise Failure("invalid_request", "request.bad_id", field=field, limit=MAX_ID_CHARS)
+    return str(value)
+
+
+def _name_the_field(error: ValidationError) -> Failure:
+    fault = error.errors()[0]
+    if fault["type"] == "string_unicode":
+        return Failure("invalid_request", "request.not_utf8")
+    if fault["type"] == "missing":
+        return Failure("invalid_request", "request.missing_field", field=".".join(map(str, fault["loc"])))
+    field = fault["loc"][0] if fault["loc"] else "request"
+    reason = fault["msg"].removeprefix("Value error, ")
+    return Failure("invalid_request", "request.bad_field", field=field, reason=reason)

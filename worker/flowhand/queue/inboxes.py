@@ -1,0 +1,103 @@
+"""The users' side of the queue: putting a request in, and taking it back."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+
+from flowhand.errors import Failure
+from flowhand.protocol.events import Done, encode
+from flowhand.protocol.ids import Conversation, RequestId
+from flowhand.queue import scripts
+from flowhand.queue.budget import daily_limits, spent_today
+from flowhand.queue.jobs import REPEAT_SECONDS, Job, Line, Outcome, ticket_stream
+from flowhand.settings import Settings
+from flowhand.store.client import Store
+
+
+@dataclass(frozen=True)
+class Cancellation:
+    target: RequestId
+    # False when the turn had finished already.
+    stopped: bool
+    # For a request that had not started. No worker will run it, so the caller publishes this.
+    outcome: Outcome | None = None
+
+
+class Inboxes:
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store = store
+        self._keys = store.keys
+        self._settings = settings
+
+    async def enqueue(self, line: Line, job: Job) -> bytes | None:
+        """Store a request, unless it is a repeat. A repeat of a finished one gets its outcome back."""
+        keys, settings, user = self._keys, self._settings, line.conversation.user
+        rate = settings.rate_limit if line.kind == "turn" else settings.call_rate_limit
+        verdict, *detail = await self._store.run(
+            scripts.ENQUEUE,
+            [
+                line.receipt(keys, job.request_id),
+                keys.inbox(str(line)),
+                keys.desk(str(line)),
+                ticket_stream(keys, line.kind),
+                keys.queued_bytes,
+                keys.rate(line.kind, user),
+                spent_today(keys),
+            ],
+            [
+                str(line),
+                user,
+                str(job.request_id),
+                hashlib.sha256(json.dumps(job.body, sort_keys=True).encode()).hexdigest(),
+                job.route.model_dump_json(exclude_defaults=True),
+                job.model_dump_json(exclude_defaults=True),
+                settings.max_waiting,
+                rate,
+                *self._byte_limits(job),
+                *daily_limits(settings, line.kind),
+            ],
+        )
+        if verdict == b"conflict":
+            raise Failure("conflict", "queue.conflict")
+        if verdict == b"limited":
+            raise Failure(
+                "rate_limited", f"limit.{detail[0].decode()}", rate=rate, waiting=settings.max_waiting
+            )
+        return detail[0] if verdict == b"finished" else None
+
+    def _byte_limits(self, job: Job) -> tuple[int, int]:
+        if job.body.get("op") == "cancel":  # It is how a user empties a queue that is full.
+            return 0, 0
+        return self._settings.max_user_queued_bytes, self._settings.max_pool_queued_bytes
+
+    async def cancel(self, conversation: Conversation, target: RequestId | None) -> Cancellation:
+        """Stop the request `target`, or else the conversation's running one."""
+        keys, redis, line = self._keys, self._store.redis, Line(conversation)
+        inbox, desk = keys.inbox(str(line)), keys.desk(str(line))
+        if target is None:
+            if (first := await redis.lindex(inbox, 0)) is None:
+                raise Failure("not_found", "cancel.nothing_running")
+            target = first.decode() if isinstance(first, bytes) else first
+        if stored := await redis.hget(desk, f"job:{target}"):
+            target = Job.model_validate_json(stored).request_id  # A number stays a number.
+        done = encode(Done(status="cancelled"), target, conversation.session, attempt=1)
+        verdict, *detail = await self._store.run(
+            scripts.CANCEL,
+            [inbox, desk, line.receipt(keys, target), keys.queued_bytes],
+            [conversation.user, str(target), done, REPEAT_SECONDS],
+        )
+        if verdict == b"unknown":
+            raise Failure("not_found", "cancel.unknown_target")
+        return Cancellation(target, verdict != b"finished", Outcome.from_script(detail) if detail else None)
+
+    async def erase_replies(self, user: str, session: str | None) -> None:
+        """Delete the copies of past answers that receipts and event streams hold."""
+        keys, redis = self._keys, self._store.redis
+        async for receipt in redis.scan_iter(keys.receipts_of(user, session), count=1000):
+            if await redis.ttl(receipt) > 0:  # One with no expiry belongs to a request that is under way.
+                await redis.unlink(receipt)
+        if session is not None:
+            await redis.unlink(keys.events(Conversation(user, session)))
+            return
+        async for stream in redis.scan_iter(keys.events_of(user), count=1000):
+            await redis.unlink(stream)

@@ -1,0 +1,85 @@
+"""Runs a claimed turn, and publishes its events."""
+
+import time
+
+import structlog
+
+from flowhand.assistant.services import Services
+from flowhand.assistant.turn import Turn
+from flowhand.errors import Failure
+from flowhand.protocol.events import Done, Error, Event, encode
+from flowhand.protocol.requests import ChatRequest
+from flowhand.queue.budget import spend
+from flowhand.queue.replies import Replies
+from flowhand.queue.tickets import Claim
+from flowhand.runner.hold import Hold
+from flowhand.runner.runner import Ending
+from flowhand.store.keys import Keys
+
+log = structlog.get_logger()
+
+
+class _Attempt:
+    """Numbers the events of one attempt at a turn."""
+
+    def __init__(self, claim: Claim, replies: Replies) -> None:
+        self._claim = claim
+        self._replies = replies
+        self._conversation = claim.ticket.line.conversation
+        self._seq = 0
+
+    def publish(self, event: Event) -> None:
+        self._replies.event(self._conversation, self._claim.job.route, self._encode(event))
+
+    def end(self, done: Done) -> bytes:
+        """`done` itself is published only once it is committed."""
+        if done.error:
+            self.publish(Error(code=done.error.code, message=done.error.message))
+        return self._encode(done)
+
+    def _encode(self, event: Event) -> bytes:
+        self._seq += 1
+        claim = self._claim
+        return encode(event, claim.job.request_id, self._conversation.session, claim.attempt, self._seq - 1)
+
+
+class Turns:
+    def __init__(self, services: Services, replies: Replies) -> None:
+        self._services = services
+        self._replies = replies
+        self._keys = Keys(services.settings.key_prefix)
+        self._timeout = services.settings.turn_timeout_seconds
+
+    async def run(self, hold: Hold) -> Ending:
+        claim, started = hold.claim, time.monotonic()
+        conversation, attempt = claim.ticket.line.conversation, _Attempt(claim, self._replies)
+
+        async def emit(event: Event) -> None:
+            await hold.confirmed()
+            attempt.publish(event)
+
+        request = ChatRequest.model_validate(claim.job.body)
+        turn = Turn(self._services, conversation, str(claim.job.request_id), request, emit)
+        try:
+            async with hold.running(self._timeout):
+                done = turn.end("cancelled" if hold.cancelled else await turn.run())
+        except Failure as failure:
+            done = turn.fail(failure)
+        except TimeoutError:
+            timeout = Failure("timeout", "turn.timeout", seconds=f"{self._timeout:g}")
+            done = turn.end("cancelled") if hold.cancelled else turn.fail(timeout)
+        await hold.confirmed()
+        log.info(
+            "turn finished",
+            status=done.error.code if done.error else done.status,
+            seconds=round(time.monotonic() - started, 3),
+            tokens=done.usage.input_tokens + done.usage.output_tokens,
+        )
+        return Ending(attempt.end(done), turn.writes(done) + spend(self._keys, conversation.user, done.usage))
+
+    def refuse(self, claim: Claim, failure: Failure) -> bytes:
+        problem = self._services.locales.get(claim.job.language).problem(failure)
+        return _Attempt(claim, self._replies).end(Done(status="error", error=problem))
+
+    def committed(self, claim: Claim) -> None:
+        self._services.memory.committed(claim.ticket.line.conversation)
