@@ -2,9 +2,9 @@
 
 import contextlib
 import os
-import uuid
 
 import pytest
+import pytest_asyncio
 from hypothesis import settings as hypothesis_settings
 
 from flowhand.locales.catalogue import Locales
@@ -12,19 +12,27 @@ from flowhand.settings import Settings, variable_name
 from flowhand.store.client import Store
 from tests.support.model import ScriptedModel
 from tests.support.servers import CACHE, Mosquitto, Redis
-from tests.support.worker import Pool, User
+from tests.support.worker import Pool, User, own_settings, site
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
 
-@pytest.fixture(autouse=True)
-def _own_environment(monkeypatch, tmp_path):
+@pytest.fixture(scope="session", autouse=True)
+def _own_environment(tmp_path_factory):
     """Keep the developer's keys, `.env` and running stack out of the tests."""
-    for name in {variable_name(field) for field in Settings.model_fields} & set(os.environ):
-        monkeypatch.delenv(name)
+    with pytest.MonkeyPatch.context() as patch:
+        for name in {variable_name(field) for field in Settings.model_fields} & set(os.environ):
+            patch.delenv(name)
+        patch.setenv("FLOWHAND_DATA_DIR", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("FLOWHAND_CACHE_DIR", str(CACHE))
+        patch.chdir(tmp_path_factory.mktemp("cwd"))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(monkeypatch, tmp_path):
     monkeypatch.setenv("FLOWHAND_DATA_DIR", str(tmp_path / "data"))
-    monkeypatch.setenv("FLOWHAND_CACHE_DIR", str(CACHE))
     monkeypatch.chdir(tmp_path)
 
 
@@ -48,14 +56,7 @@ def locales():
 @pytest.fixture
 def settings(broker, redis_server):
     """Change it with `settings.model_copy(update=...)`."""
-    prefix = f"t{uuid.uuid4().hex[:10]}"
-    return Settings(
-        mqtt_url=broker.url,
-        redis_url=redis_server.url,
-        topic_prefix=prefix,
-        key_prefix=prefix,
-        embeddings="off",
-    )
+    return own_settings(broker, redis_server)
 
 
 @pytest.fixture
@@ -81,3 +82,21 @@ def pool(settings, model, user, tmp_path):
     """`await pool.start(lease_seconds=1)` starts a worker process on the scripted model."""
     with contextlib.closing(Pool(settings, model, user, tmp_path)) as workers:
         yield workers
+
+
+@pytest.fixture(scope="module")
+def worker_settings():
+    """Override it in a module to configure the worker of `shared`."""
+    return {}
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def _site(broker, redis_server, tmp_path_factory, worker_settings):
+    async with site(broker, redis_server, tmp_path_factory.mktemp("site"), **worker_settings) as running:
+        yield running
+
+
+@pytest.fixture
+def shared(_site):
+    """A module's one worker. The module needs `pytestmark = pytest.mark.asyncio(loop_scope="module")`."""
+    return _site.next_test()

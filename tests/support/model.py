@@ -52,12 +52,15 @@ class ScriptedModel:
     def __init__(self):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}/v1"
+        self.open = 0
+        self._changed = asyncio.Condition()
+        self.reset()
+
+    def reset(self):
         self.script = deque()
         self.respond = lambda request: says("You said: ", last_message(request))
         self.requests = []
         self.headers = []
-        self.open = 0
-        self._changed = asyncio.Condition()
 
     async def __aenter__(self):
         app = web.Application(client_max_size=2**26)

@@ -8,8 +8,11 @@ import signal
 import subprocess
 import sys
 import uuid
+from dataclasses import dataclass
 
 from flowhand.mqtt.client import connect
+from flowhand.settings import Settings
+from tests.support.model import ScriptedModel
 
 PATIENCE = 60
 
@@ -61,6 +64,7 @@ class User:
 
     def __init__(self, settings):
         self.settings = settings
+        self.home = "ann/home"
         self.seen = []
         self.raw = []
         self._changed = asyncio.Condition()
@@ -96,34 +100,34 @@ class User:
         found = [payload for name, payload in self.seen if name == topic]
         return [payload for payload in found if request_id is None or payload["requestId"] == request_id]
 
-    def events(self, request_id=None, to="ann/home", type=None):
-        return [event for event in self.on(f"chat/{to}/events", request_id) if type in (None, event["type"])]
+    def events(self, request_id=None, to=None, type=None):
+        return [event for event in self.on(f"chat/{to or self.home}/events", request_id) if type in (None, event["type"])]
 
-    async def publish(self, payload, to="ann/home", ending="request", **options):
+    async def publish(self, payload, to=None, ending="request", **options):
         payload = payload if isinstance(payload, str | bytes) else json.dumps(payload)
-        topic = f"{self.settings.topic_prefix}/chat/{to}/{ending}"
+        topic = f"{self.settings.topic_prefix}/chat/{to or self.home}/{ending}"
         await self.client.publish(topic, payload, **{"qos": 1, **options})
 
-    async def send(self, message, to="ann/home", **fields):
+    async def send(self, message, to=None, **fields):
         request = {"message": message, "requestId": uuid.uuid4().hex, **fields}
         await self.publish(request, to)
         return request["requestId"]
 
-    async def event(self, type, request_id=None, to="ann/home"):
+    async def event(self, type, request_id=None, to=None):
         return (await self.until(lambda: self.events(request_id, to, type)))[0]
 
-    async def done(self, request_id=None, to="ann/home"):
-        return (await self.until(lambda: self.on(f"chat/{to}/answer", request_id)))[0]
+    async def done(self, request_id=None, to=None):
+        return (await self.until(lambda: self.on(f"chat/{to or self.home}/answer", request_id)))[0]
 
-    async def ask(self, message, to="ann/home", **fields):
+    async def ask(self, message, to=None, **fields):
         """Returns the turn's `done`. Its other events are in `events(done["requestId"])`."""
         return await self.done(await self.send(message, to, **fields), to)
 
-    async def call(self, op, to="ann/home", **fields):
+    async def call(self, op, to=None, **fields):
         request = {"op": op, "requestId": uuid.uuid4().hex, **fields}
-        before = len(self.on(f"chat/{to}/result", request["requestId"]))
+        before = len(self.on(f"chat/{to or self.home}/result", request["requestId"]))
         await self.publish(request, to, "call")
-        return (await self.until(lambda: self.on(f"chat/{to}/result", request["requestId"])[before:]))[0]
+        return (await self.until(lambda: self.on(f"chat/{to or self.home}/result", request["requestId"])[before:]))[0]
 
     async def state(self, worker, state):
         """Wait until a worker's presence says `state`, or is cleared if that is None."""
@@ -162,3 +166,34 @@ class Pool:
             worker.process.kill()
             worker.process.wait()
             print(worker.log[-6000:])  # Shown if the test failed.
+
+
+def own_settings(broker, redis_server):
+    prefix = f"t{uuid.uuid4().hex[:10]}"
+    return Settings(
+        mqtt_url=broker.url, redis_url=redis_server.url, topic_prefix=prefix, key_prefix=prefix, embeddings="off"
+    )
+
+
+@dataclass
+class Site:
+    """One worker that a module's tests share, since starting one takes seconds."""
+
+    settings: Settings
+    model: ScriptedModel
+    user: User
+    worker: WorkerProcess
+
+    def next_test(self):
+        """Each test is a new user, and finds the model as new."""
+        self.user.home = f"u{uuid.uuid4().hex[:8]}/home"
+        self.model.reset()
+        return self
+
+
+@contextlib.asynccontextmanager
+async def site(broker, redis_server, folder, **extra):
+    settings = own_settings(broker, redis_server)
+    async with ScriptedModel() as model, User(settings) as user:
+        with contextlib.closing(Pool(settings, model, user, folder)) as pool:
+            yield Site(settings, model, user, await pool.start(**extra))
