@@ -22,7 +22,7 @@ def worker_settings(tmp_path_factory):
     profiles = {
         "guided": {"toolCalls": "guided"},
         "tiny": {"temperature": 0.1},
-        "small": {"promptTokens": 600},
+        "small": {"promptTokens": 700},
         "kiosk": {"enableTools": False, "enableMemory": False, "scenarios": ["learning"]},
     }
     (folder / "profiles.json").write_text(json.dumps({"profiles": profiles, "users": {"visitor": "kiosk"}}))
@@ -188,7 +188,9 @@ async def test_a_tool_command_runs_first_and_the_model_explains(shared):
 
 async def test_the_model_calls_tools_side_by_side_and_answers_without_one_that_failed(shared):
     user = shared.user
-    shared.model.will(calls(("get-flow", {"id": "x"}), ("get_user_preferences", {}), text="Looking."), says("No."))
+    shared.model.will(
+        calls(("get-flow", {"id": "x"}), ("get_user_preferences", {}), text="Looking."), says("No.")
+    )
     done = await user.ask("hello")
     assert (done["status"], done["text"]) == ("ok", "Looking.\n\nNo.")
     assert "".join(event["content"] for event in user.events(type="token")) == done["text"]
@@ -220,10 +222,15 @@ async def test_a_model_without_native_tool_calls_gets_guided_steps(shared, rejec
     step = {"tool": "remember", "arguments": {"key": "boiler", "value": "in the cellar"}}
     shared.model.will(*[fails(400, "tiny does not support tools")] * rejects)
     shared.model.will(says(f"```json\n{json.dumps(step)}\n```"), says('{"tool":"none"}'), says("Noted."))
-    done = await shared.user.ask("Remember: the boiler is in the cellar", nodeId="tiny" if rejects else "guided")
+    done = await shared.user.ask(
+        "Remember: the boiler is in the cellar", nodeId="tiny" if rejects else "guided"
+    )
     assert done["text"] == "Noted."
     assert shared.model.requests[rejects]["response_format"]["type"] == "json_schema"
-    assert "cellar" in (await shared.user.call("search", query="boiler", category="facts"))["results"][0]["content"]
+    assert (
+        "cellar"
+        in (await shared.user.call("search", query="boiler", category="facts"))["results"][0]["content"]
+    )
 
 
 async def test_the_prompt_keeps_to_its_budget(shared):
@@ -239,7 +246,9 @@ async def test_a_pinned_profile_binds_chat_commands_and_calls(shared):
     assert user.events(to=to, type="start")[0]["scenario"] == "learning"
     assert "tools" not in shared.model.requests[0]
     assert (await user.ask("@tools:get_user_preferences", to))["error"]["code"] == "forbidden"
-    assert (await user.call("execute-tool", to, toolName="get_user_preferences"))["error"]["code"] == "forbidden"
+    assert (await user.call("execute-tool", to, toolName="get_user_preferences"))["error"][
+        "code"
+    ] == "forbidden"
     assert await history(user, to=to) == []
     assert (await user.ask("hello", nodeId="nonesuch"))["error"]["code"] == "unknown_profile"
 
@@ -257,7 +266,9 @@ async def test_a_secret_reaches_no_model_event_history_or_log(shared):
 async def test_logs_have_the_request_id_and_no_message_text(shared):
     done = await shared.user.ask("aubergine")
     lines = [json.loads(line) for line in shared.worker.log.splitlines()]
-    assert [line["event"] for line in lines if line.get("request_id") == done["requestId"]] == ["turn finished"]
+    assert [line["event"] for line in lines if line.get("request_id") == done["requestId"]] == [
+        "turn finished"
+    ]
     assert "aubergine" not in shared.worker.log
 
 

@@ -70,7 +70,9 @@ async def test_a_conversation_is_answered_in_order(shared, submit):
     for number in range(20):
         await submit({"message": f"question {number}", "requestId": number})
     await shared.user.done(19)
-    assert [done["requestId"] for done in shared.user.on(f"chat/{shared.user.home}/answer")] == list(range(20))
+    assert [done["requestId"] for done in shared.user.on(f"chat/{shared.user.home}/answer")] == list(
+        range(20)
+    )
 
 
 async def test_a_repeated_id_gets_the_same_done_and_no_second_turn(shared, submit):

@@ -101,7 +101,11 @@ class User:
         return [payload for payload in found if request_id is None or payload["requestId"] == request_id]
 
     def events(self, request_id=None, to=None, type=None):
-        return [event for event in self.on(f"chat/{to or self.home}/events", request_id) if type in (None, event["type"])]
+        return [
+            event
+            for event in self.on(f"chat/{to or self.home}/events", request_id)
+            if type in (None, event["type"])
+        ]
 
     async def publish(self, payload, to=None, ending="request", **options):
         payload = payload if isinstance(payload, str | bytes) else json.dumps(payload)
@@ -127,7 +131,9 @@ class User:
         request = {"op": op, "requestId": uuid.uuid4().hex, **fields}
         before = len(self.on(f"chat/{to or self.home}/result", request["requestId"]))
         await self.publish(request, to, "call")
-        return (await self.until(lambda: self.on(f"chat/{to or self.home}/result", request["requestId"])[before:]))[0]
+        return (
+            await self.until(lambda: self.on(f"chat/{to or self.home}/result", request["requestId"])[before:])
+        )[0]
 
     async def state(self, worker, state):
         """Wait until a worker's presence says `state`, or is cleared if that is None."""
@@ -171,7 +177,11 @@ class Pool:
 def own_settings(broker, redis_server):
     prefix = f"t{uuid.uuid4().hex[:10]}"
     return Settings(
-        mqtt_url=broker.url, redis_url=redis_server.url, topic_prefix=prefix, key_prefix=prefix, embeddings="off"
+        mqtt_url=broker.url,
+        redis_url=redis_server.url,
+        topic_prefix=prefix,
+        key_prefix=prefix,
+        embeddings="off",
     )
 
 

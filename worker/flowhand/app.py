@@ -126,13 +126,15 @@ class Worker:
 
     async def _serve(self, tasks: asyncio.TaskGroup, work: list[asyncio.Task[None]]) -> None:
         await persist(self._store.check_format)
-        # Requests are stored from now on, though loading models may take a while yet.
+        # Requests are stored from now on, though MCP servers may take a while yet.
         work.append(tasks.create_task(self._leader.run()))
-        await self._embedder.load()
         await self._services.planner.prepare()
         await self._services.toolbox.ready()
-        gc.freeze()  # What is loaded by now stays, and need not be searched for garbage again and again.
         work += [tasks.create_task(runner.run()) for runner in self._runners]
+        # A first start downloads the embedding model. Until then, rules and words do its job.
+        await self._embedder.load()
+        await self._services.planner.prepare()
+        gc.freeze()  # What is loaded by now stays, and need not be searched for garbage again and again.
         await asyncio.gather(self._announce(), self._follow_locales())
 
     async def _announce(self) -> None:

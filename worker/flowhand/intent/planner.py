@@ -35,7 +35,7 @@ class Planner:
         self._reading, self._embedding = asyncio.Lock(), asyncio.Lock()
 
     async def prepare(self) -> None:
-        """Learn from the locales as they are now. Until it is done, `plan` uses what was learned before."""
+        """Learn from the locales as they are now."""
         await self._read()
         async with self._embedding:
             if self._embedder.ready:
@@ -53,7 +53,9 @@ class Planner:
         previous_language: str | None,
         literal: bool,
     ) -> Plan:
-        reader = self._reader or await self._read()
+        reader = self._reader
+        if not reader or reader.locales[ENGLISH] is not self._locales.english:  # A refresh replaces them all.
+            reader = await self._read()
         text = prose(message)
         given, foreign_tag = self._given(reader, language)
         previous, _ = self._given(reader, previous_language)
