@@ -1,5 +1,6 @@
 """Reads what an index's entries stand for. Since content comes from Redis, nothing forgotten can be shown."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,19 +19,19 @@ async def read_entries(store: Store, index: Index, entries: Sequence[int]) -> di
     sources = {entry: source for entry in entries if (source := index.sources[entry])}
     if not sources:
         return {}
-    async with store.redis.pipeline(transaction=False) as pipeline:
-        for entry, source in sources.items():
-            if source.category == "history":
-                id_ = format_id(index.ids[entry])
-                pipeline.xrange(store.keys.history(Conversation(index.user, source.name)), id_, id_)
-            else:
-                pipeline.hget(store.keys.notes(index.user, source.category), source.name)
-        replies: list[Any] = await pipeline.execute()
+    replies = await asyncio.gather(*(_read(store, index, *each) for each in sources.items()))
     return {
         entry: (source, _parse(source, reply))
         for (entry, source), reply in zip(sources.items(), replies, strict=True)
         if reply
     }
+
+
+async def _read(store: Store, index: Index, entry: int, source: Source) -> Any:
+    if source.category != "history":
+        return await store.redis.hget(store.keys.notes(index.user, source.category), source.name)
+    id_ = format_id(index.ids[entry])
+    return await store.redis.xrange(store.keys.history(Conversation(index.user, source.name)), id_, id_)
 
 
 def _parse(source: Source, reply: Any) -> Message | Note:

@@ -25,6 +25,7 @@ _PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
 _KEEPALIVE_SECONDS = 15
 _UNSUPPORTED_VERSION = 132
 _MAX_UNACKNOWLEDGED = 1000
+_MAX_MERGED_BYTES = 2**17
 
 
 @dataclass(frozen=True)
@@ -111,14 +112,33 @@ class Client(aiomqtt.Client):
     def _on_socket_register_write(self, client: paho.Client, userdata: Any, sock: Any) -> None:
         """Write on the loop's next pass. aiomqtt first asks whether it may, for four system calls."""
         if self._connected.done():
-            self._loop.call_soon(self._write)
+            self._loop.call_soon(self._merge_and_write)
         else:  # paho connects on a thread.
             self._loop.call_soon_threadsafe(self._write)
+
+    def _merge_and_write(self) -> None:
+        """Only before the first try: TLS and websockets want a write that is half done repeated as it was."""
+        self._merge_packets()
+        self._write()
 
     def _write(self) -> None:
         self._client.loop_write()
         if self._client.want_write() and (sock := self._client.socket()):
             self._loop.add_writer(sock.fileno(), self._write)
+
+    def _merge_packets(self) -> None:
+        """paho makes a system call for each packet, and each wakes the broker."""
+        packets = self._client._out_packet
+        # Once these two kinds are written, paho has nothing more to do for them.
+        if len(packets) > 1 and all(
+            not packet["pos"] and (packet["qos"] or packet["command"] == paho.PUBACK) for packet in packets
+        ):
+            if (size := sum(packet["to_process"] for packet in packets)) > _MAX_MERGED_BYTES:
+                return
+            merged = packets[0].copy()
+            merged["packet"], merged["to_process"] = b"".join(packet["packet"] for packet in packets), size
+            packets.clear()
+            packets.append(merged)
 
     def close(self) -> None:
         """aiomqtt leaves the socket open after a timeout or a cancellation."""

@@ -11,7 +11,11 @@ class Outgoing(BaseModel):
     """Built by Flowhand, and sent with camelCase names."""
 
     model_config = ConfigDict(
-        alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True, frozen=True
+        alias_generator=to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        frozen=True,
+        defer_build=True,
     )
 
 

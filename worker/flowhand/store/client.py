@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import structlog
-from redis.asyncio import BlockingConnectionPool, Redis
+from redis.asyncio import BlockingConnectionPool, ConnectionPool, Redis
 from redis.exceptions import NoScriptError, RedisError
 
 from flowhand.backoff import Backoff
 from flowhand.errors import SetupError
 from flowhand.settings import Settings
+from flowhand.store.batching import BatchingRedis
 from flowhand.store.keys import Keys
 
 log = structlog.get_logger()
@@ -23,7 +24,7 @@ Value = str | bytes | int | float
 FORMAT_VERSION = 1
 # Blocking reads stay well below the socket timeout, which is what notices a Redis that has frozen.
 BLOCK_MS = 1000
-_SOCKET_TIMEOUT = 10
+_TIMEOUT = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,17 +48,14 @@ class Script:
 class Store:
     def __init__(self, settings: Settings) -> None:
         tls = settings.redis_ca_file and settings.redis_url.startswith("rediss:")
+        options: dict[str, Any] = {"protocol": 2, "socket_connect_timeout": 3}
+        options |= {"ssl_ca_certs": str(settings.redis_ca_file)} if tls else {}
         # A pool built from a URL never retries, and a blocking one waits where the plain one raises.
         pool = BlockingConnectionPool.from_url(
-            settings.redis_url,
-            protocol=2,
-            max_connections=64,
-            timeout=_SOCKET_TIMEOUT,
-            socket_timeout=_SOCKET_TIMEOUT,
-            socket_connect_timeout=3,
-            **({"ssl_ca_certs": str(settings.redis_ca_file)} if tls else {}),
+            settings.redis_url, max_connections=64, timeout=_TIMEOUT, socket_timeout=_TIMEOUT, **options
         )
-        self.redis = Redis.from_pool(pool)
+        batches = ConnectionPool.from_url(settings.redis_url, socket_timeout=None, **options)
+        self.redis: Redis = BatchingRedis(pool, batches, _TIMEOUT)
         self.keys = Keys(settings.key_prefix)
 
     async def __aenter__(self) -> Self:

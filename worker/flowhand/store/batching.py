@@ -1,0 +1,82 @@
+"""A Redis client whose concurrent callers share round trips.
+
+Writing to a socket is the dearest thing that a turn does. Commands that arrive while a batch is under way go
+out together in the next one, so the cost of each falls as the load grows, and an idle worker waits for nothing.
+"""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any
+
+from redis import exceptions
+from redis.asyncio import ConnectionPool, Redis
+
+# The commands of a turn's path. None of them holds the connection, unless it is told to BLOCK.
+_BATCHED = {"EVALSHA", "HGET", "XDEL", "XRANGE", "XREAD", "XREVRANGE"}
+
+
+@dataclass(slots=True)
+class _Command:
+    name: str
+    packed: bytes
+    options: dict[str, Any]
+    reply: asyncio.Future[Any]
+
+
+class BatchingRedis(Redis):
+    def __init__(self, pool: ConnectionPool, batches: ConnectionPool, timeout: float) -> None:
+        """`batches` must have no socket timeout, which costs a task for each write. A batch has `timeout`."""
+        super().__init__(connection_pool=pool)
+        self._batches = batches
+        self._timeout = timeout
+        self._pack = batches.make_connection().pack_command
+        self._waiting: list[_Command] = []
+        self._sender: asyncio.Task[None] | None = None
+
+    async def execute_command(self, *args: Any, **options: Any) -> Any:
+        if args[0] not in _BATCHED or (args[0] == "XREAD" and b"BLOCK" in args):
+            return await super().execute_command(*args, **options)  # type: ignore[no-untyped-call]
+        reply = asyncio.get_running_loop().create_future()
+        self._waiting.append(_Command(args[0], b"".join(self._pack(*args)), options, reply))
+        if not self._sender or self._sender.done():
+            self._sender = asyncio.create_task(self._send_all())
+        return await reply
+
+    async def aclose(self, close_connection_pool: bool | None = None) -> None:
+        if self._sender:
+            self._sender.cancel()
+            await asyncio.wait([self._sender])
+        await self._batches.aclose()
+        await super().aclose(close_connection_pool=True)
+
+    async def _send_all(self) -> None:
+        while batch := [command for command in self._waiting if not command.reply.done()]:
+            self._waiting = []
+            try:
+                async with asyncio.timeout(self._timeout):
+                    await self._send(batch)
+            except Exception as error:
+                failure = exceptions.TimeoutError("No reply") if isinstance(error, TimeoutError) else error
+                for command in batch:
+                    if not command.reply.done():
+                        command.reply.set_exception(failure)
+        self._waiting = []
+
+    async def _send(self, batch: list[_Command]) -> None:
+        connection = await self._batches.get_connection()  # type: ignore[no-untyped-call]
+        try:
+            await connection.send_packed_command(b"".join(command.packed for command in batch))
+            for command in batch:
+                try:
+                    reply = await self.parse_response(connection, command.name, **command.options)
+                except exceptions.ResponseError as error:
+                    if not command.reply.done():
+                        command.reply.set_exception(error)
+                else:
+                    if not command.reply.done():
+                        command.reply.set_result(reply)
+        except BaseException:
+            await connection.disconnect(nowait=True)  # Or its unread replies would go to the next batch.
+            raise
+        finally:
+            await self._batches.release(connection)
