@@ -13,6 +13,12 @@ import aiomqtt
 import structlog
 
 from flowhand.assistant.services import Services
+from flowhand.changes.decisions import Decisions, Performer
+from flowhand.changes.deployment import Site
+from flowhand.changes.drafting import FlowDrafts
+from flowhand.changes.ledger import Ledger
+from flowhand.changes.observations import Observations, Observer
+from flowhand.changes.proposals import Proposals
 from flowhand.errors import SetupError
 from flowhand.ingress.admission import Admission
 from flowhand.ingress.leader import Leader
@@ -25,6 +31,7 @@ from flowhand.memory.memory import Memory
 from flowhand.mqtt.outbox import Outbox
 from flowhand.mqtt.topics import Topics
 from flowhand.nodered.admin import NodeRed
+from flowhand.nodered.palette import LivePalette
 from flowhand.protocol.ids import new_id
 from flowhand.queue.event_streams import EventStreams
 from flowhand.queue.inboxes import Inboxes
@@ -37,6 +44,11 @@ from flowhand.runner.runner import Runner
 from flowhand.runner.turns import Turns
 from flowhand.settings import Settings
 from flowhand.store.client import Store, persist
+from flowhand.store.journal import Journal
+from flowhand.tools.build import build_tool
+from flowhand.tools.changes import change_tools
+from flowhand.tools.diagnose import diagnose_tool
+from flowhand.tools.mcp_policy import MCP_CALL, McpPolicy
 from flowhand.tools.memory import memory_tools
 from flowhand.tools.nodered import nodered_tools
 from flowhand.tools.toolbox import Toolbox
@@ -73,10 +85,35 @@ async def _services(
         embedder = await enter(contextlib.aclosing(Embedder(settings)))
         memory = await enter(Memory(store, embedder, redactor, settings.memory_retention_days))
         nodered = await enter(NodeRed(settings, store))
-        tools = [*nodered_tools(nodered, redactor), validate_tool(nodered), *memory_tools(memory)]
-        toolbox = await enter(Toolbox(settings, redactor, tools))
+        toolbox, proposals, palette = await enter(_tools(settings, store, redactor, nodered, memory))
         planner = Planner(locales, embedder)
-        yield Services(settings, locales, redactor, planner, models, memory, toolbox, nodered), embedder
+        parts = (settings, locales, redactor, planner, models, memory, toolbox, nodered, proposals)
+        yield Services(*parts, palette), embedder
+
+
+@contextlib.asynccontextmanager
+async def _tools(
+    settings: Settings, store: Store, redactor: Redactor, nodered: NodeRed, memory: Memory
+) -> AsyncIterator[tuple[Toolbox, Proposals, LivePalette]]:
+    palette, observations, ledger = LivePalette(nodered), Observations(store), Ledger(store)
+    site = Site(nodered, palette, ledger, observations, redactor, store.keys, settings.deploy_watch_seconds)
+    # Tools make proposals, and an approval may run a tool: the performers close that circle.
+    performers: dict[str, Performer] = {}
+    decisions = Decisions(site, store, settings, performers)
+    proposals = Proposals(store, settings, decisions)
+    tools = [
+        *nodered_tools(nodered, redactor),
+        validate_tool(nodered, palette),
+        diagnose_tool(nodered, palette, observations, redactor),
+        *change_tools(proposals, FlowDrafts(nodered, palette, redactor)),
+        *memory_tools(memory),
+    ]
+    tools.append(build_tool(nodered, palette, tools))
+    policy = McpPolicy(proposals, Journal(store), redactor)
+    toolbox = Toolbox(settings, redactor, tools, policy, ledger.last_change)
+    performers[MCP_CALL] = toolbox.run_approved
+    async with toolbox, Observer(nodered, store, redactor, settings.lease_seconds), decisions:
+        yield toolbox, proposals, palette
 
 
 class Worker:

@@ -62,6 +62,7 @@ UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 Count = Annotated[int, Field(ge=1)]
 Cap = Annotated[int, Field(ge=0)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Ways = Annotated[tuple[Literal["mqtt", "redis", "http"], ...], NoDecode, BeforeValidator(_split), AnyCase]
 ToolCalls = Annotated[Literal["native", "guided", "off"], AnyCase]
 
 
@@ -118,6 +119,12 @@ class Settings(BaseSettings):
     mcp_allow: Names = ()
     mcp_tools_enabled: bool = Field(True, validation_alias="MCP_TOOLS_ENABLED")
     mcp_server_path: UserPath | None = Field(None, validation_alias="MCP_SERVER_PATH")
+
+    approvers: Names = ()
+    approve_via: Ways = ("mqtt", "redis", "http")
+    proposal_seconds: Annotated[float, Field(ge=1, le=86_400)] = 3600
+    max_open_proposals: Annotated[int, Field(ge=1, le=500)] = 50
+    deploy_watch_seconds: Annotated[float, Field(gt=0, le=60)] = 5
 
     locales_dir: UserPath | None = None
     memory_retention_days: Annotated[float, Field(ge=0)] = Field(30, validation_alias="MEMORY_RETENTION_DAYS")

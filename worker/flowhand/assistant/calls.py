@@ -1,6 +1,7 @@
 """The calls: operations that are no chat turn."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import assert_never
 
 from flowhand.assistant.services import Services
@@ -9,6 +10,8 @@ from flowhand.errors import Failure
 from flowhand.locales.locale import Locale
 from flowhand.protocol import calls
 from flowhand.protocol.ids import Conversation
+from flowhand.queue.jobs import Origin
+from flowhand.store.client import Write
 from flowhand.tools.tool import ToolContext
 
 Fields = Mapping[str, object]
@@ -21,22 +24,38 @@ MemoryCall = (
     | calls.Sessions
     | calls.Forget
 )
+ProposalCall = calls.Decide | calls.ListProposals | calls.Audit
+
+
+@dataclass(frozen=True)
+class Answer:
+    fields: Fields
+    # To be committed together with the result.
+    writes: Sequence[Write] = ()
 
 
 async def answer_call(
     services: Services,
-    conversation: Conversation,
-    call: calls.Scenarios | calls.ExecuteTool | MemoryCall,
+    origin: Origin,
+    call: calls.Scenarios | calls.ExecuteTool | ProposalCall | MemoryCall,
     locale: Locale,
-) -> Fields:
-    """The result's fields. A call sees only the data of the conversation's user."""
+) -> Answer:
+    """A call sees only the data of its own user, but for an approver, who sees everyone's proposals."""
     match call:
         case calls.Scenarios():
-            return _scenarios(services, conversation, locale)
+            return Answer(_scenarios(services, origin.conversation, locale))
         case calls.ExecuteTool():
-            return await _execute_tool(services, conversation, call, locale)
+            return await _execute_tool(services, origin, call, locale)
+        case calls.Decide():
+            decision = await services.proposals.decide(call.op, call.proposal_id, origin, locale)
+            return Answer(decision.model_dump(exclude_none=True))
+        case calls.ListProposals():
+            listed = await services.proposals.listing(origin, call.limit, call.proposal_id)
+            return Answer({"proposals": listed})
+        case calls.Audit():
+            return Answer({"audit": await services.proposals.audit(origin, call.limit)})
         case _:
-            return await _ask_memory(services, conversation, call)
+            return Answer(await _ask_memory(services, origin.conversation, call))
 
 
 def _scenarios(services: Services, conversation: Conversation, locale: Locale) -> Fields:
@@ -48,16 +67,21 @@ def _scenarios(services: Services, conversation: Conversation, locale: Locale) -
 
 
 async def _execute_tool(
-    services: Services, conversation: Conversation, call: calls.ExecuteTool, locale: Locale
-) -> Fields:
+    services: Services, origin: Origin, call: calls.ExecuteTool, locale: Locale
+) -> Answer:
+    conversation = origin.conversation
     profile = services.models.profiles.select(conversation.user, call.node_id)
     if not ToolPolicy(profile, locale, services.toolbox).permits(call.tool_name):
         problem = locale.problem(Failure("forbidden", "turn.tool_not_allowed", tool=call.tool_name))
-        return {"success": False, "result": problem.message, "error": problem}
-    context = ToolContext(conversation, locale, conversation_only=profile.conversation_only)
+        return Answer({"success": False, "result": problem.message, "error": problem})
+    context = ToolContext(conversation, locale, conversation_only=profile.conversation_only, origin=origin)
     outcome = await services.toolbox.run(call.tool_name, call.parameters, context)
-    fields: dict[str, object] = {"success": not outcome.problem, "result": outcome.text}
-    return fields | ({"error": outcome.problem} if outcome.problem else {})
+    fields: dict[str, object] = {"success": not outcome.problem, "result": outcome.whole}
+    if proposal := outcome.proposal:
+        return Answer(
+            fields, await services.proposals.showings.with_outcome(conversation, proposal.proposal_id)
+        )
+    return Answer(fields | ({"error": outcome.problem} if outcome.problem else {}))
 
 
 async def _ask_memory(services: Services, conversation: Conversation, call: MemoryCall) -> Fields:

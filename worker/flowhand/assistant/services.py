@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+from flowhand.changes.proposals import Proposals
 from flowhand.intent.planner import Planner
 from flowhand.llm.models import Models
 from flowhand.locales.catalogue import Locales
 from flowhand.memory.memory import Memory
 from flowhand.nodered.admin import NodeRed
+from flowhand.nodered.palette import LivePalette
 from flowhand.redaction import Redactor
 from flowhand.settings import Settings
 from flowhand.tools.toolbox import Toolbox
@@ -22,3 +24,5 @@ class Services:
     memory: Memory
     toolbox: Toolbox
     nodered: NodeRed
+    proposals: Proposals
+    palette: LivePalette

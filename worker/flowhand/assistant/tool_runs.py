@@ -8,23 +8,27 @@ from flowhand.assistant.prompt import Evidence
 from flowhand.assistant.services import Services
 from flowhand.errors import Failure
 from flowhand.llm.reply import Call
-from flowhand.protocol.events import Error, Event, ToolCall, ToolResult
+from flowhand.protocol.events import Error, Event, Proposal, ToolCall, ToolResult
 from flowhand.tools.tool import ToolContext, ToolOutcome
 
 Emit = Callable[[Event], Awaitable[None]]
 
 _MAX_CALLS_AT_ONCE = 32
+_ABOUT_A_FLOW = ("get-flow", "diagnose-flow")
 
 
 class ToolRuns:
     def __init__(self, services: Services, context: ToolContext, emit: Emit) -> None:
         self._toolbox = services.toolbox
         self._redactor = services.redactor
+        self._showings = services.proposals.showings
+        self._showing = asyncio.Lock()
         self._slots = asyncio.Semaphore(services.settings.tool_parallel)
         self._emit = emit
         self.context = context
         # Everything that has run in this turn, in the order of the calls.
         self.evidence: list[Evidence] = []
+        self.proposals: list[Proposal] = []
         # The flow that a tool was last asked about, which later turns take for "this flow".
         self.flow_id = context.flow_id
 
@@ -51,16 +55,27 @@ class ToolRuns:
                 outcome = ToolOutcome(problem.message, problem)
             else:
                 outcome = await self._toolbox.run(name, call.arguments or {}, self.context)
-        await self._emit(ToolResult(tool=name, result=outcome.text, call_id=call.id, ok=not outcome.problem))
+        await self._emit(ToolResult(tool=name, result=outcome.whole, call_id=call.id, ok=not outcome.problem))
         if outcome.problem:
             await self._emit(Error(code="tool_failed", message=outcome.problem.message))
-        elif name == "get-flow" and isinstance(arguments.get("id"), str):
+        elif outcome.proposal:
+            await self._show(outcome.proposal)
+        elif name in _ABOUT_A_FLOW and isinstance(arguments.get("id"), str):
             self.flow_id = arguments["id"]
         return Evidence(name, outcome)
 
+    async def _show(self, proposal: Proposal) -> None:
+        """One at a time, so that the last one that the user sees is the newest."""
+        async with self._showing:
+            if proposal in self.proposals:
+                return
+            async with self._showings.showing(self.context.conversation, proposal.proposal_id):
+                await self._emit(proposal)
+                self.proposals.append(proposal)
+
     def _with_subject(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        """Show the selection that these two tools fall back on."""
-        if name == "get-flow" and self.context.flow_id:
+        """Show the selection that these tools fall back on."""
+        if name in _ABOUT_A_FLOW and self.context.flow_id:
             return {"id": self.context.flow_id} | arguments
         if name == "get-node-info" and self.context.node_ids:
             return {"ids": list(self.context.node_ids)} | arguments

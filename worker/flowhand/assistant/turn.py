@@ -4,6 +4,9 @@ import time
 from dataclasses import replace
 from functools import partial
 
+from flowhand.assistant.building import answer_or_build
+from flowhand.assistant.building_request import resumed
+from flowhand.assistant.decisions import run_decision
 from flowhand.assistant.placeholders import placeholder_values
 from flowhand.assistant.prompt import Prompt, background, instructions
 from flowhand.assistant.services import Services
@@ -19,9 +22,10 @@ from flowhand.llm.profiles import Profile
 from flowhand.llm.reply import Call
 from flowhand.memory.history import timestamp
 from flowhand.memory.memory import Hit, Message
-from flowhand.protocol.events import Done, Event, Reasoning, Start, Status, Token, ToolCall
-from flowhand.protocol.ids import Conversation, new_id
+from flowhand.protocol.events import Decision, Done, Event, Reasoning, Start, Status, Token, ToolCall
+from flowhand.protocol.ids import new_id
 from flowhand.protocol.requests import ChatRequest
+from flowhand.queue.jobs import Origin
 from flowhand.store.client import Write, persist
 from flowhand.tools.tool import ToolContext
 
@@ -34,13 +38,14 @@ class Turn:
     def __init__(
         self,
         services: Services,
-        conversation: Conversation,
+        origin: Origin,
         request_id: str,
         request: ChatRequest,
         emit: Emit,
     ) -> None:
         self._services = services
-        self._conversation = conversation
+        self._origin = origin
+        self._conversation = origin.conversation
         self._request_id = request_id
         self._request = request
         self._publish = emit
@@ -50,6 +55,8 @@ class Turn:
         self._meter = Meter()
         self._text = ""
         self._paused = False
+        self._runs: ToolRuns | None = None
+        self._decision: Decision | None = None
         # Set once the turn has got far enough to enter history.
         self._remembered: tuple[Plan, ToolRuns] | None = None
 
@@ -57,18 +64,17 @@ class Turn:
         services, request = self._services, self._request
         profile = services.models.profiles.select(self._conversation.user, request.node_id)
         stored = await self._stored(profile)
-        plan = await self._plan(profile, stored)
+        plan = await resumed(await self._plan(profile, stored), self._message, stored, services)
         self._locale = plan.locale
         await self._emit(Start(scenario=plan.scenario, language=plan.locale.tag, intent=plan.intent))
         command = None if request.literal else parse_command(request.message)
-        if isinstance(command, DecisionCommand):
-            raise Failure("not_found", "turn.no_proposal")
-
         reads_flows = profile.tools and not request.literal and (plan.intent != "chat" or bool(plan.tools))
         subject = await find_subject(request, stored, services.nodered if reads_flows else None)
-        runs = ToolRuns(services, self._context(profile, subject), self._emit)
+        runs = self._runs = ToolRuns(services, self._context(profile, subject), self._emit)
         if profile.memory and not request.silent:
             self._remembered = (plan, runs)
+        if isinstance(command, DecisionCommand):
+            return await self._decide(command, runs)
         policy = ToolPolicy(profile, plan.locale, services.toolbox)
         if command:
             await self._run_command(command, runs, policy)
@@ -79,13 +85,15 @@ class Turn:
         prompt = await self._prompt(profile, plan, subject, stored)
         loop = ToolLoop(services, profile, prompt, runs, self._meter, self._say)
         tools = [] if command else policy.offered(plan)
-        reply = await loop.answer(tools, worth_a_step=self._may_need_a_tool(plan))
+        reply = await answer_or_build(loop, plan, self._message, tools, worth_a_step=self._may_need_a_tool(plan))
         if not self._text.strip() and not runs.evidence and not reply.truncated:
             raise Failure("model_unavailable", "model.empty", model=profile.model.model)
         return "truncated" if reply.truncated or (not self._text and reply.calls()[0]) else "ok"
 
     def end(self, status: Status) -> Done:
-        return Done(status=status, text=self._text, usage=self._meter.usage)
+        proposals = tuple(each.fields() for each in self._runs.proposals) if self._runs else ()
+        usage, decision = self._meter.usage, self._decision
+        return Done(status=status, text=self._text, usage=usage, proposals=proposals, decision=decision)
 
     def fail(self, failure: Failure) -> Done:
         problem = self._locale.problem(failure)
@@ -159,7 +167,15 @@ class Turn:
             flow_data=self._request.flow_data,
             silent=self._request.silent,
             conversation_only=profile.conversation_only,
+            origin=self._origin,
         )
+
+    async def _decide(self, command: DecisionCommand, runs: ToolRuns) -> Status:
+        proposals = self._services.proposals
+        self._decision = await run_decision(proposals, command, self._origin, self._locale, self._say)
+        if self._decision.status == "applied":
+            runs.flow_id = self._decision.flow_id or runs.flow_id
+        return "ok"
 
     async def _run_command(self, command: ToolCommand, runs: ToolRuns, policy: ToolPolicy) -> None:
         if not policy.permits(command.name):
@@ -169,7 +185,7 @@ class Turn:
     async def _fetch_evidence(self, plan: Plan, subject: Subject, runs: ToolRuns, policy: ToolPolicy) -> None:
         has_flow_data = bool(self._request.flow_data)
         can_read = self._services.nodered.configured or has_flow_data
-        if names := policy.first(plan, subject, can_read=can_read, has_flow_data=has_flow_data):
+        if names := policy.first(plan, subject, self._message, can_read=can_read, has_flow_data=has_flow_data):
             await runs.run([Call(new_id(), name, {}) for name in names], policy.permits)
 
     def _may_need_a_tool(self, plan: Plan) -> bool:

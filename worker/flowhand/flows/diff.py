@@ -14,6 +14,8 @@ from flowhand.flows.restarts import restarts
 
 __all__ = ["Patch", "Step", "effects", "restarts"]
 
+_POSITION = ("x", "y", "w", "h")
+
 
 @dataclass(frozen=True)
 class Step:
@@ -24,6 +26,28 @@ class Step:
     after: Node | None
     # For an added or removed node: the one before it in the list, "" at the head, None to go last.
     follows: str | None = None
+
+    @property
+    def changed(self) -> list[str]:
+        """The properties that differ, for a node that stays."""
+        return _differences(self.before, self.after) if self.before and self.after else []
+
+    def finds(self, current: Node | None, expected: Node | None) -> bool:
+        """Dragging a node is no edit, and neither are the empty properties that the editor adds or drops."""
+        if current is None or expected is None:
+            return current is expected
+        own = self.changed
+        return not any(
+            name in own or not (name in _POSITION or (_is_blank(current, name) and _is_blank(expected, name)))
+            for name in _differences(current, expected)
+        )
+
+    def made_on(self, current: Node) -> Node | None:
+        if not self.before or not self.after or same(current, self.before):
+            return self.after
+        own = self.changed
+        kept = {name: value for name, value in current.items() if name in self.after or name not in own}
+        return kept | {name: self.after[name] for name in own if name in self.after}
 
 
 @dataclass(frozen=True)
@@ -66,7 +90,7 @@ class Patch:
         """A new list. Raises `conflict` when what the patch touches or rests on was edited since."""
         current = Graph(nodes)
         for step in self.steps:
-            if not same(current.by_id.get(step.id), step.before):
+            if not step.finds(current.by_id.get(step.id), step.before):
                 node = step.before or current.by_id[step.id]
                 raise Failure("conflict", "flows.patch.edited", node=mention(node))
         result = self._spliced(nodes, current)
@@ -75,14 +99,14 @@ class Patch:
 
     def is_applied(self, nodes: Sequence[Node]) -> bool:
         current = Graph(nodes).by_id
-        return all(same(current.get(step.id), step.after) for step in self.steps)
+        return all(step.finds(current.get(step.id), step.after) for step in self.steps)
 
     def listing(self) -> dict[str, list[dict[str, Any]]]:
         """Names nodes and properties, and holds no values."""
         return {
             "added": [brief(step.after) for step in self.steps if step.after and not step.before],
             "changed": [
-                brief(step.after) | {"properties": _differences(step.before, step.after)}
+                brief(step.after) | {"properties": step.changed}
                 for step in self.steps
                 if step.before and step.after
             ],
@@ -107,7 +131,7 @@ class Patch:
         waiting = [*followers.pop("", ()), *nodes, *followers.pop(None, ())][::-1]
         while waiting:
             key = id_of(node := waiting.pop())
-            if replacement := (steps[key].after if key in steps else node):
+            if replacement := (steps[key].made_on(node) if key in steps else node):
                 result.append(replacement)
             waiting += reversed(followers.pop(key, []))
         return result
@@ -134,6 +158,10 @@ def _predecessors(graph: Graph) -> dict[str, str]:
 def _needs(node: Node, graph: Graph) -> list[str]:
     wired = (target for port in ports_of(node) for target in port)
     return [home_of(node), subflow_of(node), *wired, *map(id_of, graph.configs_of(node))]
+
+
+def _is_blank(node: Node, name: str) -> bool:
+    return node.get(name) in (None, "", [])
 
 
 def _differences(before: Node, after: Node) -> list[str]:

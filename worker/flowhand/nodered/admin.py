@@ -23,6 +23,7 @@ from flowhand.settings import Settings
 T = TypeVar("T")
 
 DEPLOY_SECONDS = 60.0
+ALIVE_SECONDS = 8.0
 _V2 = {"Node-RED-API-Version": "v2"}
 
 
@@ -96,6 +97,19 @@ class NodeRed:
         if time.monotonic() - self._graph_read >= max_age:
             await self._graph_refresh()
         return self._graph
+
+    async def state(self) -> str:
+        """Whether the flows run: "start", "stop" or "safe". It is also the quickest sign of life."""
+        reply = await self._connection.request("GET", "/flows/state", timeout=ALIVE_SECONDS)
+        return str(self._read(reply, "/flows/state", dict).get("state"))
+
+    async def may_have_credentials(self, node_type: str, node_id: str) -> bool:
+        """True also when it cannot be told, as without the editor."""
+        parts = (quote(part, safe="", errors="replace") for part in ("-".join(node_type.split()), node_id))
+        try:
+            return any((await self._get("/credentials/" + "/".join(parts), dict)).values())
+        except Failure:
+            return True
 
     async def settings(self) -> dict[str, Any]:
         return await self._get("/settings", dict)

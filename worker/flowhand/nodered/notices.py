@@ -57,6 +57,9 @@ class DebugOutput:
     # Display text, which Node-RED cuts at 1,000 characters, and what it shows, such as "number".
     text: str
     format: str
+    # The part of the message that is shown, such as "payload.temperature".
+    property: str = ""
+    alias: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +106,8 @@ def _debug(data: dict[str, Any]) -> DebugOutput | NodeError:
         return NodeError(
             *source, text(data, "type"), _error_text(data), level == _WARNING, text(data, "_alias")
         )
-    return DebugOutput(*source, _shown(data, "topic"), _shown(data, "msg"), text(data, "format"))
+    shown = _shown(data, "topic"), _shown(data, "msg"), text(data, "format")
+    return DebugOutput(*source, *shown, text(data, "property"), text(data, "_alias"))
 
 
 def _error_text(data: dict[str, Any]) -> str:

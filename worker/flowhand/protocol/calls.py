@@ -70,6 +70,22 @@ class Cancel(Incoming):
     target: str | StrictInt | StrictFloat | None = None
 
 
+class Decide(Incoming):
+    op: Literal["approve", "reject", "undo"]
+    proposal_id: Annotated[Name, Field(min_length=1)]
+
+
+class ListProposals(Incoming):
+    op: Literal["proposals"]
+    proposal_id: Name | None = None
+    limit: Limit = 50
+
+
+class Audit(Incoming):
+    op: Literal["audit"]
+    limit: Limit = 50
+
+
 Call = (
     Scenarios
     | ExecuteTool
@@ -81,8 +97,11 @@ Call = (
     | Sessions
     | Forget
     | Cancel
+    | Decide
+    | ListProposals
+    | Audit
 )
 
 CALLS: dict[str, type[Call]] = {
-    get_args(call.model_fields["op"].annotation)[0]: call for call in get_args(Call)
+    op: call for call in get_args(Call) for op in get_args(call.model_fields["op"].annotation)
 }

@@ -10,6 +10,7 @@ from flowhand.protocol.wire import Outgoing
 
 Intent = Literal["create_flow", "modify_flow", "query", "chat"]
 Status = Literal["ok", "truncated", "cancelled", "error"]
+DecisionStatus = Literal["applied", "rolled_back", "failed", "unknown", "rejected", "undone"]
 
 
 class Problem(Outgoing):
@@ -64,6 +65,39 @@ class ToolResult(Outgoing):
     ok: bool
 
 
+class Proposal(Outgoing):
+    type: Literal["proposal"] = "proposal"
+    proposal_id: str
+    summary: str
+    diff: dict[str, list[dict[str, Any]]] = {"added": [], "changed": [], "removed": []}
+    findings: list[dict[str, str]] = []
+    reversible: bool
+    expires_at: str
+    # For a change to a flow.
+    flow_id: str | None = None
+    restarts: list[dict[str, Any]] | None = None
+    effects: dict[str, list[Any]] | None = None
+    needs: list[dict[str, Any]] | None = None
+    watched: bool | None = None
+    flow: list[dict[str, Any]] | None = None
+    masked: list[dict[str, str]] | None = None
+    # For a call of an outside tool.
+    call: dict[str, Any] | None = None
+
+    def fields(self) -> dict[str, Any]:
+        """As a tool's result, and in `done`."""
+        return self.model_dump(exclude={"type"}, exclude_none=True)
+
+
+class Decision(Outgoing):
+    """How an approval, a rejection or an undo ended."""
+
+    proposal_id: str
+    status: DecisionStatus
+    message: str
+    flow_id: str | None = None
+
+
 class Error(Problem):
     type: Literal["error"] = "error"
 
@@ -74,10 +108,11 @@ class Done(Outgoing):
     text: str = ""
     usage: Usage = Usage()
     proposals: tuple[dict[str, Any], ...] = ()
+    decision: Decision | None = None
     error: Problem | None = None
 
 
-Event = Accepted | Start | Token | Reasoning | ToolCall | ToolResult | Error | Done
+Event = Accepted | Start | Token | Reasoning | ToolCall | ToolResult | Proposal | Error | Done
 
 
 def encode(event: Event, request_id: RequestId, session: str, attempt: int = 0, seq: int = 0) -> bytes:

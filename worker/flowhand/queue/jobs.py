@@ -61,6 +61,18 @@ class Line:
 
 
 @dataclass(frozen=True, slots=True)
+class Origin:
+    """The request on whose behalf something is done. The queue vouches for all of it."""
+
+    conversation: Conversation
+    # The same in every attempt at this request, and in no other request.
+    request: str
+    attempt: int
+    via: Via
+    arrived_ms: int
+
+
+@dataclass(frozen=True, slots=True)
 class Outcome:
     """A `done` event or a call's result, as it is published, and everywhere that it is awaited."""
 

@@ -10,7 +10,7 @@ from flowhand.protocol.decoding import Kind
 from flowhand.protocol.ids import new_id
 from flowhand.queue import scripts
 from flowhand.queue.budget import daily_limits, spent_today
-from flowhand.queue.jobs import Job, Line, Outcome, ticket_stream
+from flowhand.queue.jobs import Job, Line, Origin, Outcome, ticket_stream
 from flowhand.settings import Settings
 from flowhand.store.client import Store, Value, Write
 
@@ -31,6 +31,8 @@ class Ticket:
 class Claim:
     ticket: Ticket
     job: Job
+    # By Redis's clock.
+    arrived_ms: int
     waited_seconds: float
     attempt: int
     crashes: int
@@ -39,6 +41,12 @@ class Claim:
     cancelled: bool
     # Which daily token budget ran out while the request waited.
     overspent: str | None
+
+    @property
+    def origin(self) -> Origin:
+        line = self.ticket.line
+        request = f"{line.conversation}/{line.kind}/{self.job.request_id}/{self.arrived_ms}"
+        return Origin(line.conversation, request, self.attempt, self.job.route.via, self.arrived_ms)
 
 
 class Tickets:
@@ -90,11 +98,12 @@ class Tickets:
         )
         if not reply:
             return None
-        job, waited_ms, attempt, crashes, committed, cancelled, overspent = reply
+        job, arrived_ms, attempt, crashes, committed, cancelled, overspent, now_ms = reply
         return Claim(
             ticket,
             Job.model_validate_json(job),
-            waited_seconds=waited_ms / 1000,
+            arrived_ms=int(arrived_ms),
+            waited_seconds=(now_ms - int(arrived_ms)) / 1000,
             attempt=int(attempt),
             crashes=int(crashes or 0),
             committed=bool(committed),

@@ -5,7 +5,7 @@ from functools import partial
 
 import structlog
 
-from flowhand.assistant.calls import answer_call
+from flowhand.assistant.calls import Answer, answer_call
 from flowhand.assistant.services import Services
 from flowhand.errors import Failure
 from flowhand.protocol.calls import CALLS, Cancel, Forget
@@ -36,7 +36,7 @@ class Calls:
         claim = hold.claim
         try:
             async with hold.running(self._timeout):
-                fields = await self._answer(claim)
+                answer = await self._answer(claim)
         except Failure as failure:
             return Ending(self.refuse(claim, failure))
         except TimeoutError:
@@ -44,26 +44,28 @@ class Calls:
                 self.refuse(claim, Failure("timeout", "turn.timeout", seconds=f"{self._timeout:g}"))
             )
         log.info("call finished", op=claim.job.body["op"])
-        return Ending(encode_result(claim.job.request_id, fields))
+        return Ending(encode_result(claim.job.request_id, answer.fields), answer.writes)
 
     def refuse(self, claim: Claim, failure: Failure) -> bytes:
         log.info("call failed", op=claim.job.body["op"], reason=failure.key)
-        return encode_refusal(claim.job.request_id, self._locales.get(claim.job.language).problem(failure))
+        problem = self._locales.get(claim.job.language).problem(failure)
+        masked = problem.model_copy(update={"message": self._services.redactor.text(problem.message)})
+        return encode_refusal(claim.job.request_id, masked)
 
     def committed(self, claim: Claim) -> None:
         """A call leaves nothing to do afterwards."""
 
-    async def _answer(self, claim: Claim) -> Mapping[str, object]:
+    async def _answer(self, claim: Claim) -> Answer:
         conversation = claim.ticket.line.conversation
         call = CALLS[claim.job.body["op"]].model_validate(claim.job.body)
         if isinstance(call, Cancel):
-            return await self._cancel(conversation, call)
+            return Answer(await self._cancel(conversation, call))
         locale = self._locales.get(claim.job.language)
-        fields = await persist(partial(answer_call, self._services, conversation, call, locale))
+        answer = await persist(partial(answer_call, self._services, claim.origin, call, locale))
         if isinstance(call, Forget):
             session = call.key or conversation.session if call.scope == "conversation" else None
             await persist(partial(self._inboxes.erase_replies, conversation.user, session))
-        return fields
+        return answer
 
     async def _cancel(self, conversation: Conversation, call: Cancel) -> Mapping[str, object]:
         cancellation = await persist(partial(self._inboxes.cancel, conversation, call.target))

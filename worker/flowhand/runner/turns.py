@@ -59,7 +59,7 @@ class Turns:
             attempt.publish(event)
 
         request = ChatRequest.model_validate(claim.job.body)
-        turn = Turn(self._services, conversation, str(claim.job.request_id), request, emit)
+        turn = Turn(self._services, claim.origin, str(claim.job.request_id), request, emit)
         try:
             async with hold.running(self._timeout):
                 done = turn.end("cancelled" if hold.cancelled else await turn.run())

@@ -97,6 +97,60 @@ class Keys:
         """Held during a login, and for a while after a failed one: five failures lock the account."""
         return f"{self.prefix}:nodered:login"
 
+    @property
+    def observed(self) -> str:
+        """Each node's latest errors and debug output, masked."""
+        return f"{self.prefix}:nodered:observed"
+
+    @property
+    def observer(self) -> str:
+        """Held by the worker that records them."""
+        return f"{self.prefix}:nodered:observer"
+
+    # Changes
+
+    def proposal(self, proposal_id: str) -> str:
+        return f"{self.prefix}:proposal:{proposal_id}"
+
+    def proposals(self, user: str | None) -> str:
+        """The ids of a user's proposals, or of everyone's, by the time that they were made."""
+        return f"{self.prefix}:proposals:{user or ''}"
+
+    def open_proposals(self, user: str) -> str:
+        return f"{self.prefix}:undecided:{user}"
+
+    def shown(self, conversation: Conversation) -> str:
+        """The ids of a conversation's proposals, by the time that they were shown."""
+        return f"{self.prefix}:shown:{conversation}"
+
+    @property
+    def audit(self) -> str:
+        """A capped stream of decisions and their outcomes."""
+        return f"{self.prefix}:audit"
+
+    def journal(self, request: str) -> str:
+        """The outside tools that a request has called."""
+        return f"{self.prefix}:journal:{request}"
+
+    @property
+    def deploy_lock(self) -> str:
+        return f"{self.prefix}:deploy:lock"
+
+    @property
+    def deploying(self) -> str:
+        """The id of the proposal whose deploy has begun and not ended."""
+        return f"{self.prefix}:deploy:unfinished"
+
+    @property
+    def previous_flows(self) -> str:
+        """All flows as they were before the last deploy."""
+        return f"{self.prefix}:deploy:previous"
+
+    @property
+    def last_change(self) -> str:
+        """Differs after each deploy, which tells every worker that its cached tool results are stale."""
+        return f"{self.prefix}:deploy:last"
+
     # Memory
 
     def history(self, conversation: Conversation) -> str:

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
 
 from flowhand.errors import Failure
 from flowhand.locales.locale import Locale
-from flowhand.protocol.events import Problem
+from flowhand.protocol.events import Problem, Proposal
 from flowhand.protocol.ids import Conversation
+from flowhand.queue.jobs import Origin
 from flowhand.tools.tool_schema import compact
 
 Parameters = TypeVar("Parameters", bound=BaseModel)
@@ -30,6 +32,8 @@ class ToolContext:
     silent: bool = False
     # The user's profile limits recall to this conversation.
     conversation_only: bool = False
+    # The queued request. A tool that runs without one can propose nothing.
+    origin: Origin | None = None
 
 
 @dataclass(frozen=True)
@@ -80,3 +84,10 @@ class ToolOutcome:
 
     text: str
     problem: Problem | None = None
+    # What the tool proposed. `text` then holds only as much of it as a model needs.
+    proposal: Proposal | None = None
+
+    @property
+    def whole(self) -> str:
+        """The result for a user or a program."""
+        return to_json(self.proposal.fields()).decode() if self.proposal else self.text

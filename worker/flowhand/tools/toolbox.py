@@ -4,14 +4,17 @@ import asyncio
 import json
 import time
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import structlog
 from pydantic_core import to_jsonable_python
 
+from flowhand.changes.proposal import brief
 from flowhand.errors import Failure
-from flowhand.protocol.events import Problem
+from flowhand.locales.locale import Locale
+from flowhand.protocol.events import DecisionStatus, Problem, Proposal
+from flowhand.queue.jobs import Origin
 from flowhand.redaction import Redactor
 from flowhand.settings import Settings
 from flowhand.tools import mcp_config, mcp_policy, plugin_tools
@@ -33,14 +36,25 @@ Given = list[Any] | Mapping[str, Any]
 class Toolbox:
     """Built-in tools, then plugins', then MCP servers'. A broken MCP file is a `SetupError` on entry."""
 
-    def __init__(self, settings: Settings, redactor: Redactor, tools: Iterable[Tool]) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        redactor: Redactor,
+        tools: Iterable[Tool],
+        policy: mcp_policy.McpPolicy | None = None,
+        last_change: Callable[[], Awaitable[object]] | None = None,
+    ) -> None:
+        """With no `policy` there are no unlisted MCP tools. `last_change` differs after each deploy."""
+        self._policy = policy
+        self._last_change = last_change
+        self._change_seen: object = None
         self._settings = settings
         self._redactor = redactor
         self._built_in = tuple(tools)
         self._plugins: list[tuple[str, Tool]] = []
         self._servers: list[McpServer] = []
         self._cache = ToolCache(settings.tool_cache_seconds)
-        # The names of the plugins' tools, and of the MCP tools that may run.
+        # The names of the plugins' and the MCP servers' tools.
         self.outside: tuple[str, ...] = ()
         self._name_tools()
 
@@ -119,12 +133,33 @@ class Toolbox:
             )
         return outcome
 
+    async def run_approved(
+        self, action: dict[str, Any], origin: Origin, locale: Locale
+    ) -> tuple[DecisionStatus, str]:
+        """Make the call of an unlisted MCP tool that an approver has agreed to."""
+        context, server, name = ToolContext(origin.conversation, locale), action["server"], action["tool"]
+        offered = (tool for each in self._servers if each.name == server for tool in each.tools)
+        seconds = self._settings.tool_timeout_seconds
+        try:
+            if not (tool := next((tool for tool in offered if tool.name == name), None)):
+                raise Failure("tool_failed", "tools.mcp_away", server=server, tool=name)
+            async with asyncio.timeout(seconds):
+                return "applied", (await self._result(tool, action["arguments"], context)).text
+        except TimeoutError:
+            return "unknown", locale.text("tools.timeout", tool=name, seconds=f"{seconds:g}")
+        except Failure as failure:
+            may_have_run = failure.key in ("tools.mcp_lost", "tools.too_large")
+            return "unknown" if may_have_run else "failed", self._refusal(failure, context).text
+        except Exception as error:
+            self._log_crash(name, error)
+            return "unknown", locale.text("tools.crashed", tool=name)
+
     async def _outcome(self, name: str, given: Given, context: ToolContext) -> ToolOutcome:
         seconds = self._settings.tool_timeout_seconds
         try:
             tool = self._known(name)
             async with asyncio.timeout(seconds):
-                return ToolOutcome(await self._result(tool, by_name(tool, given), context))
+                return await self._result(tool, by_name(tool, given), context)
         except TimeoutError:
             return self._refusal(
                 Failure("timeout", "tools.timeout", tool=name, seconds=f"{seconds:g}"), context
@@ -132,19 +167,25 @@ class Toolbox:
         except Failure as failure:
             return self._refusal(failure, context)
 
-    async def _result(self, tool: Tool, arguments: dict[str, Any], context: ToolContext) -> str:
+    async def _result(self, tool: Tool, arguments: dict[str, Any], context: ToolContext) -> ToolOutcome:
         if not tool.cacheable:
             try:
-                return self._text(tool, await tool.run(context, arguments), context)
+                result = await tool.run(context, arguments)
             finally:
                 self.invalidate()  # It may have changed what the others read.
+            if isinstance(result, Proposal):
+                return ToolOutcome(self._text(tool, brief(result), context), proposal=result)
+            return ToolOutcome(self._text(tool, result, context))
         if context.flow_data is not None:
-            return self._text(tool, await tool.run(context, arguments), context)
+            return ToolOutcome(self._text(tool, await tool.run(context, arguments), context))
+        if self._last_change and (change := await self._last_change()) != self._change_seen:
+            self._change_seen = change
+            self.invalidate()
         cache, key = self._cache, cache_key(tool.name, arguments, context)
         if (text := cache.get(key)) is None:
             text = self._text(tool, await tool.run(context, arguments), context)
             cache.put(key, text)
-        return text
+        return ToolOutcome(text)
 
     def _text(self, tool: Tool, result: Any, context: ToolContext) -> str:
         if not isinstance(result, str):
@@ -187,20 +228,18 @@ class Toolbox:
         outside = [names.add(tool, _qualified(plugin, tool)) for plugin, tool in self._plugins]
         offered = [(server.name, tool) for server in self._servers for tool in server.tools]
         # The listed ones go first, so that a name that two servers share leads to the one that may run.
-        unlisted = []
+        unlisted, policy = [], self._policy
         for server, tool in offered:
             if mcp_policy.is_listed(server, tool, self._settings.mcp_allow):
-                outside.append(names.add(tool, _qualified(server, tool)))
-            else:
-                unlisted.append((server, tool))
-        held = [
-            names.add(mcp_policy.held_back(server, tool), _qualified(server, tool))
-            for server, tool in unlisted
-        ]
+                listed = policy.journalled(server, tool) if policy else tool
+                outside.append(names.add(listed, _qualified(server, tool)))
+            elif policy:
+                unlisted.append((policy.held_back(server, tool), _qualified(server, tool)))
+        held = [names.add(*each) for each in unlisted]
         self.unlisted = tuple(tool.name for tool in held if tool)
         self._names = names
         self._schemas = {name: _schema(tool) for name, tool in names.tools.items()}
-        self.outside = tuple(tool.name for tool in outside if tool)
+        self.outside = tuple(tool.name for tool in (*outside, *held) if tool)
 
 
 def _qualified(source: str, tool: Tool) -> tuple[str, str]:

@@ -20,6 +20,6 @@ if state[2] ~= claim then
   redis.call('HSET', desk, 'claim', claim)
 end
 local found = redis.call('HMGET', desk, 'job:' .. id, 'since:' .. id, 'attempt', 'crashes', 'committed', 'cancel')
-found[2] = now_ms() - found[2]
 found[7] = overspent(spent, user, user_tokens, pool_tokens)
+found[8] = now_ms()
 return found

@@ -1,0 +1,1 @@
+"""Propose, approve, deploy, watch and undo. Nothing here runs until an approver has said so."""

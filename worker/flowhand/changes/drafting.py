@@ -1,0 +1,123 @@
+"""Works out a change to flows, checks it, and drafts its proposal. Nothing is deployed here."""
+
+import asyncio
+import math
+import re
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from flowhand.changes.proposal import FLOW, Draft
+from flowhand.changes.vetting import losing_credentials, require_unlocked
+from flowhand.changes.wording import FlowChange, describe
+from flowhand.errors import Failure
+from flowhand.flows.adopt import adopt
+from flowhand.flows.check import Finding, check_change
+from flowhand.flows.details import folded
+from flowhand.flows.diff import Patch
+from flowhand.flows.edits import Change, apply_changes, remove_tab
+from flowhand.flows.export import Node, read_export
+from flowhand.flows.findings import quote
+from flowhand.flows.fresh import Need
+from flowhand.flows.graph import Graph, title_of
+from flowhand.flows.palette import Palette
+from flowhand.flows.short_ids import expand
+from flowhand.locales.locale import Locale
+from flowhand.nodered.admin import NodeRed
+from flowhand.nodered.palette import LivePalette
+from flowhand.redaction import Redactor
+
+_MOST_FAULTS = 12
+_COMMS_SECONDS = 3
+_SILENCE_KNOWN_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class _Edited:
+    verb: str
+    tab_id: str
+    nodes: list[Node]
+    needs: Sequence[Need] = ()
+    # The ids that the author gave to nodes, by their new ids.
+    given_ids: Mapping[str, str] = field(default_factory=dict)
+
+
+class FlowDrafts:
+    def __init__(self, nodered: NodeRed, palette: LivePalette, redactor: Redactor) -> None:
+        self._nodered, self._palette, self._redactor = nodered, palette, redactor
+        self._silent_until = -math.inf
+
+    async def create(self, flow: object, label: str, locale: Locale) -> Draft:
+        export = await asyncio.to_thread(read_export, flow)
+        deployed, palette = await self._deployed()
+        new = await asyncio.to_thread(adopt, export, label, deployed, palette)
+        given = {made: own for own, made in new.ids.items()}
+        edited = _Edited("create", new.tab_id, [*deployed, *new.nodes], new.needs, given)
+        return await self._draft(deployed, edited, palette, locale)
+
+    async def update(self, name: str, changes: Sequence[Change], locale: Locale) -> Draft:
+        deployed, palette = await self._deployed()
+        tab_id = _home_named(deployed, name)
+        edit = await asyncio.to_thread(apply_changes, deployed, tab_id, changes, palette, self._redactor)
+        return await self._draft(deployed, _Edited("update", tab_id, edit.nodes, edit.needs), palette, locale)
+
+    async def delete(self, name: str, locale: Locale) -> Draft:
+        deployed, palette = await self._deployed()
+        tab_id = _home_named(deployed, name)
+        nodes = await asyncio.to_thread(remove_tab, deployed, tab_id)
+        return await self._draft(deployed, _Edited("delete", tab_id, nodes), palette, locale)
+
+    async def _deployed(self) -> tuple[list[Node], Palette]:
+        return (await self._nodered.flows()).nodes, await self._palette.get()
+
+    async def _draft(self, before: list[Node], edited: _Edited, palette: Palette, locale: Locale) -> Draft:
+        if not (patch := await asyncio.to_thread(Patch.between, before, edited.nodes)):
+            raise Failure("invalid_request", "changes.no_difference")
+        require_unlocked(patch, before)
+        added, existing = await asyncio.to_thread(check_change, before, edited.nodes, palette)
+        if faults := [finding for finding in added if finding.severity == "error"]:
+            raise Failure("invalid_flow", "changes.faulty", findings=_listed(faults, edited, locale))
+        losing = await losing_credentials(patch, palette, self._nodered)
+        state, watched = await self._runtime()
+        change = FlowChange(
+            edited.verb, edited.tab_id, before, edited.nodes, patch, added, existing, edited.needs, losing
+        )
+        lines, fields = await asyncio.to_thread(describe, change, palette, self._redactor, locale)
+        lines += [] if watched else [locale.text("changes.summary.unwatched")]
+        if state != "start":
+            lines.append(locale.text("changes.safe_mode" if state == "safe" else "changes.stopped"))
+        action = {"patch": patch.to_json(), "watched": watched}
+        return Draft(FLOW, action, lines, not losing, fields | {"watched": watched})
+
+    async def _runtime(self) -> tuple[str, bool]:
+        """Its state, and whether it can be watched. Without the editor, `/comms` only times out."""
+        if time.monotonic() > self._silent_until:
+            try:
+                async with self._nodered.comms(_COMMS_SECONDS) as comms:
+                    return comms.state.state, True
+            except Failure:
+                self._silent_until = time.monotonic() + _SILENCE_KNOWN_SECONDS
+        return await self._nodered.state(), False
+
+
+def _home_named(deployed: list[Node], name: str) -> str:
+    """A part of a label will do for reading a flow, but not for changing one."""
+    graph = Graph(deployed)
+    homes = graph.tabs | graph.subflows
+    if name in homes:
+        return name
+    labelled = [key for key, home in homes.items() if folded(title_of(home)) == folded(name)]
+    found = labelled or expand(name, homes)
+    if len(found) > 1:
+        raise Failure("invalid_request", "changes.which_flow", name=quote(name), ids=", ".join(found[:10]))
+    if not found:
+        raise Failure("not_found", "flows.edit.no_tab", id=quote(name))
+    return found[0]
+
+
+def _listed(faults: list[Finding], edited: _Edited, locale: Locale) -> str:
+    """Under the ids that the author knows, since the new ones are thrown away."""
+    lines = [f"- {fault.code}: {fault.render(locale)['message']}" for fault in faults[:_MOST_FAULTS]]
+    if len(faults) > _MOST_FAULTS:
+        lines.append(locale.text("changes.summary.more", count=len(faults) - _MOST_FAULTS))
+    return re.sub("[0-9a-f]{16}", lambda id_: quote(edited.given_ids.get(id_[0], id_[0])), "\n".join(lines))

@@ -1,0 +1,181 @@
+"""Proposals in Redis. Every change of state is one guarded write, together with its audit entry."""
+
+import json
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from flowhand.changes.proposal import KEPT_SECONDS, Entry, Heading, Progress, Report, moment
+from flowhand.protocol.events import Proposal
+from flowhand.protocol.ids import new_id
+from flowhand.store.client import Script, Store, Value, Write, persist
+from flowhand.store.lock import Lock
+
+_MOVE = Script(Path(__file__).with_name("move.lua"))
+
+MOST_LISTED = 1000
+MOST_AUDITED = 10_000
+
+
+class Overtaken(Exception):
+    """Somebody else has moved the proposal on, or has the deploy lock now. Read it again."""
+
+
+class Ledger:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._keys = store.keys
+
+    async def now_ms(self) -> int:
+        """By Redis's clock, which also times the arrival of requests."""
+        seconds, microseconds = await persist(self._store.redis.time)
+        return int(seconds) * 1000 + int(microseconds) // 1000
+
+    async def add(self, heading: Heading, shown: Proposal, action: dict[str, Any]) -> None:
+        """Does nothing if the id exists."""
+        key, progress = self._keys.proposal(heading.id), Progress()
+        fields = ("heading", _json(heading), "progress", _json(progress), "shown", _json(shown))
+        writes = [
+            Write("HSET", key, (*fields, "action", json.dumps(action))),
+            Write("PEXPIREAT", key, (heading.expires_ms,)),
+        ]
+        for index in (self._keys.proposals(heading.user), self._keys.proposals(None)):
+            writes += capped(index, heading.created_ms, heading.id, MOST_LISTED)
+        writes += capped(self._keys.open_proposals(heading.user), heading.created_ms, heading.id, MOST_LISTED)
+        await self._guarded(Entry(heading, progress, ""), writes)
+
+    async def get(self, proposal_id: str) -> Entry | None:
+        return _entry(await self._fields(proposal_id, "heading", "progress", "move"))
+
+    async def shown(self, proposal_id: str) -> Proposal | None:
+        (stored,) = await self._fields(proposal_id, "shown")
+        return Proposal.model_validate_json(stored) if stored else None
+
+    async def action(self, proposal_id: str) -> dict[str, Any]:
+        (stored,) = await self._fields(proposal_id, "action")
+        if stored is None:
+            raise Overtaken  # It has just expired.
+        return dict(json.loads(stored))
+
+    async def report(self, proposal_id: str, request: str) -> Report | None:
+        """How this very request's decision ended, which is the answer to any further attempt at it."""
+        (stored,) = await self._fields(proposal_id, f"report:{request}")
+        return Report.model_validate_json(stored) if stored else None
+
+    async def deploying(self) -> Entry | None:
+        """The proposal whose deploy has begun and not ended."""
+        found = await persist(partial(self._store.redis.get, self._keys.deploying))
+        return await self.get(found.decode()) if isinstance(found, bytes) else None
+
+    async def last_change(self) -> object:
+        return await persist(partial(self._store.redis.get, self._keys.last_change))
+
+    async def move(
+        self,
+        entry: Entry,
+        progress: Progress,
+        *,
+        event: str | None = None,
+        report: Report | None = None,
+        writes: Sequence[Write] = (),
+        lock: Lock | None = None,
+    ) -> Entry:
+        """`event` goes into the audit trail. Raises `Overtaken`."""
+        heading, key = entry.heading, self._keys.proposal(entry.heading.id)
+        own = [Write("HSET", key, ("progress", _json(progress)))]
+        if report:
+            own.append(Write("HSETNX", key, (f"report:{progress.request}", _json(report))))
+        if event:
+            fields = ("entry", json.dumps(_audited(heading, progress, event)))
+            own.append(Write("XADD", self._keys.audit, ("MAXLEN", MOST_AUDITED, "*", *fields)))
+        if progress.state in ("open", "rejected"):
+            own.append(Write("PEXPIREAT", key, (heading.expires_ms,)))
+        else:
+            own.append(Write("EXPIRE", key, (KEPT_SECONDS,)))
+        if progress.state == "rejected":
+            own.append(Write("HDEL", key, ("action",)))
+        if progress.state != "open":
+            own.append(Write("ZREM", self._keys.open_proposals(heading.user), (heading.id,)))
+        if not (move := await self._guarded(entry, [*writes, *own], lock)):
+            raise Overtaken
+        return Entry(heading, progress, move)
+
+    async def drop_oldest(self, user: str, keep: int) -> None:
+        """Let the user's open proposals expire now, but for the newest."""
+        index = self._keys.open_proposals(user)
+        surplus: Any = await persist(partial(self._store.redis.zrange, index, 0, -keep - 1))
+        for proposal_id in map(bytes.decode, surplus):
+            if (entry := await self.get(proposal_id)) and entry.progress.state == "open":
+                await self._guarded(entry, [Write("DEL", self._keys.proposal(proposal_id))])
+            await persist(partial(self._store.redis.zrem, index, proposal_id))
+
+    async def newest(self, user: str | None, limit: int) -> list[Entry]:
+        """Of one user, or of all."""
+
+        async def read() -> list[Any]:
+            ids: Any = await self._store.redis.zrange(self._keys.proposals(user), 0, -1, desc=True)
+            async with self._store.redis.pipeline(transaction=False) as pipeline:
+                for found in ids:
+                    pipeline.hmget(self._keys.proposal(found.decode()), ["heading", "progress", "move"])
+                return list(await pipeline.execute())
+
+        return [entry for fields in await persist(read) if (entry := _entry(fields))][:limit]
+
+    async def audit(self, user: str | None, limit: int) -> list[dict[str, Any]]:
+        """Newest first. For a user, the entries about their proposals and of their decisions."""
+        found: list[dict[str, Any]] = []
+        before = "+"
+        while len(found) < limit:
+            page: Any = await self._store.redis.xrevrange(self._keys.audit, before, count=500)
+            if not page:
+                break
+            for entry_id, fields in page:
+                entry = json.loads(fields[b"entry"])
+                if user in (None, entry["user"], entry["proposedBy"]):
+                    found.append({"time": moment(int(entry_id.partition(b"-")[0]))} | entry)
+            before = f"({page[-1][0].decode()}"
+        return found[:limit]
+
+    async def _fields(self, proposal_id: str, *names: str) -> list[Any]:
+        return await persist(partial(self._store.redis.hmget, self._keys.proposal(proposal_id), names))
+
+    async def _guarded(self, entry: Entry, writes: Sequence[Write], lock: Lock | None = None) -> str | None:
+        move = new_id()
+        keys = [self._keys.proposal(entry.heading.id), self._keys.deploy_lock, *(each.key for each in writes)]
+        arguments: list[Value] = [entry.move, move, lock.holder if lock else ""]
+        for write in writes:
+            arguments += [write.command, len(write.arguments), *write.arguments]
+        return move if await persist(partial(self._store.run, _MOVE, keys, arguments)) else None
+
+
+def capped(key: str, score: float, member: str, most: int) -> list[Write]:
+    """Add to a sorted set that keeps its newest members. One that is there keeps its score."""
+    return [
+        Write("ZADD", key, ("NX", score, member)),
+        Write("ZREMRANGEBYRANK", key, (0, -most - 1)),
+        Write("EXPIRE", key, (KEPT_SECONDS + 86_400,)),
+    ]
+
+
+def _json(model: Heading | Progress | Proposal | Report) -> str:
+    return model.model_dump_json(exclude_none=isinstance(model, Proposal))
+
+
+def _entry(fields: list[Any]) -> Entry | None:
+    heading, progress, move = fields
+    if not heading:
+        return None
+    return Entry(Heading.model_validate_json(heading), Progress.model_validate_json(progress), move.decode())
+
+
+def _audited(heading: Heading, progress: Progress, event: str) -> dict[str, Any]:
+    return {
+        "event": event,
+        "proposalId": heading.id,
+        "title": heading.title,
+        "proposedBy": heading.user,
+        "decision": progress.verb,
+        "user": progress.user,
+        "via": progress.via,
+    }

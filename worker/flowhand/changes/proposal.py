@@ -1,0 +1,102 @@
+"""A proposal, and what becomes of it."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from flowhand.errors import Failure
+from flowhand.locales.locale import Locale
+from flowhand.protocol.events import DecisionStatus, Proposal
+
+Verb = Literal["approve", "reject", "undo"]
+State = Literal["open", "applying", "undoing", "rolling_back"] | DecisionStatus
+
+FLOW = "flow"
+UNDO_DAYS = 30
+KEPT_SECONDS = UNDO_DAYS * 86_400
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What a tool wants to have approved."""
+
+    # `FLOW`, or the name of the performer that carries it out.
+    kind: str
+    # Exactly what an approval sets going. It holds real values, and is never shown.
+    action: dict[str, Any]
+    # The rest is masked. The first line names the change.
+    lines: list[str]
+    reversible: bool = False
+    # Further fields of the `proposal` event.
+    fields: dict[str, Any] = field(default_factory=dict)
+    # Default: the setting.
+    seconds: float | None = None
+
+
+class Line(BaseModel, frozen=True):
+    """A sentence whose language is not known yet. Its values are masked."""
+
+    key: str
+    values: dict[str, str] = {}
+
+    @classmethod
+    def of(cls, key: str, /, **values: object) -> "Line":
+        return cls(key=key, values={name: str(value) for name, value in values.items()})
+
+    @classmethod
+    def about(cls, failure: Failure) -> "Line":
+        return cls.of(failure.key, **failure.values)
+
+
+class Report(BaseModel, frozen=True):
+    status: DecisionStatus
+    lines: tuple[Line, ...]
+
+    def text(self, locale: Locale) -> str:
+        return "\n".join(locale.text(line.key, **line.values) for line in self.lines)
+
+
+class Progress(BaseModel, frozen=True):
+    """The latest decision. While it is being carried out, this is its journal entry."""
+
+    state: State = "open"
+    verb: Verb | None = None
+    user: str | None = None
+    via: str | None = None
+    request: str | None = None
+    since_ms: int = 0
+    # Why it is being rolled back.
+    causes: tuple[Line, ...] = ()
+
+
+class Heading(BaseModel, frozen=True):
+    """What never changes about a proposal, and is small enough to list."""
+
+    id: str
+    user: str
+    session: str
+    kind: str
+    title: str
+    reversible: bool
+    flow_id: str | None
+    created_ms: int
+    expires_ms: int
+
+
+@dataclass(frozen=True)
+class Entry:
+    heading: Heading
+    progress: Progress
+    # Names the last write. The next one must know it.
+    move: str
+
+
+def brief(proposal: Proposal) -> dict[str, Any]:
+    """Enough for a model to tell the user of it."""
+    return proposal.model_dump(include={"proposal_id", "summary", "reversible", "expires_at"})
+
+
+def moment(milliseconds: int) -> str:
+    return datetime.fromtimestamp(milliseconds / 1000, UTC).isoformat("T", "milliseconds")[:-6] + "Z"
