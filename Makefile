@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Compiled ahead, a worker starts in half the time and holds less memory.
 INSTALL := $(BIN)/python -m uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: run test test-all lint bench pin
+.PHONY: run test test-all lint bench eval pin
 
 run: .venv/.run
 	@$(BIN)/flowhand up $(ARGS)
@@ -22,6 +22,9 @@ lint: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+eval: .venv/.dev
+	$(BIN)/python -m tests.eval $(ARGS)
 
 pin: .venv/.uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \

@@ -1,0 +1,110 @@
+"""What a task is: a user's words, the flow that they start from, and how the result must behave."""
+
+import json
+from dataclasses import dataclass, field
+
+TAB, BROKER = "7ab0000000000001", "b20ce20000000001"
+# Stands for the address of the bench's own web server.
+API = "{api}"
+REPLY = "(reply)"
+
+
+class Has:
+    """Text with each of these words in it. With no words, any message will do."""
+
+    def __init__(self, *words):
+        self.words = words
+
+    def __repr__(self):
+        return f"Has{self.words}"
+
+
+@dataclass(frozen=True)
+class Http:
+    method: str
+    path: str
+    body: object = None
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Fires the inject nodes whose schedule has this minute. Sunday is day 0."""
+
+    day: int
+    hour: int
+    minute: int
+
+
+@dataclass(frozen=True)
+class Step:
+    # Pairs of a topic and a payload, `Http` requests and `Clock` times.
+    send: list
+    # All that may come out, as pairs of a topic and a payload. Order counts within a topic.
+    # None where a right answer may send anything.
+    expect: list | None = field(default_factory=list)
+    # The last output comes no sooner than this many seconds after the inputs.
+    after: float = 0
+    # How long to listen for more.
+    quiet: float = 0.7
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    kind: str
+    language: str
+    message: str
+    steps: list
+    # The nodes of a right answer. For an edit or a repair, `update-flow` changes.
+    reference: list
+    start: list = field(default_factory=list)
+    # What the first message leaves out. Whoever proposes a flow before hearing it has made it up.
+    answer: str = ""
+    held_out: bool = False
+
+
+def matches(wanted, text):
+    if isinstance(wanted, Has):
+        return all(word.casefold() in text.casefold() for word in wanted.words)
+    if isinstance(wanted, str):
+        return text == wanted
+    try:
+        found = json.loads(text)
+        return found == wanted if isinstance(wanted, dict) else abs(float(found) - wanted) < 0.051
+    except (ValueError, TypeError):
+        return False
+
+
+def node(key, kind, *ports, **properties):
+    """Each port is the ids that it is wired to, with spaces between."""
+    return {"id": key, "type": kind, **properties, "wires": [port.split() for port in ports]}
+
+
+def listen(key, topic, to):
+    return node(key, "mqtt in", to, topic=topic, datatype="auto-detect", broker=BROKER)
+
+
+def publish(key, topic):
+    return node(key, "mqtt out", topic=topic, broker=BROKER)
+
+
+def function(key, code, to, **more):
+    return node(key, "function", to, func=code, outputs=1, **more)
+
+
+def switch(key, operator, value, *ports, on="payload", **more):
+    rules = [{"t": operator, "v": str(value), "vt": "str" if isinstance(value, str) else "num"}]
+    rules += [{"t": "else"}] * (len(ports) - 1)
+    return node(key, "switch", *ports, property=on, rules=rules, outputs=len(rules), **more)
+
+
+def setting(value, kind="str"):
+    return [{"t": "set", "p": "payload", "pt": "msg", "to": value, "tot": kind}]
+
+
+def change(key, value, to, kind="str", **more):
+    return node(key, "change", to, rules=setting(value, kind), **more)
+
+
+def on_tab(nodes):
+    return [{"z": TAB, "x": 140 + 220 * at, "y": 80} | each for at, each in enumerate(nodes)]
