@@ -1,6 +1,7 @@
 """Lets the model use tools for a bounded number of steps, then has it answer."""
 
 import json
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +18,8 @@ from flowhand.userjson import unfence
 
 _NO_TOOL = "none"
 
+Vet = Callable[[Call], Awaitable[Call]]
+
 
 @dataclass(frozen=True)
 class ToolLoop:
@@ -31,20 +34,25 @@ class ToolLoop:
         """A guided step is an extra request to a slow model, so it is taken only if `worth_a_step`."""
         if tools and self.services.models.takes_tools(self.profile):
             try:
-                if reply := await self._native(tools):
-                    return reply
-                tools = []
+                return await self.with_calls(tools)
             except ToolsRejected:
                 pass
         if tools and worth_a_step and self.profile.tool_calls != "off":
             await self._guided(tools)
-        # With the results as plain text and no tools, any model has to answer.
+        return await self._plain()
+
+    async def with_calls(self, tools: list[str], vet: Vet | None = None) -> Reply:
+        """Raises `ToolsRejected`. `vet` sees each call before it runs."""
+        return await self._native(tools, vet) or await self._plain()
+
+    async def _plain(self) -> Reply:
+        """With the results as plain text and no tools, any model has to answer."""
         return await self.ask(Question(self.prompt.messages(self.runs.evidence), listener=self.listener))
 
     async def ask(self, question: Question) -> Reply:
         return await self.services.models.ask(self.profile, question, self.meter)
 
-    async def _native(self, tools: list[str]) -> Reply | None:
+    async def _native(self, tools: list[str], vet: Vet | None) -> Reply | None:
         """None when the steps or the token budget ran out before the model answered."""
         schemas = self.services.toolbox.schemas(tools)
         messages: list[BaseMessage] = self.prompt.messages(self.runs.evidence)
@@ -53,6 +61,7 @@ class ToolLoop:
             message, calls = reply.calls()
             if not message:
                 return reply
+            calls = [await vet(call) for call in calls] if vet else calls
             found = await self.runs.run(calls, lambda name: self._may_pick(name, tools))
             if any(call.arguments is None for call in calls):
                 # A server would refuse its own broken call in the next request.

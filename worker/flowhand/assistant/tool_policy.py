@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from flowhand.assistant.building_request import has_cue
 from flowhand.assistant.subject import Subject
 from flowhand.intent.plan import Plan
 from flowhand.llm.profiles import Profile
@@ -10,14 +11,17 @@ from flowhand.protocol.events import Intent
 from flowhand.tools.toolbox import Toolbox
 
 MEMORY_TOOLS = ("search_memory", "get_user_preferences", "set_user_preference", "remember")
+BUILDING_TOOLS = ("build-flow", "create-flow", "update-flow", "delete-flow", "validate-flow")
 
 _READING = ("get-flow", "get-node-info", "list-flows", "search-flows", "list-node-types")
 _FOR_INTENT: dict[Intent, tuple[str, ...]] = {
-    "create_flow": (*_READING, "get_flow_templates", "validate-flow"),
-    "modify_flow": (*_READING, "validate-flow"),
-    "query": (*_READING, "get-settings", "get-diagnostics"),
+    "create_flow": (*_READING, "get_flow_templates", *BUILDING_TOOLS),
+    "modify_flow": (*_READING, "diagnose-flow", *BUILDING_TOOLS),
+    "query": (*_READING, "get-settings", "get-diagnostics", "diagnose-flow"),
     "chat": (),
 }
+# Whatever the intent, since one that was misjudged would leave the model unable to build.
+_FOR_SCENARIO = {"development": ("diagnose-flow", *BUILDING_TOOLS)}
 
 
 class ToolPolicy:
@@ -36,24 +40,32 @@ class ToolPolicy:
             return True
         if tool.name in MEMORY_TOOLS and not self._profile.memory:
             return False
-        scenarios = [self._locale.scenarios.get(key) for key in self._profile.scenarios]
-        return not scenarios or any(tool.name in self._known(each.tools) for each in scenarios if each)
+        scenarios = self._profile.scenarios
+        return not scenarios or any(tool.name in self._known(self._of(key)) for key in scenarios)
 
     def offered(self, plan: Plan) -> list[str]:
         """An unknown scenario is plain chat."""
-        if not (scenario := self._locale.scenarios.get(plan.scenario)):
+        if plan.scenario not in self._locale.scenarios:
             return []
-        names = self._known([*scenario.tools, *plan.tools, *_FOR_INTENT[plan.intent], *self._toolbox.outside])
-        return [name for name in names if self.permits(name)]
+        names = [*self._of(plan.scenario), *plan.tools, *_FOR_INTENT[plan.intent], *self._toolbox.outside]
+        return [name for name in self._known(names) if self.permits(name)]
 
-    def first(self, plan: Plan, subject: Subject, *, can_read: bool, has_flow_data: bool) -> list[str]:
+    def first(
+        self, plan: Plan, subject: Subject, message: str, *, can_read: bool, has_flow_data: bool
+    ) -> list[str]:
         """What the keywords ask for, or else what the intent needs to be seen."""
         names = list(plan.tools)
         if not names and can_read and plan.intent in ("query", "modify_flow"):
             names = ["get-flow" if subject.flow or has_flow_data else "list-flows"]
             names += ["get-node-info"] if subject.nodes else []
+        if can_read and plan.intent == "query" and subject.flow:
+            names += ["diagnose-flow"] if has_cue(message, self._locale, "building.cues.trouble") else []
         offered = self.offered(plan)
         return [name for name in self._known(names) if name in offered]
+
+    def _of(self, key: str) -> list[str]:
+        scenario = self._locale.scenarios.get(key)
+        return [*scenario.tools, *_FOR_SCENARIO.get(key, ())] if scenario else []
 
     def _known(self, names: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(tool.name for name in names if (tool := self._toolbox.tool(name))))

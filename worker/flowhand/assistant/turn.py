@@ -85,7 +85,9 @@ class Turn:
         prompt = await self._prompt(profile, plan, subject, stored)
         loop = ToolLoop(services, profile, prompt, runs, self._meter, self._say)
         tools = [] if command else policy.offered(plan)
-        reply = await answer_or_build(loop, plan, self._message, tools, worth_a_step=self._may_need_a_tool(plan))
+        reply = await answer_or_build(
+            loop, plan, self._message, tools, worth_a_step=self._may_need_a_tool(plan)
+        )
         if not self._text.strip() and not runs.evidence and not reply.truncated:
             raise Failure("model_unavailable", "model.empty", model=profile.model.model)
         return "truncated" if reply.truncated or (not self._text and reply.calls()[0]) else "ok"
@@ -185,7 +187,9 @@ class Turn:
     async def _fetch_evidence(self, plan: Plan, subject: Subject, runs: ToolRuns, policy: ToolPolicy) -> None:
         has_flow_data = bool(self._request.flow_data)
         can_read = self._services.nodered.configured or has_flow_data
-        if names := policy.first(plan, subject, self._message, can_read=can_read, has_flow_data=has_flow_data):
+        if names := policy.first(
+            plan, subject, self._message, can_read=can_read, has_flow_data=has_flow_data
+        ):
             await runs.run([Call(new_id(), name, {}) for name in names], policy.permits)
 
     def _may_need_a_tool(self, plan: Plan) -> bool:

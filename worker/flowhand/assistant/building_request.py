@@ -1,0 +1,64 @@
+"""A request for a flow may take several messages, when something had to be asked."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from flowhand.assistant.services import Services
+from flowhand.flows.sketch.addresses import Mentions
+from flowhand.intent.plan import Plan
+from flowhand.locales.locale import Locale
+from flowhand.memory.memory import Message
+
+_LONGEST_ANSWER = 120
+_MOST_WORDS_IN_A_NAME = 4
+
+
+def cues(locale: Locale, key: str) -> list[str]:
+    return [cue.strip().casefold() for cue in locale.text(key).split(",") if cue.strip()]
+
+
+def has_cue(message: str, locale: Locale, key: str) -> bool:
+    folded = message.casefold().replace("\u2019", "'")
+    return any(cue in folded for cue in cues(locale, key))
+
+
+def thread(message: str, history: Sequence[tuple[str, str]], locale: Locale) -> list[str]:
+    """The user's messages that make up the request, oldest first."""
+    said, past = [message], list(history)
+    while len(past) >= 2 and (past[-2][0], past[-1][0]) == ("user", "assistant"):
+        if not _answers(said[0], past[-1][1], locale):
+            break
+        said.insert(0, past[-2][1])
+        del past[-2:]
+    return said
+
+
+async def resumed(plan: Plan, message: str, stored: Sequence[Message], services: Services) -> Plan:
+    """ "It's hall/light" has the intent of the request that it completes."""
+    if plan.stage == "literal" or not stored:
+        return plan
+    said = thread(message, [(past.role, past.content) for past in stored], plan.locale)
+    if len(said) == 1:
+        return plan
+    first = await services.planner.plan(
+        said[0], language=plan.locale.tag, scenario=None, previous_language=None, literal=False
+    )
+    return replace(plan, intent=first.intent) if first.intent in ("create_flow", "modify_flow") else plan
+
+
+def _answers(message: str, question: str, locale: Locale) -> bool:
+    if not _asks(question) or _asks(message.rstrip()[-1:]) or len(message) > _LONGEST_ANSWER:
+        return False
+    if message.lstrip().startswith(("/approve", "/reject", "/undo", "@tools:")):
+        return False
+    if Mentions.of(message, cues(locale, "building.cues.topic")).addresses:
+        return True
+    words = len(message.split())
+    if question.startswith(locale.text("building.ask.flow")):
+        return words <= _MOST_WORDS_IN_A_NAME
+    kinds = ("source", "target", "broker")
+    return words == 1 and question.startswith(tuple(locale.text(f"building.ask.{kind}") for kind in kinds))
+
+
+def _asks(text: str) -> bool:
+    return "?" in text or "\uff1f" in text

@@ -1,0 +1,112 @@
+"""What a guided model may write. Wherever code knows the choices, the schema allows no other."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from flowhand.flows.sketch.addresses import Mentions
+from flowhand.flows.sketch.revision import Revision
+from flowhand.flows.sketch.steps import (
+    FILTERS,
+    OUTPUTS,
+    STARTS,
+    TAKES,
+    UNKNOWN,
+    WHOLE,
+    Day,
+    Method,
+    Operator,
+    Unit,
+)
+
+Schema = dict[str, Any]
+
+_TEXT: Schema = {"type": "string"}
+_NUMBER: Schema = {"type": "number"}
+_VALUE: Schema = {"anyOf": [_NUMBER, _TEXT, {"type": "boolean"}]}
+_MOST_STEPS, _MOST_EDITS = 9, 3
+
+
+@dataclass(frozen=True)
+class Choices:
+    mentions: Mentions
+    # The request speaks of a field, and shows no sample that has it.
+    any_field: bool = False
+    # Contributed node types that the request names.
+    types: Sequence[str] = ()
+
+    def sketch(self) -> Schema:
+        paths = self.mentions.paths
+        starts = [name for name in STARTS if name != "on_http" or paths]
+        steps = self._steps([*FILTERS, "else", *OUTPUTS], serves=bool(paths))
+        return _object(
+            label=_TEXT,
+            start={"anyOf": self._steps(starts)},
+            steps=_list({"anyOf": steps}, _MOST_STEPS),
+        )
+
+    def edits(self, revision: Revision, *, may_delete: bool) -> Schema:
+        senders, receivers = _one_of(revision.senders), _one_of(revision.receivers)
+        by_kind: dict[str, list[str]] = {}
+        for name, dial in revision.dials.items():
+            by_kind.setdefault(dial.kind, []).append(name)
+        edits = [
+            _object(op=_one_of(["set"]), what=_one_of(names), to=self._property(kind))
+            for kind, names in by_kind.items()
+            if kind not in ("topic", "url") or getattr(self.mentions, f"{kind}s")
+        ]
+        if revision.senders and revision.receivers:
+            serves = any(node["type"] == "http in" for node in revision.handles.values())
+            step = {"anyOf": self._steps([*FILTERS, *OUTPUTS], serves=serves)}
+            edits.append(_object(op=_one_of(["insert"]), step=step, before=receivers))
+            edits.append(_object(op=_one_of(["connect", "disconnect"]), what=senders, to=receivers))
+        if revision.handles:
+            edits.append(_object(op=_one_of(["remove"]), what=_one_of(revision.handles)))
+        if may_delete or not edits:
+            edits.append(_object(op=_one_of(["delete_flow"])))
+        return _object(edits=_list({"anyOf": edits}, _MOST_EDITS))
+
+    def _steps(self, names: Iterable[str], *, serves: bool = False) -> list[Schema]:
+        absent = {"respond": not serves, "take": not (self.mentions.fields or self.any_field)}
+        names = [name for name in names if not absent.get(name)]
+        return [
+            _object(do=_one_of([name]), **{part: self._property(part) for part in TAKES[name]})
+            for name in (*names, *(["node"] if self.types else []))
+        ]
+
+    def _property(self, name: str) -> Schema:
+        mentions = self.mentions
+        return {
+            "topic": _one_of([*mentions.topics, UNKNOWN]),
+            "url": _one_of(mentions.urls or [UNKNOWN]),
+            "path": _one_of(mentions.paths),
+            "field": _TEXT if self.any_field else _one_of([*mentions.fields, WHOLE]),
+            "method": _one_of(get_args(Method)),
+            "time": {"type": "string", "pattern": "^[0-2][0-9]:[0-5][0-9]$"},
+            "days": _list(_one_of(get_args(Day)), 7),
+            "is": _one_of(get_args(Operator)),
+            "operator": _one_of(get_args(Operator)),
+            "value": _VALUE,
+            "amount": _NUMBER,
+            "number": _NUMBER,
+            "unit": _one_of(get_args(Unit)),
+            "type": _one_of(self.types),
+            "properties": {"type": "object"},
+        }.get(name, _TEXT)
+
+
+def _object(**properties: Schema) -> Schema:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def _list(items: Schema, most: int) -> Schema:
+    return {"type": "array", "items": items, "minItems": 1, "maxItems": most}
+
+
+def _one_of(values: Iterable[str]) -> Schema:
+    return {"enum": list(dict.fromkeys(values))}

@@ -1,0 +1,256 @@
+"""Builds and changes flows with a model that cannot call tools, but can fill in a schema."""
+
+import asyncio
+import json
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+from pydantic import ValidationError
+
+from flowhand.assistant.building_request import cues, has_cue, thread
+from flowhand.assistant.building_schemas import Choices, Schema
+from flowhand.assistant.tool_loop import ToolLoop
+from flowhand.errors import Failure
+from flowhand.flows.check import Finding, check
+from flowhand.flows.details import homes_named
+from flowhand.flows.graph import Graph, home_of, text, title_of
+from flowhand.flows.palette import Palette
+from flowhand.flows.sketch.addresses import Known, Mentions, Unnamed, related_topics
+from flowhand.flows.sketch.compiler import compile_sketch
+from flowhand.flows.sketch.mending import mends, tidied
+from flowhand.flows.sketch.packages import missing_packages
+from flowhand.flows.sketch.revision import Edits, Revision
+from flowhand.flows.sketch.steps import OUTPUTS, Sketch
+from flowhand.intent.plan import Plan
+from flowhand.llm.models import Question
+from flowhand.llm.reply import Call, estimate_tokens, prompt_tokens
+from flowhand.protocol.events import Proposal
+from flowhand.protocol.ids import new_id
+from flowhand.tools.tool import ToolOutcome, bad_argument
+from flowhand.userjson import unfence
+
+REPAIRS = 2
+_MOST_FINDINGS = 5
+_MOST_TABS = 20
+_NOTES_CHARS = 600
+# The model's fault, which it may mend. Anything else, such as a locked tab, is the user's to hear.
+_MENDABLE = ("invalid_flow", "invalid_request", "not_found")
+
+# A tool's name and arguments.
+Action = tuple[str, dict[str, Any]]
+
+
+class GuidedBuild:
+    def __init__(self, loop: ToolLoop, plan: Plan, message: str) -> None:
+        self._loop, self._intent, self._locale = loop, plan.intent, plan.locale
+        self._services = loop.services
+        self._said = thread(message, loop.prompt.history, plan.locale)
+        self._notes = "\n".join(loop.prompt.background)
+        self._graph, self._palette = Graph([]), Palette([])
+
+    async def run(self) -> str:
+        """What to tell the user."""
+        self._graph = await self._services.nodered.graph()
+        self._palette = await self._services.palette.get()
+        try:
+            said = await self._route()
+        except Unnamed as unnamed:
+            said = self._locale.text(f"building.ask.{unnamed.kind}")
+        packages = missing_packages(self._request, self._palette)
+        return "\n\n".join(
+            [said, *(self._locale.text("building.install", package=each) for each in packages)]
+        )
+
+    @property
+    def _request(self) -> str:
+        return "\n".join(self._said)
+
+    def _mentions(self, words: str) -> Mentions:
+        return Mentions.of(words, cues(self._locale, "building.cues.topic"))
+
+    async def _route(self) -> str:
+        """The intent alone cannot tell "send X to Y" for a new flow from the same for the open one."""
+        named, chosen = self._mentions(self._request), self._loop.runs.context.flow_id
+        tabs = [tab for tab in homes_named(self._graph, chosen) if tab in self._graph.tabs] if chosen else []
+        users = self._tabs_using(named)
+        if len(tabs) == 1 and has_cue(self._request, self._locale, "building.cues.this_flow"):
+            return await self._edit(tabs[0])
+        if self._intent == "create_flow" or (len(named.addresses) > 1 and not users):
+            return await self._create()
+        if len(tabs := tabs or users) == 1:
+            return await self._edit(tabs[0])
+        if not tabs and (earlier := self._proposed_before()):
+            if len(tabs := self._tabs_using(self._mentions(earlier))) == 1:
+                return await self._edit(tabs[0])
+            self._said.insert(0, earlier)
+            return await self._create()
+        if not tabs and (named.addresses or not self._graph.tabs):
+            return await self._create()
+        labels = [title_of(self._graph.tabs[tab]) for tab in tabs or self._graph.tabs][:_MOST_TABS]
+        listed = self._services.redactor.text("\n".join(f"- {label}" for label in labels))
+        return f"{self._locale.text('building.ask.flow')}\n{listed}"
+
+    def _tabs_using(self, named: Mentions) -> list[str]:
+        addresses = set(named.addresses)
+        users = (node for node in self._graph.nodes if {text(node, "topic"), text(node, "url")} & addresses)
+        return [home for home in dict.fromkeys(map(home_of, users)) if home in self._graph.tabs]
+
+    def _proposed_before(self) -> str:
+        """The request behind a proposal that was the last thing said, which "make it 90" then refers to."""
+        history = self._loop.prompt.history
+        if len(history) < 2 or "/approve" not in history[-1][1]:
+            return ""
+        return "\n".join(thread(history[-2][1], history[:-2], self._locale))
+
+    def _choices(self) -> tuple[Choices, list[str]]:
+        """With the lines that tell the model of those that are not in the request."""
+        named, recalled = self._mentions(self._request), Mentions.of(self._notes)
+        if (
+            len(self._said) > 1
+            and len(self._said[-1].split()) == 1
+            and not self._mentions(self._said[-1]).addresses
+        ):
+            named = replace(named, topics=[*named.topics, self._said[-1].strip(" .\"'`")])
+        earlier = Mentions.of("\n".join(said for role, said in self._loop.prompt.history if role == "user"))
+        elsewhere = [
+            *earlier.topics,
+            *(text(node, "topic") for node in self._graph.nodes if "broker" in node),
+        ]
+        masked = map(self._services.redactor.text, related_topics(self._request, elsewhere))
+        # Two topics in a request are a source and a target, and more would only mislead.
+        others = [topic for topic in masked if topic not in named.topics] if len(named.topics) < 2 else []
+        mentions = replace(
+            named,
+            topics=[*named.topics, *others, *(recalled.topics if len(named.topics) < 2 else ())],
+            urls=named.urls or recalled.urls,
+            brokers=named.brokers or recalled.brokers,
+        )
+        words = set(re.findall(r"\w{4,}", self._request.casefold()))
+        types = [
+            kind.name
+            for kind in self._palette
+            if not kind.is_stock
+            and not kind.is_config
+            and words & set(re.findall(r"[a-z]{4,}", kind.name.lower()))
+        ][:_MOST_FINDINGS]
+        any_field = not named.fields and has_cue(self._request, self._locale, "building.cues.field")
+        lines = [self._notes[-_NOTES_CHARS:]] if "\n- " in self._notes else []
+        lines += [self._locale.text("building.known_topics", topics=", ".join(others))] if others else []
+        lines += [self._describe(name) for name in types]
+        return Choices(mentions, any_field, types), lines
+
+    def _describe(self, name: str) -> str:
+        properties = json.dumps(self._palette.types[name].defaults, separators=(",", ":"))[:200]
+        return self._locale.text("building.known_type", type=name, properties=properties)
+
+    async def _create(self) -> str:
+        choices, lines = self._choices()
+        read = partial(self._sketched, choices)
+        return await self._attempts("create", [*lines, self._request], choices.sketch(), read)
+
+    def _sketched(self, choices: Choices, written: dict[str, Any]) -> Action:
+        steps = [*([written["start"]] if "start" in written else []), *written["steps"]]
+        sketch = {"label": written.get("label", ""), "steps": steps}
+        if choices.mentions.brokers:
+            sketch["broker"] = choices.mentions.brokers[0]
+        sketch = tidied(Sketch.model_validate(self._known(choices).vetted(sketch)), choices.mentions.fields)
+        if sketch.steps[-1].do not in (*OUTPUTS, "node"):
+            raise Failure("invalid_flow", "building.no_output")
+        # Here, so that a missing address is a question to the user and not a failed tool.
+        compile_sketch(sketch, self._graph, self._palette)
+        return "build-flow", sketch.model_dump(by_alias=True, exclude_unset=True)
+
+    def _known(self, choices: Choices) -> Known:
+        """Not every server enforces a schema."""
+        return Known([self._request, self._notes, *choices.mentions.addresses], self._graph.nodes)
+
+    async def _edit(self, tab: str) -> str:
+        findings = await self._findings(tab)
+        troubled = has_cue(self._request, self._locale, "building.cues.trouble")
+        if troubled and (changes := mends(findings, self._graph)):
+            outcome = await self._use(("update-flow", {"id": tab, "changes": changes}))
+            if outcome.proposal:
+                return self._proposed(outcome.proposal)
+        nodes = self._services.redactor.json(self._graph.members(tab))
+        fresh = partial(Revision, nodes, self._graph, self._palette)
+        choices, lines = self._choices()
+        errors = [finding for finding in findings if finding.severity == "error"][:_MOST_FINDINGS]
+        faults = [self._services.redactor.text(each.render(self._locale)["message"]) for each in errors]
+        shown = [fresh().outline(self._locale.text("building.nowhere")), *faults, *lines, self._request]
+        schema = choices.edits(
+            fresh(), may_delete=has_cue(self._request, self._locale, "building.cues.delete")
+        )
+        return await self._attempts("edit", shown, schema, partial(self._revised, tab, fresh, choices))
+
+    async def _findings(self, tab: str) -> list[Finding]:
+        found = await asyncio.to_thread(check, self._graph.nodes, self._palette, deployed=())
+        return [each for each in found if home_of(self._graph.by_id.get(each.node_id, {})) == tab]
+
+    def _revised(
+        self, tab: str, fresh: Callable[[], Revision], choices: Choices, written: dict[str, Any]
+    ) -> Action:
+        revision, known = fresh(), self._known(choices)
+        for edit in Edits.model_validate(written).edits:
+            if edit.op == "delete_flow":
+                return "delete-flow", {"id": tab}
+            revision.apply(edit, known)
+        if not (changes := revision.changes()):
+            raise Failure("invalid_request", "building.no_change")
+        return "update-flow", {"id": tab, "changes": changes}
+
+    async def _attempts(
+        self, kind: str, shown: list[str], schema: Schema, read: Callable[[dict[str, Any]], Action]
+    ) -> str:
+        asked, repair, tried = self._messages(kind, "\n".join(shown)), [], set()
+        for _ in range(1 + REPAIRS):
+            reply = await self._loop.ask(Question([*asked, *repair], schema=schema))
+            if reply.text in tried:
+                break
+            tried.add(reply.text)
+            try:
+                outcome = await self._use(_parsed(reply.text, read))
+            except Unnamed:
+                raise
+            except Failure as failure:
+                problem = self._locale.problem(failure)
+                outcome = ToolOutcome(problem.message, problem)
+            if outcome.proposal:
+                return self._proposed(outcome.proposal)
+            if not outcome.problem or outcome.problem.code not in _MENDABLE:
+                return outcome.text
+            again = self._locale.text("building.repair", findings=outcome.text[:_NOTES_CHARS])
+            repair = [AIMessage(reply.text), HumanMessage(again)]
+        return self._locale.text("building.gave_up", findings=self._services.redactor.text(outcome.text))
+
+    def _messages(self, kind: str, question: str) -> list[BaseMessage]:
+        """All but the last are the same every time, so a local server reads them only once."""
+        instructions = SystemMessage(self._locale.text(f"building.{kind}.instructions"))
+        budget = self._loop.prompt.budget
+        if (room := budget - prompt_tokens([instructions]) - estimate_tokens(question)) < 0:
+            raise Failure("too_large", "building.too_large", limit=budget)
+        messages: list[BaseMessage] = [instructions]
+        for example in self._locale.text(f"building.{kind}.examples").split("\n\n"):
+            request, _, written = example.rpartition("\n")
+            if (room := room - prompt_tokens(pair := [HumanMessage(request), AIMessage(written)])) >= 0:
+                messages += pair
+        return [*messages, HumanMessage(question)]
+
+    async def _use(self, action: Action) -> ToolOutcome:
+        (found,) = await self._loop.runs.run([Call(new_id(), *action)], lambda _: True)
+        return found.outcome
+
+    def _proposed(self, proposal: Proposal) -> str:
+        return self._locale.text("building.proposed", summary=proposal.summary, id=proposal.proposal_id)
+
+
+def _parsed(reply: str, read: Callable[[dict[str, Any]], Action]) -> Action:
+    try:
+        return read(json.loads(unfence(reply)))
+    except ValidationError as error:
+        raise bad_argument("build-flow", error) from None
+    except (ValueError, KeyError, TypeError):
+        raise Failure("invalid_request", "building.not_json") from None

@@ -1,0 +1,1 @@
+"""A compact way to describe and change flows, which code turns into correct nodes."""

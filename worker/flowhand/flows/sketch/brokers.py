@@ -1,0 +1,46 @@
+"""Chooses the broker for new MQTT nodes."""
+
+from collections.abc import Sequence
+
+from flowhand.flows.export import Node
+from flowhand.flows.graph import Graph, id_of, text
+from flowhand.flows.mqtt import address_of
+from flowhand.flows.sketch.addresses import Unnamed
+from flowhand.flows.sketch.steps import UNKNOWN
+
+
+def broker_for(wanted: str, users: Sequence[Node], deployed: Graph) -> Node:
+    """The one named, else the one that carries such topics, else the busiest. A new one has no id."""
+    brokers = [
+        node for node in deployed.members("") if node.get("type") == "mqtt-broker" and not node.get("d")
+    ]
+    if wanted == UNKNOWN or not (wanted or brokers):
+        raise Unnamed("broker")
+    if wanted:
+        return _named(wanted, brokers)
+    roots = set(map(_root, users))
+
+    def use(broker: Node) -> tuple[int, int]:
+        own = [node for node in deployed.nodes if node.get("broker") == id_of(broker)]
+        return sum(_root(node) in roots for node in own), len(own)
+
+    return max(brokers, key=use)
+
+
+def _named(wanted: str, brokers: Sequence[Node]) -> Node:
+    address = address_of({"broker": wanted})
+    for broker in brokers:
+        if (
+            wanted.casefold() in (id_of(broker), text(broker, "name").casefold())
+            or address_of(broker) == address
+        ):
+            return broker
+    host, _, port = address.rpartition(":")
+    if wanted.lower().startswith(("ws://", "wss://")):
+        host = wanted
+    secure = wanted.lower().startswith("mqtts://")
+    return {"type": "mqtt-broker", "broker": host, "port": port, "usetls": secure}
+
+
+def _root(node: Node) -> str:
+    return text(node, "topic").partition("/")[0]

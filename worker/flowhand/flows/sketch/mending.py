@@ -1,0 +1,88 @@
+"""Mends the faults that have only one remedy, with no model."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from flowhand.flows.export import Node
+from flowhand.flows.findings import Finding
+from flowhand.flows.fresh import new_id
+from flowhand.flows.graph import Graph, id_of, items, ports_of, text
+from flowhand.flows.sketch.steps import UNKNOWN, WHOLE, Sketch, Step
+
+Change = dict[str, Any]
+
+
+def tidied(sketch: Sketch, fields: Sequence[str]) -> Sketch:
+    """Without the slips of a small model. `fields` are those that the payload is known to have."""
+    heard = {step.topic for step in sketch.steps if step.do == "on_mqtt"}
+    steps: list[Step] = []
+    taken = ""
+    for step in sketch.steps:
+        # Offered only one topic, it publishes to that one instead of saying that it knows no other.
+        if step.do == "publish" and step.topic in heard:
+            step = step.model_copy(update={"topic": UNKNOWN})
+        if step not in steps[-1:]:
+            steps.append(_with_fields(step, fields, taken))
+        taken = step.field if step.do == "take" else taken
+    return sketch.model_copy(update={"steps": steps})
+
+
+def _with_fields(step: Step, fields: Sequence[str], taken: str) -> Step:
+    """Once a field has been taken, it is the whole value."""
+    mended: dict[str, str] = {}
+    if taken and step.field == taken:
+        mended["field"] = WHOLE
+    if taken and isinstance(step.message, str):
+        mended["message"] = step.message.replace(f"{{{{{taken}}}}}", f"{{{{{WHOLE}}}}}")
+    if step.formula:
+        names = {field: WHOLE if field == taken else f"{WHOLE}.{field}" for field in fields if field != WHOLE}
+        mended["formula"] = re.sub(r"[\w.]+", lambda word: names.get(word[0], word[0]), step.formula)
+    return step.model_copy(update=mended)
+
+
+def mends(findings: Iterable[Finding], graph: Graph) -> list[Change]:
+    """As `update-flow` changes."""
+    changes: list[Change] = []
+    mended: dict[str, Node] = {}
+    for finding in findings:
+        node = graph.by_id[finding.node_id]
+        if finding.code == "no_response":
+            changes += _responses(node, graph)
+        elif properties := _remedy(finding, node | mended.get(finding.node_id, {})):
+            mended[finding.node_id] = mended.get(finding.node_id, {}) | properties
+    return [*({"op": "set", "nodeId": key, "properties": new} for key, new in mended.items()), *changes]
+
+
+def _remedy(finding: Finding, node: Node) -> Node | None:
+    match finding.key.removeprefix("flows."):
+        case "bad_operator.meant":
+            wrong, meant = finding.values["operator"], finding.values["meant"]
+            return {
+                "rules": [
+                    rule | {"t": meant} if isinstance(rule, dict) and rule.get("t") == wrong else rule
+                    for rule in items(node, "rules")
+                ]
+            }
+        case "never_sends":
+            return {"func": f"{text(node, 'func').rstrip()}\nreturn msg;"}
+        case "missing_code.misplaced":
+            return {"func": node.get(str(finding.values["property"]))}
+        case "payload_not_sent":
+            return {"props": [{"p": "payload"}, *items(node, "props")]}
+        case "bad_wires" if (wires := items(node, "wires")) and all(isinstance(key, str) for key in wires):
+            return {"wires": [wires]}
+    return None
+
+
+def _responses(endpoint: Node, graph: Graph) -> Iterator[Change]:
+    """Only where the endpoint's nodes form one line, whose end is then the answer."""
+    last, seen = endpoint, {id_of(endpoint)}
+    while len(wires := graph.outgoing(id_of(last))) == 1 and wires[0].target not in seen:
+        following = graph.by_id.get(wires[0].target, {})
+        if not ports_of(following):
+            break
+        seen.add(id_of(last := following))
+    if len(wires) <= 1 and len(ports_of(last)) <= 1:
+        yield {"op": "add", "node": {"id": (key := new_id()), "type": "http response"}}
+        yield {"op": "connect", "from": id_of(last), "port": 0, "to": key}
