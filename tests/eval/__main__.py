@@ -4,11 +4,14 @@ import argparse
 import asyncio
 import contextlib
 import json
+import os
 import re
 import tempfile
 from pathlib import Path
 
-from flowhand.settings import load_settings
+from dotenv import dotenv_values
+
+from flowhand.settings import ENV_FILE, Settings
 from tests.eval.bench import Bench
 from tests.eval.runs import MODES, Results, contestant, run_task
 from tests.eval.tasks import TASKS
@@ -16,7 +19,6 @@ from tests.support.local_model import local_model
 
 # What `flowhand up` sets for its local model.
 _LOCAL_LIMITS = {"prompt_tokens": 2400, "max_tokens": 768}
-_MODEL_SETTINGS = {"model", "model_base_url", "model_tool_calls", "max_tokens", "prompt_tokens"}
 _RESULTS = Path(".eval")
 _GROUPS = ("tuning", "held-out", "create", "edit", "repair")
 
@@ -53,14 +55,6 @@ async def _run(waiting, model, results, folder):
                     print(f"{mode:<9}{task.name:<19}{verdict}{result['seconds']:>6.0f} s  {why}", flush=True)
 
 
-def _configured(settings):
-    """The worker runs in another folder, so it would not find the same `.env`."""
-    given = {name: getattr(settings, name) for name in settings.model_fields_set & _MODEL_SETTINGS}
-    if settings.profiles_file:
-        given["profiles_file"] = settings.profiles_file.resolve()
-    return given
-
-
 def _local(stack, hub_id, folder):
     """At temperature 0, so that a run can be repeated."""
     profiles = folder / "profiles.json"
@@ -75,7 +69,11 @@ def _default_folder(model):
 
 
 def main():
-    arguments, settings = _arguments(), load_settings(stack=False)
+    # The worker runs in another folder, so the model's settings reach it through the environment.
+    for variable, value in dotenv_values(ENV_FILE, encoding="utf-8-sig").items():
+        if value and re.search(r"MODEL|_API_KEY|PROFILES|_(MAX|PROMPT)_TOKENS|EMBEDDINGS", variable):
+            os.environ.setdefault(variable, str(Path(value).resolve()) if "PROFILES" in variable else value)
+    arguments, settings = _arguments(), Settings()
     name = (settings.default_model or "profile") if settings.has_model else settings.local_model
     results = Results(arguments.results or _default_folder(name))
     tasks = chosen(arguments.only)
@@ -87,7 +85,7 @@ def main():
     if waiting:
         with contextlib.ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            model = _configured(settings) if settings.has_model else _local(stack, settings.local_model, folder)
+            model = {} if settings.has_model else _local(stack, settings.local_model, folder)
             asyncio.run(_run(waiting, model, results, folder))
     print(f"\n{name}\n{results.table(tasks)}")
 

@@ -24,6 +24,8 @@ class Bench:
     def __init__(self, folder):
         self._folder = folder
         self._stack = contextlib.AsyncExitStack()
+        # How many seconds late an output may be.
+        self.patience = PATIENCE
         self._heard = []
         self._topics = set()
         self._pong = asyncio.Event()
@@ -109,7 +111,7 @@ class Bench:
                 await self._send(given)
             while (
                 len(self._heard) < len(step.expect or ())
-                and time.monotonic() < started + step.after + PATIENCE
+                and time.monotonic() < started + step.after + self.patience
             ):
                 await asyncio.sleep(0.02)
             await asyncio.sleep(step.quiet)

@@ -21,7 +21,7 @@ def refusal(nodes, broker_port, api):
     for node in nodes:
         kind = str(node.get("type"))
         if kind in stock_palette().types and kind not in _HARMLESS:
-            return f"a {kind} node"
+            return f"a node of the type {kind}"
         if kind == "mqtt-broker" and (address_of(node) != f"localhost:{broker_port}" or node.get("url")):
             return "a broker that is not the bench's"
         if kind == "http request" and not str(node.get("url")).startswith(f"{api}/"):

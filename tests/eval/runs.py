@@ -6,7 +6,7 @@ import time
 import uuid
 
 from flowhand.llm.models import Models
-from flowhand.settings import Settings
+from flowhand.settings import Settings, variable_name
 from tests.eval.assisted import Assisted
 from tests.eval.baseline import Baseline
 from tests.eval.tasks import TASKS
@@ -29,14 +29,17 @@ async def contestant(mode, bench, folder, model):
         settings = Settings(mqtt_url=broker.url, redis_url=redis.url)
         async with User(settings) as user:
             with contextlib.closing(Pool(settings, None, user, folder)) as pool:
-                await pool.start(
+                worker = await pool.start(
                     nodered_url=bench.nodered.url,
                     approvers=",".join(TASKS),
                     approve_via="mqtt",
                     turn_timeout_seconds=TURN_SECONDS,
                     data_dir=folder,
-                    **model,
+                    **{variable_name(name): value for name, value in model.items()},
                 )
+                # It answers before its embeddings are loaded, but tells intents apart less well.
+                if model.get("embeddings", settings.embeddings) != "off":
+                    await user.until(lambda: user.on(f"workers/{worker.id}")[-1]["embeddings"], TURN_SECONDS)
                 yield Assisted(user, bench, TURN_SECONDS + 30)
 
 

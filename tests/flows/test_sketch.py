@@ -1,0 +1,250 @@
+"""Sketches and revisions, without a server. tests/assistant/test_building.py runs what they make."""
+
+import pytest
+from pydantic import TypeAdapter, ValidationError
+
+from flowhand.errors import Failure
+from flowhand.flows.adopt import adopt
+from flowhand.flows.check import check
+from flowhand.flows.edits import Change, apply_changes
+from flowhand.flows.graph import Graph
+from flowhand.flows.layout import is_tidy
+from flowhand.flows.palette import NodeType, Palette, Reference, stock_palette
+from flowhand.flows.sketch.addresses import Known, Mentions, Unnamed
+from flowhand.flows.sketch.compiler import compile_sketch
+from flowhand.flows.sketch.expansion import typed_value
+from flowhand.flows.sketch.mending import mends, tidied
+from flowhand.flows.sketch.packages import missing_packages
+from flowhand.flows.sketch.revision import Edit, Revision
+from flowhand.flows.sketch.steps import FILTERS, STARTS, TAKES, Sketch
+from tests.eval.task import BROKER, TAB, change, function, listen, node, on_tab, publish, switch
+
+HOME = {"id": BROKER, "type": "mqtt-broker", "name": "Home", "broker": "localhost", "port": "1883"}
+HEAR, SAY = {"do": "on_mqtt", "topic": "a/in"}, {"do": "publish", "topic": "b/out"}
+SAMPLES = {"topic": "a/in", "method": "post", "path": "hook", "time": "7:05", "days": "weekends"}
+SAMPLES |= {"field": "temp", "is": ">", "value": 3, "amount": 2, "unit": "minutes"}
+SAMPLES |= {"formula": "value * 2", "code": "msg.payload++"}
+PALETTE = Palette(
+    [
+        *stock_palette(),
+        NodeType("bot", "bots", "config", credentials={"token": "password"}),
+        NodeType("chat", "bots", "io", 1, 0, {"retries": 3}, references={"bot": Reference("bot", True)}),
+    ]
+)
+
+
+def built(*steps, deployed=(HOME,), **more):
+    sketch = Sketch.model_validate({"label": "New", "steps": steps, **more})
+    return adopt(compile_sketch(sketch, Graph(deployed), PALETTE), "New", deployed, PALETTE)
+
+
+def of_type(nodes, kind):
+    return [each for each in nodes if each["type"] == kind]
+
+
+def wiring(nodes):
+    graph = Graph(nodes)
+    wires = (wire for key in graph.by_id for wire in graph.outgoing(key))
+    return [f"{graph.by_id[w.source]['type']}:{w.port}>{graph.by_id[w.target]['type']}" for w in wires]
+
+
+@pytest.mark.parametrize("name", [*STARTS, *FILTERS])
+def test_every_step_gives_a_tidy_flow_with_no_error(name):
+    step = {"do": name} | {part: SAMPLES[part] for part in TAKES[name]}
+    nodes = built(*([] if name in STARTS else [HEAR]), step, SAY).nodes
+    assert [found for found in check(nodes, PALETTE, deployed=[HOME]) if found.severity == "error"] == []
+    graph = Graph(nodes)
+    assert is_tidy(nodes[1:], PALETTE, graph)
+    assert all(each["x"] < graph.by_id[w.target]["x"] for each in nodes for w in graph.outgoing(each["id"]))
+
+
+def test_else_and_a_second_if_are_further_cases():
+    test = {"do": "if", "is": ">", "value": 1}
+    assert wiring(built(HEAR, test, SAY, {"do": "else"}, {"do": "debug"}).nodes)[1:] == [
+        "switch:0>mqtt out",
+        "switch:1>debug",
+    ]
+    assert wiring(built(HEAR, test, SAY, test, SAY).nodes)[:2] == ["mqtt in:0>switch"] * 2
+    assert wiring(built(HEAR, test, test, SAY).nodes)[:2] == ["mqtt in:0>switch", "switch:0>switch"]
+
+
+def test_after_joins_any_steps_and_ports():
+    fork = {"do": "if", "is": "==", "value": True, "id": "t"}
+    nodes = built(HEAR | {"id": "h"}, fork, {"do": "debug", "after": ["h", "t:1"]}).nodes
+    assert wiring(nodes) == ["mqtt in:0>switch", "mqtt in:0>debug", "switch:1>debug"]
+    assert of_type(nodes, "switch")[0]["rules"] == [{"t": "true"}, {"t": "else"}]
+
+
+def test_a_schedule_is_written_as_the_editor_reads_it():
+    nodes = built({"do": "at", "time": "7:05", "days": ["weekends", "wed"]}, SAY).nodes
+    assert of_type(nodes, "inject")[0]["crontab"] == "05 07 * * 0,3,6"
+
+
+def test_the_broker_is_the_one_that_carries_such_topics_and_is_asked_for_when_there_is_none():
+    barn = HOME | {"id": "barn", "name": "Barn", "broker": "barn.lan"}
+    deployed = [
+        HOME,
+        barn,
+        listen("x", "c/1", ""),
+        listen("y", "c/2", ""),
+        listen("z", "a/1", "") | {"broker": "barn"},
+    ]
+    assert built(HEAR, SAY, deployed=deployed).nodes[1]["broker"] == "barn"
+    assert built(HEAR, SAY, deployed=deployed, broker="home").nodes[1]["broker"] == BROKER
+    assert built(HEAR, SAY, deployed=deployed, broker="127.0.0.1").nodes[1]["broker"] == BROKER
+    (new,) = of_type(built(HEAR, SAY, deployed=[], broker="mqtts://pi.lan").nodes, "mqtt-broker")
+    assert (new["broker"], new["port"], new["usetls"]) == ("pi.lan", "8883", True)
+    with pytest.raises(Unnamed, match="broker"):
+        built(HEAR, SAY, deployed=[])
+
+
+def test_a_contributed_node_gets_its_defaults_and_waits_for_its_credentials():
+    bot = {"do": "node", "type": "bot", "id": "b", "properties": {"credentials": {"token": "made up"}}}
+    new = built(HEAR, bot, {"do": "node", "type": "chat", "properties": {"bot": "b"}})
+    (chat,), (config,) = of_type(new.nodes, "chat"), of_type(new.nodes, "bot")
+    assert (chat["retries"], chat["bot"], chat["d"]) == (3, config["id"], True)
+    assert [need.credentials for need in new.needs] == [("token",)]
+    assert wiring(new.nodes) == ["mqtt in:0>chat"]
+    assert "made up" not in str(new.nodes)
+
+
+@pytest.mark.parametrize(
+    ("steps", "said"),
+    [
+        ([HEAR, {"do": "node", "type": "telegram sender"}], "node-red-contrib-telegrambot"),
+        ([HEAR, {"do": "node", "type": "warp"}], '"warp" is not installed'),
+        ([SAY], "Nothing feeds"),
+        ([HEAR, {"do": "else"}], "needs an if"),
+        ([HEAR, SAY | {"after": "x"}], 'the id "x"'),
+    ],
+)
+def test_a_refusal_names_the_remedy(steps, said, locales):
+    with pytest.raises(Failure) as refusal:
+        built(*steps)
+    assert said in locales.get("en").problem(refusal.value).message
+
+
+@pytest.mark.parametrize(
+    "step", [{"do": "publish"}, {"do": "fly"}, {"do": "delay", "amount": 999, "unit": "hours"}]
+)
+def test_an_incomplete_or_impossible_step_is_refused(step):
+    with pytest.raises(ValidationError):
+        built(HEAR, step)
+
+
+def test_a_package_is_named_only_when_its_nodes_are_missing():
+    assert missing_packages("Send me a Telegram about modbus/tank", PALETTE) == [
+        "node-red-contrib-telegrambot"
+    ]
+    assert missing_packages("Send me a Telegram", Palette([NodeType("telegram sender")])) == []
+
+
+def test_a_message_stays_text():
+    assert typed_value("${HOME}") == ('"${HOME}"', "jsonata")
+    assert typed_value('a" & $env("X") {{in-side.t}}') == (
+        r'"a\" & $env(\"X\") " & payload.`in-side`.t',
+        "jsonata",
+    )
+
+
+@pytest.mark.parametrize(
+    ("said", "field", "found"),
+    [
+        ("Von küche/licht an a/+/b, on/off bei 1/2.", "topics", ["küche/licht", "a/+/b"]),
+        ("往pump/beat发到「x/y」。", "topics", ["pump/beat", "x/y"]),
+        ("Publish on the topic alarms.", "topics", ["alarms"]),
+        ("POST /in to http://pi.lan:81/a?b=1.", "urls", ["http://pi.lan:81/a?b=1"]),
+        ("POST /in to http://pi.lan:81/a", "paths", ["/in"]),
+        ("The broker is 10.0.0.2:1884.", "brokers", ["10.0.0.2:1884"]),
+        ('{"a": {"b": 1}, "c": 2} or payload.d.', "fields", ["a.b", "c", "d"]),
+    ],
+)
+def test_addresses_are_found_as_users_type_them(said, field, found):
+    assert getattr(Mentions.of(said, ["topic"]), field) == found
+
+
+def test_only_addresses_that_somebody_named_get_through():
+    known = Known(["Use hall/light/set and My Room/x."], [listen("a", "old/topic", "")])
+    topics = ["hall/light/set", "My Room/x", "old/topic", "hall/light", "new/one"]
+    steps = [*({"do": "publish", "topic": topic} for topic in topics), {"properties": {"host": "plc.lan"}}]
+    vetted = known.vetted({"steps": steps, "broker": "pi.lan"})
+    assert [step["topic"] for step in vetted["steps"][:-1]] == [*topics[:3], "?", "?"]
+    assert (vetted["steps"][-1]["properties"]["host"], vetted["broker"]) == ("?", "?")
+
+
+def test_a_small_models_slips_are_mended():
+    steps = [HEAR, {"do": "compute", "formula": "watts / 2"}, SAY, SAY, SAY | {"topic": "a/in"}]
+    _, compute, *outputs = tidied(Sketch.model_validate({"label": "", "steps": steps}), ["watts"]).steps
+    assert (compute.formula, [step.topic for step in outputs]) == ("value.watts / 2", ["b/out", "?"])
+
+
+def deployed_tab(*nodes):
+    return [HOME, {"id": TAB, "type": "tab"}, *on_tab(nodes)]
+
+
+def changed(deployed, changes):
+    return apply_changes(deployed, TAB, TypeAdapter(list[Change]).validate_python(changes), PALETTE).nodes
+
+
+ALARM = deployed_tab(
+    listen("a", "a/in", "b"),
+    switch("b", "gt", 5, "c", odd=[1]),
+    change("c", "HOT", "d"),
+    publish("d", "b/out"),
+)
+
+
+def revised(*edits):
+    revision = Revision(ALARM[2:], Graph(ALARM), PALETTE)
+    for edit in edits:
+        revision.apply(Edit.model_validate(edit), Known(["c/new"], ALARM))
+    return changed(ALARM, revision.changes())
+
+
+def test_turning_dials_leaves_everything_else_alone():
+    nodes = revised(
+        {"op": "set", "what": "switch.limit", "to": 9}, {"op": "set", "what": "switch.is", "to": "<"}
+    )
+    assert nodes == [*ALARM[:3], ALARM[3] | {"rules": [{"t": "lt", "v": "9", "vt": "num"}]}, *ALARM[4:]]
+
+
+def test_removing_joins_the_neighbours_and_inserting_parts_them():
+    nodes = revised(
+        {"op": "remove", "what": "switch"},
+        {"op": "insert", "step": {"do": "only_changes"}, "before": "mqtt_out"},
+        {"op": "insert", "step": {"do": "publish", "topic": "c/new"}, "before": "mqtt_out"},
+    )
+    assert wiring(nodes) == ["mqtt in:0>change", "change:0>rbe", "rbe:0>mqtt out", "rbe:0>mqtt out"]
+    assert is_tidy(nodes[2:], PALETTE, Graph(nodes))
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"op": "set", "what": "mqtt_out.topic", "to": "made/up"},
+        {"op": "insert", "step": {"do": "publish", "topic": "made/up"}, "before": "mqtt_out"},
+    ],
+)
+def test_an_edit_cannot_make_up_a_topic(edit):
+    with pytest.raises(Unnamed):
+        revised(edit)
+
+
+@pytest.mark.parametrize(
+    "faulty",
+    [
+        [listen("a", "a/in", "b"), switch("b", ">=", 5, "")],
+        [function("a", "msg.payload = 1;", "b"), publish("b", "b/out")],
+        [node("a", "function", "", code="return msg;")],
+        [node("a", "http in", "b", url="/x", method="get"), change("b", "hi", "")],
+        [node("a", "inject", "", props=[], payload="1", payloadType="str")],
+        [listen("a", "a/in", "") | {"wires": ["b"]}, publish("b", "b/out")],
+    ],
+)
+def test_a_fault_with_one_remedy_is_mended_in_code(faulty):
+    def faults(nodes):
+        return [found for found in check(nodes, PALETTE, deployed=()) if found.code != "open_endpoint"]
+
+    before = deployed_tab(*faulty)
+    assert faults(before)
+    assert faults(changed(before, mends(faults(before), Graph(before)))) == []
