@@ -4,12 +4,15 @@ The names let one language's examples teach the others that, say, `howto` outwei
 """
 
 import re
+from array import array
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from flowhand.intent.text import PASTED, UNSPACED, tokens
 
 _UNSPACED = re.compile(f"[{UNSPACED}]")
+_START = re.compile(f"[ {UNSPACED}]")
 _NEGATABLE = frozenset({"build", "edit", "add", "make", "new"})
 # How far a negation reaches, in characters, and in which direction.
 _NEGATIONS = {"not": 1, "not_after": -1}
@@ -23,36 +26,70 @@ class Hit:
     end: int
     # Counted from 0.
     clause: int
+    # Whether it is first in its clause, and last in the message.
+    opens: bool
+    closes: bool
 
 
 class Lexicon:
     def __init__(self, sources: Iterable[Mapping[str, tuple[str, ...]]]) -> None:
-        cues: dict[str, tuple[str, ...]] = {" 0 ": ("number",), f" {PASTED} ": ("pasted",)}
+        cues: dict[str, tuple[str, ...]] = {"": (), " 0 ": ("number",), f" {PASTED} ": ("pasted",)}
+        self._endings: dict[str, str] = {}
         for source in sources:
             for cue, phrases in source.items():
-                for spelled in filter(None, map(_spell, phrases)):
-                    if cue not in (known := cues.get(spelled, ())):
+                for phrase in map(str.strip, phrases):
+                    if not (spelled := _spell(phrase)):
+                        continue
+                    if phrase[0] == "*" and spelled[0] == " ":
+                        self._endings[spelled.strip()] = cue
+                    elif cue not in (known := cues.get(spelled, ())):
                         cues[spelled] = (*known, cue)
-        self._cues = cues
-        self._by_start: dict[str, list[str]] = {}
-        for phrase in sorted(cues, key=len, reverse=True):
-            self._by_start.setdefault(phrase[:3] if phrase[0] == " " else phrase[0], []).append(phrase)
+        self._any_ending = tuple(self._endings)
+        # Sorted lists take half the memory of a dictionary.
+        self._phrases = sorted(cues)
+        shared = {names: names for names in cues.values()}
+        self._cues = [shared[cues[phrase]] for phrase in self._phrases]
+        # For each phrase, the place of the longest other one that it starts with.
+        self._shorter = array("I", [0])
+        for place, phrase in enumerate(self._phrases[1:]):
+            self._shorter.append(self._longest(phrase, place))
 
     def find(self, words: list[str]) -> list[Hit]:
         """In order. A phrase inside a longer one does not count, and a negated `build` is `not build`."""
         line = f" , {' '.join(words)} , "
         hits: list[Hit] = []
         covered = 0
-        for at, character in enumerate(line):
-            for phrase in self._by_start.get(line[at : at + 3] if character == " " else character, ()):
-                if line.startswith(phrase, at):
+        for at in map(re.Match.start, _START.finditer(line)):
+            rest = line[at:]
+            if place := self._longest(rest, bisect_right(self._phrases, rest) - 1):
+                phrase = self._phrases[place]
+                if (end := at + len(phrase.rstrip(" ,"))) > covered:
                     start = at + len(phrase) - len(phrase.lstrip(" ,"))
-                    if (end := at + len(phrase.rstrip(" ,"))) > covered:
-                        covered, clause = end, line.count(",", 2, start)
-                        hits += [Hit(cue, start, end, clause) for cue in self._cues[phrase]]
-                    break
+                    covered = end
+                    while hits and hits[-1].start == start:  # "^how" was found before "how many".
+                        hits.pop()
+                    hits += [_hit(cue, start, end, line) for cue in self._cues[place]]
+            if self._endings and rest[0] == " " and (word := rest[1 : rest.find(" ", 1)]):
+                hits += self._compound(word, at + 1, covered, line)
         _negate(hits, line)
         return hits
+
+    def _longest(self, text: str, place: int) -> int:
+        """Of the phrases that `text` starts with. `place` is that of the last one that sorts before it."""
+        while not text.startswith(self._phrases[place]):
+            place = self._shorter[place]
+        return place
+
+    def _compound(self, word: str, start: int, covered: int, line: str) -> list[Hit]:
+        """The last part of "Heizungsflow" says what it is."""
+        if (end := start + len(word)) <= covered or not word.endswith(self._any_ending):
+            return []
+        ending = max(filter(word.endswith, self._any_ending), key=len)
+        return [_hit(self._endings[ending], end - len(ending), end, line)]
+
+
+def _hit(cue: str, start: int, end: int, line: str) -> Hit:
+    return Hit(cue, start, end, line.count(",", 2, start), line[start - 2] == ",", len(line) - end <= 5)
 
 
 def _negate(hits: list[Hit], line: str) -> None:
@@ -72,7 +109,6 @@ def _negate(hits: list[Hit], line: str) -> None:
 
 def _spell(phrase: str) -> str:
     """As it stands in a line of tokens. `^` and `$` are a clause's ends, and a final `*` is any ending."""
-    phrase = phrase.strip()
     if not (words := " ".join(tokens(phrase))):
         return ""
     before = " , " if phrase[0] == "^" else "" if _UNSPACED.match(words) else " "

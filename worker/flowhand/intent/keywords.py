@@ -13,6 +13,11 @@ GENERAL = "general"
 
 _TOOL_NAME = re.compile(r"(?a)(?<![\w{-])[a-z][a-z0-9]*(?:[-_][a-z0-9]+)+(?![\w}-])")
 _BARE_NAME = re.compile(r"(?a)[A-Za-z][\w-]*")
+# What makes a product's name of "node". "Make the current node red" asks for a colour.
+_REST_OF_NAME = re.compile(
+    r"(?<=node)(?:[-\u2010-\u2013_.]?(?:red|js)(?![a-z])| js\b| red (?!please|and\b)\w)"
+    r"|(?<=노드)[- ]?레드|(?<=ノード)[-・ ]?レッド"
+)
 
 # What an intent counts for, in hints.
 _LEANINGS: dict[Intent, dict[str, float]] = {
@@ -55,7 +60,7 @@ class Keywords:
     def match(self, message: str, scenario: str | None) -> Matched:
         """Where several scenarios have the same keyword, that of `scenario` counts."""
         text = _plain(message)
-        found = [entry for entry in self._keywords if entry[1] in text]
+        found = [entry for entry in self._keywords if entry[1] in text and _says(text, entry[1])]
         by_phrase: dict[str, Keyword] = {}
         for _, phrase, keyword in sorted(found, key=lambda entry: entry[0] != scenario):
             by_phrase.setdefault(phrase, keyword)
@@ -81,6 +86,11 @@ class Keywords:
 
 def _plain(text: str) -> str:
     return " ".join(fold(text).split())
+
+
+def _says(text: str, phrase: str) -> bool:
+    """The keyword "current node" is not in "the current Node-RED version"."""
+    return any(not _REST_OF_NAME.match(text, found.end()) for found in re.finditer(re.escape(phrase), text))
 
 
 def _hint(hint: str) -> str:

@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import repeat
+from operator import itemgetter
+from zlib import crc32
 
 from flowhand.intent.text import LETTER, UNSPACED, fold
 
@@ -23,28 +24,46 @@ _SCRIPTS = {"HIRAGANA": "KANA", "KATAKANA": "KANA", "MASCULINE": "LATIN", "FEMIN
 _CHARACTERS_A_WORD = {"CJK": 2, "KANA": 2, "HANGUL": 3, "THAI": 4}
 # The log-odds by which the best language must beat the conversation's, or else the default.
 _SURE, _LIKELY = 12.0, 3.0
+# Words and trigrams are hashed into this many bytes, of which `_UNIT` make 1 in log-odds.
+_SLOTS, _UNIT = 2**17, 8
 
 
 @dataclass(frozen=True)
-class _Profile:
+class Profile:
     scripts: frozenset[str]
-    letters: frozenset[str]
-    # For each word and trigram, the log of how much likelier it is than one never seen.
-    weights: Mapping[str, float]
+    letters: str
+    # At each word's and trigram's slot, the log of how much likelier it is than one never seen.
+    weights: bytes
 
-    def score(self, grams: list[str]) -> float:
-        return sum(map(self.weights.get, grams, repeat(0.0)))
+    def knows(self, gram: str) -> bool:
+        return self.weights[crc32(gram.encode()) % _SLOTS] > 0
+
+    def knows_word(self, word: str) -> bool:
+        """A word has two slots, and seldom do other words fill both."""
+        return self.knows(f"1{word}") and self.knows(f"2{word}")
+
+
+class Vocabulary:
+    """The words that tell of a language, which names and jargon do not."""
+
+    def __init__(self, jargon: Iterable[str]) -> None:
+        self._jargon = frozenset(word for phrase in jargon for word in _WORD.findall(fold(phrase)))
+
+    def words(self, text: str) -> list[str]:
+        return [word for word in _WORD.findall(fold(_NAME.sub(" ", text))) if word not in self._jargon]
+
+    def profile(self, texts: Iterable[str]) -> Profile:
+        return _profile([word for text in texts for word in self.words(text)])
 
 
 class Detector:
-    def __init__(self, texts: Mapping[str, Iterable[str]], jargon: Iterable[str]) -> None:
-        """`texts` holds writing in each language, by tag. The first language is the default."""
-        self._jargon = frozenset(word for phrase in jargon for word in _WORD.findall(fold(phrase)))
-        self._profiles = {tag: _profile(self._words(own)) for tag, own in texts.items()}
+    def __init__(self, profiles: Mapping[str, Profile], vocabulary: Vocabulary) -> None:
+        """By tag. The first language is the default."""
+        self._profiles, self._words = profiles, vocabulary.words
 
     def detect(self, text: str, previous: str | None = None) -> str | None:
         """A tag or OTHER. When unsure it is `previous` if the script allows, and None if nothing tells."""
-        words = self._words([_QUOTED.sub(" ", text)]) or self._words([text])
+        words = self._words(_QUOTED.sub(" ", text)) or self._words(text)
         if not words:
             return previous
         script = _main_script(words)
@@ -63,15 +82,11 @@ class Detector:
         best = self._best(words, tags, previous)
         return OTHER if script not in _CHARACTERS_A_WORD and self._is_foreign(words, best) else best
 
-    def _words(self, texts: Iterable[str]) -> list[str]:
-        found = (word for text in texts for word in _WORD.findall(fold(_NAME.sub(" ", text))))
-        return [word for word in found if word not in self._jargon]
-
     def _best(self, words: list[str], tags: list[str], previous: str | None) -> str:
         if len(tags) == 1:
             return tags[0]
-        grams = [gram for word in words for gram in _grams(word)]
-        scores = {tag: self._profiles[tag].score(grams) for tag in tags}
+        pick = itemgetter(0, 0, *_slots(words))  # It gives a tuple only for two places or more.
+        scores = {tag: sum(pick(self._profiles[tag].weights)[2:]) / _UNIT for tag in tags}
         if previous in scores:
             scores[previous] += _SURE
         else:
@@ -80,22 +95,22 @@ class Detector:
 
     def _is_foreign(self, words: list[str], tag: str) -> bool:
         profile = self._profiles[tag]
-        unknown = [word for word in words if f" {word} " not in profile.weights]
+        unknown = [word for word in words if not profile.knows_word(word)]
         if len(words) < 3 or len(unknown) < len(words) / 2:
             return False
-        if sum(not profile.letters.issuperset(word) for word in unknown) >= max(1, len(words) // 8):
+        if sum(bool(word.strip(profile.letters)) for word in unknown) >= max(1, len(words) // 8):
             return True
         # Most forms of a Russian word are unknown too, so this holds for Latin letters only.
         strange = len(words) >= 5 and len(unknown) >= 0.7 * len(words) and "LATIN" in profile.scripts
         return strange and _novelty(unknown, profile) > 0.2
 
 
-def _novelty(words: list[str], profile: _Profile) -> float:
+def _novelty(words: list[str], profile: Profile) -> float:
     trigrams = [gram for word in words for gram in _grams(word)[2:]]
-    return sum(gram not in profile.weights for gram in trigrams) / len(trigrams)
+    return sum(not profile.knows(gram) for gram in trigrams) / len(trigrams)
 
 
-def _profile(words: list[str]) -> _Profile:
+def _profile(words: list[str]) -> Profile:
     letters = Counter("".join(words))
     scripts: Counter[str] = Counter()
     for letter, count in letters.items():
@@ -106,11 +121,17 @@ def _profile(words: list[str]) -> _Profile:
         for script, count in scripts.items()
         if count > letters.total() * (0.7 if script == "LATIN" else 0.1)
     }
-    counts = Counter(gram for word in words if _script(word[0]) in main for gram in _grams(word))
+    counts = Counter(_slots(word for word in words if _script(word[0]) in main))
     # Relative frequencies, so that a language with few texts is not outvoted by one with many.
     scale = 300_000 / max(counts.total(), 1)
-    weight = {count: math.log1p(count * scale) for count in set(counts.values())}
-    return _Profile(frozenset(main), frozenset(letters), {gram: weight[n] for gram, n in counts.items()})
+    weights = bytearray(_SLOTS)
+    for slot, count in counts.items():
+        weights[slot] = math.ceil(math.log1p(count * scale) * _UNIT)
+    return Profile(frozenset(main), "".join(sorted(letters)), bytes(weights))
+
+
+def _slots(words: Iterable[str]) -> list[int]:
+    return [crc32(gram.encode()) % _SLOTS for word in words for gram in _grams(word)]
 
 
 def _grams(word: str) -> list[str]:
@@ -118,7 +139,7 @@ def _grams(word: str) -> list[str]:
     if _script(word[0]) in _CHARACTERS_A_WORD:
         return list(word)
     spaced = f" {word} "
-    return [spaced, spaced, *(spaced[at : at + 3] for at in range(len(word)))]
+    return [f"1{word}", f"2{word}", *(spaced[at : at + 3] for at in range(len(word)))]
 
 
 @lru_cache(maxsize=512)
