@@ -6,7 +6,7 @@ each token and drops fields that providers want sent back.
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -20,20 +20,23 @@ from langchain_core.outputs import ChatGenerationChunk
 from langchain_openai import ChatOpenAI
 from pydantic import Field
 
-from flowhand.llm.deltas import Deltas, fault_in
+from flowhand.llm.deltas import NOT_AN_API, Deltas, fault_in
 from flowhand.llm.faults import ModelFault, retry_after
+from flowhand.llm.think_tags import ThinkTags
 
 # The first token goes out at once. After it, one event carries what has arrived in this time.
 MERGE_SECONDS = 0.06
 
 # The key in `additional_kwargs` of what goes back to the server with the message.
 _ECHO = "echo"
+_MAX_ERROR_BYTES = 65_536
 
 
 class CompatibleChat(ChatOpenAI):
     session: aiohttp.ClientSession = Field(exclude=True)
     url: str = Field(repr=False)
     headers: dict[str, str] = Field(repr=False, exclude=True)
+    proxy: str | None = Field(default=None, repr=False, exclude=True)
     # Turned off for a server that refuses `stream_options`.
     asks_for_usage: bool = True
 
@@ -53,98 +56,146 @@ class CompatibleChat(ChatOpenAI):
 
     async def _astream(
         self, messages: list[BaseMessage], *_: Any, run_manager: Any = None, **options: Any
-    ) -> AsyncIterator[ChatGenerationChunk]:
-        deltas, thoughts = Deltas(), ""
-        async with await self._post(messages, options) as response:
-            merging = False
-            while not deltas.ended and await _read(response, deltas, merging):
-                if deltas.text or deltas.reasoning:
-                    merging, reasoning = True, "".join(deltas.reasoning)
-                    thoughts += reasoning
-                    yield _chunk("".join(deltas.text), {"reasoning_content": reasoning} if reasoning else {})
-                    deltas.text, deltas.reasoning = [], []
-        if not deltas.ended and not deltas.finish_reason:
-            raise ModelFault("the stream ended before the answer did")
-        yield _last_chunk(deltas, thoughts)
+    ) -> AsyncGenerator[ChatGenerationChunk]:
+        async with contextlib.aclosing(self.chunks(messages, **options)) as chunks:
+            async for chunk in chunks:
+                yield ChatGenerationChunk(message=chunk)
 
-    async def _post(self, messages: list[BaseMessage], options: dict[str, Any]) -> aiohttp.ClientResponse:
+    async def chunks(self, messages: Sequence[BaseMessage], **options: Any) -> AsyncGenerator[AIMessageChunk]:
+        """`astream` without its callbacks, which cost more than the request. `<think>` is sorted out."""
+        async with await self._post(messages, options) as response:
+            reading = _Reading(response.content)
+            while not reading.over:
+                if chunk := await reading.next():
+                    yield chunk
+            last = reading.last()
+        yield last
+
+    async def _post(self, messages: Sequence[BaseMessage], options: dict[str, Any]) -> aiohttp.ClientResponse:
         payload = self._get_request_payload(messages, **options)
         response = await self.session.post(
-            self.url, data=orjson.dumps(payload), headers=self.headers, allow_redirects=False
+            self.url,
+            data=orjson.dumps(payload),
+            headers=self.headers,
+            proxy=self.proxy,
+            allow_redirects=False,
         )
-        if response.status == 200 and response.content_type != "text/html":
+        if response.status == 200:
             return response
         async with response:
-            body = await response.content.read(65_536)
-        try:
-            described = orjson.loads(body)
-        except orjson.JSONDecodeError:
-            described = f"{response.reason}, with no API error. Does the base URL end in /v1?"
-        if response.status in (400, 422) and b"stream_options" in body and "stream_options" in payload:
+            fault = await _refusal(response)
+        if fault.status in (400, 422) and "stream_options" in fault.detail and "stream_options" in payload:
             self.asks_for_usage = False
             return await self._post(messages, options)
-        raise fault_in(described, response.status, retry_after(response.headers.get("Retry-After")))
+        raise fault
 
 
-async def _read(response: aiohttp.ClientResponse, deltas: Deltas, merging: bool) -> bool:
-    """Read what has arrived, and say whether there was anything."""
-    if response.content_type == "application/json":
-        deltas.add(orjson.loads(await response.read()))
-        deltas.ended = True
-        return True
-    body = response.content
+class _Reading:
+    """Paces one response. The first reasoning and the first word of the answer never wait to be merged."""
+
+    def __init__(self, body: aiohttp.StreamReader) -> None:
+        self.over = False
+        self._body = body
+        self._deltas = Deltas()
+        self._tags = ThinkTags()
+        self._text: list[str] = []
+        self._reasoning: list[str] = []
+        self._to_echo: list[str] = []
+        self._has_reasoned = False
+
+    async def next(self) -> AIMessageChunk | None:
+        if self._tags.answering or self._deltas.ended:
+            await self._gather()
+            # A connection is used again only if its body has ended, which is a moment after [DONE].
+            self.over = self._deltas.ended
+        elif self._has_reasoned:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(MERGE_SECONDS):
+                    while not (self._tags.answering or self._deltas.ended or self.over):
+                        await self._read()
+        if not (self.over or self._deltas.ended or self._text or self._reasoning):
+            await self._read()
+        return self._chunk() if self._text or self._reasoning else None
+
+    def last(self) -> AIMessageChunk:
+        """Tool calls appear only here, so that none that was half received can run."""
+        deltas = self._deltas
+        deltas.close()
+        self._sort()
+        for thinking, text in self._tags.flush():
+            (self._reasoning if thinking else self._text).append(text)
+        chunk = self._chunk(
+            tool_call_chunks=[
+                tool_call_chunk(name=call.name, args=call.arguments, id=call.id, index=index)
+                for index, call in enumerate(deltas.calls)
+            ],
+            usage_metadata=deltas.usage and _usage(deltas.usage),
+            response_metadata={"finish_reason": deltas.finish_reason or "stop"},
+            chunk_position="last",
+        )
+        if deltas.calls:
+            extras = {call.id: call.extra_content for call in deltas.calls if call.extra_content}
+            chunk.additional_kwargs[_ECHO] = {
+                "message": {deltas.reasoning_field: "".join(self._to_echo)} if deltas.reasoning_field else {},
+                "calls": {id_: {"extra_content": extra} for id_, extra in extras.items()},
+            }
+        return chunk
+
+    async def _gather(self) -> None:
+        """Let tokens pile up in the buffer, which costs nothing for each, but do not delay the end."""
+        if not self._body.is_eof() and not self._body.exception():
+            with contextlib.suppress(TimeoutError, aiohttp.ClientError):
+                async with asyncio.timeout(MERGE_SECONDS):
+                    await self._body.wait_eof()
+
+    async def _read(self) -> None:
+        try:
+            data = await self._body.readany()
+            self.over = self._body.at_eof()
+        except aiohttp.ClientError:
+            # aiohttp reports a lost connection ahead of what came before it, which may be the whole answer.
+            data, self.over = b"".join(self._body._buffer), True
+        self._deltas.feed(data)
+        self._sort()
+
+    def _sort(self) -> None:
+        deltas = self._deltas
+        self._reasoning += deltas.reasoning
+        self._to_echo += deltas.reasoning
+        if deltas.text:
+            for thinking, text in self._tags.feed("".join(deltas.text)):
+                (self._reasoning if thinking else self._text).append(text)
+        deltas.text, deltas.reasoning = [], []
+
+    def _chunk(self, **fields: Any) -> AIMessageChunk:
+        text, reasoning = "".join(self._text), "".join(self._reasoning)
+        self._text, self._reasoning = [], []
+        self._has_reasoned = self._has_reasoned or bool(reasoning)
+        extra = {"reasoning_content": reasoning} if reasoning else {}
+        return AIMessageChunk(content=text, additional_kwargs=extra, **fields)
+
+
+async def _refusal(response: aiohttp.ClientResponse) -> ModelFault:
     try:
-        if merging and not body.is_eof():
-            await _gather(body)
-        data = await body.readany()
+        body = await response.content.readexactly(_MAX_ERROR_BYTES)
+    except asyncio.IncompleteReadError as shorter:
+        body = shorter.partial
     except aiohttp.ClientError:
-        if not deltas.finish_reason:
-            raise
-        return False  # Only the usage is missing.
-    if not data:
-        deltas.feed(b"\n")
-        return bool(deltas.text or deltas.reasoning)
-    deltas.feed(data)
-    return True
+        body = b""
+    status, wait = response.status, retry_after(response.headers.get("Retry-After"))
+    try:
+        return fault_in(orjson.loads(body), status, wait)
+    except orjson.JSONDecodeError:
+        if status in (404, 405) or status < 400:
+            return ModelFault(NOT_AN_API, status)
+        text = "" if response.content_type == "text/html" else body.decode(errors="replace")
+        return ModelFault(text or str(response.reason), status, wait)
 
 
-async def _gather(body: aiohttp.StreamReader) -> None:
-    """Let tokens pile up in the buffer, which costs nothing for each, but do not delay the end."""
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(MERGE_SECONDS):
-            await body.wait_eof()
+def _usage(usage: dict[str, Any]) -> UsageMetadata:
+    read, written = (max(0, int(usage.get(name) or 0)) for name in ("prompt_tokens", "completion_tokens"))
+    return UsageMetadata(input_tokens=read, output_tokens=written, total_tokens=read + written)
 
 
 def _is_openai(url: str) -> bool:
     return (urlsplit(url).hostname or "").endswith((".openai.com", ".azure.com"))
-
-
-def _chunk(text: str, additional_kwargs: dict[str, Any], **fields: Any) -> ChatGenerationChunk:
-    return ChatGenerationChunk(
-        message=AIMessageChunk(content=text, additional_kwargs=additional_kwargs, **fields)
-    )
-
-
-def _last_chunk(deltas: Deltas, thoughts: str) -> ChatGenerationChunk:
-    """Tool calls appear only here, so that none that was half received can run."""
-    echo = {
-        "message": {deltas.reasoning_field: thoughts} if thoughts else {},
-        "calls": {
-            call.id: {"extra_content": call.extra_content} for call in deltas.calls if call.extra_content
-        },
-    }
-    usage = None
-    if deltas.usage:
-        read, written = (int(deltas.usage.get(name) or 0) for name in ("prompt_tokens", "completion_tokens"))
-        usage = UsageMetadata(input_tokens=read, output_tokens=written, total_tokens=read + written)
-    return _chunk(
-        "",
-        {_ECHO: echo} if deltas.calls else {},
-        tool_call_chunks=[
-            tool_call_chunk(name=call.name, args=call.arguments, id=call.id, index=index)
-            for index, call in enumerate(deltas.calls)
-        ],
-        usage_metadata=usage,
-        response_metadata={"finish_reason": deltas.finish_reason or "stop"},
-        chunk_position="last",
-    )

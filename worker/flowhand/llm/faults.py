@@ -1,10 +1,23 @@
 """Why a model did not answer, in the same terms for every provider."""
 
+import re
+import time
+from email.utils import mktime_tz, parsedate_tz
+
 from langchain_core import exceptions as langchain
 
 from flowhand.errors import Failure
 
-_MAX_DETAIL_CHARS = 2000
+_MAX_DETAIL_CHARS = 65_536
+_RETRY_DELAY = re.compile(r"""retryDelay['"]: ?['"]([0-9]{1,6}(?:\.[0-9]{1,9})?)s""")
+# In Ollama's, vLLM's, llama.cpp's, DeepSeek's and OpenRouter's words.
+_NO_TOOLS = (
+    "not support tools",
+    "enable-auto-tool-choice",
+    "--jinja",
+    "not support function calling",
+    "that support tool use",
+)
 
 
 class ModelFault(Exception):
@@ -30,10 +43,12 @@ class ModelFault(Exception):
 
     @property
     def rejects_tools(self) -> bool:
-        """In Ollama's, vLLM's and llama.cpp's words."""
-        return any(
-            words in self.detail for words in ("not support tools", "enable-auto-tool-choice", "--jinja")
-        )
+        return any(words in self.detail.lower() for words in _NO_TOOLS)
+
+    @property
+    def may_reject_schema(self) -> bool:
+        """Every server takes another subset of JSON Schema, and refuses the rest in words of its own."""
+        return self.status in (400, 422) and not self.is_auth
 
     def failure(self, model: str, detail: str) -> Failure:
         if self.is_auth:
@@ -52,9 +67,25 @@ def as_fault(error: Exception) -> ModelFault:
     status = next((code for code in codes if isinstance(code, int) and code >= 400), None)
     if status is None and isinstance(error, langchain.ModelAuthenticationError):
         status = 401
-    headers = getattr(getattr(error, "response", None), "headers", None) or {}
-    return ModelFault(str(error) or type(error).__name__, status, retry_after(headers.get("retry-after")))
+    responses = (getattr(each, "response", None) for each in (error, error.__cause__))
+    headers = next(filter(None, (getattr(each, "headers", None) for each in responses)), None)
+    detail = str(error) or type(error).__name__
+    return ModelFault(
+        detail, status, retry_after(headers and headers.get("retry-after")) or retry_delay(detail)
+    )
 
 
 def retry_after(header: str | None) -> float | None:
-    return float(header) if header and header.replace(".", "", 1).isdecimal() else None
+    """The header holds seconds or a date."""
+    if not header:
+        return None
+    if header.replace(".", "", 1).isdecimal():
+        return float(header)
+    date = parsedate_tz(header)
+    return mktime_tz(date) - time.time() if date else None
+
+
+def retry_delay(error: str) -> float | None:
+    """Google says how long to wait in the error, not in a header."""
+    found = _RETRY_DELAY.search(error)
+    return float(found[1]) if found else None

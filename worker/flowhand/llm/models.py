@@ -2,26 +2,29 @@
 
 import asyncio
 import random
+import re
 import time
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, cast
-from urllib.request import getproxies
+from urllib.parse import unquote, urlsplit
 
 import aiohttp
 import structlog
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessageChunk, BaseMessage, HumanMessage
 
+from flowhand.errors import Failure
+from flowhand.llm.addresses import stop_tracing
 from flowhand.llm.compatible import CompatibleChat
 from flowhand.llm.faults import ModelFault, as_fault
 from flowhand.llm.profiles import DEFAULT_PROFILE, ModelSpec, Profile, Profiles
-from flowhand.llm.providers import build
-from flowhand.llm.reply import Listener, Reply
+from flowhand.llm.providers import CONNECT_SECONDS, build, close, schema_options, with_tools
+from flowhand.llm.reply import Listener, Reply, for_reader
 from flowhand.protocol.events import Usage
 from flowhand.redaction import Redactor
-from flowhand.settings import DEFAULT_MODELS, Settings
+from flowhand.settings import Settings
 
 log = structlog.get_logger()
 
@@ -29,7 +32,10 @@ _TRIES = 3
 _FIRST_PAUSE_SECONDS = 0.25
 _MAX_PAUSE_SECONDS = 8
 _MAX_DETAIL_CHARS = 300
-_BROKEN_FINISH = {"error", "other", "malformed_function_call", "finish_reason_unspecified"}
+# A failing model is reported within seconds. Only a rate limit is worth a longer wait.
+_MAX_FAULT_PAUSE_SECONDS = 2
+# The ends of a whole answer. Other servers have too many words for that to list.
+_GOOD_FINISH = {"anthropic": {"end_turn", "tool_use", "stop_sequence"}, "google": {"stop"}}
 
 
 class ToolsRejected(Exception):
@@ -67,25 +73,29 @@ class Models:
         self._busy_until: dict[ModelSpec, float] = {}
         self._without_tools: set[ModelSpec] = set()
         for spec in self.profiles.specs():
-            self._redactor.add(spec.api_key or "")
+            for secret in _secrets(spec):
+                self._redactor.add(secret)
 
     async def __aenter__(self) -> Self:
+        stop_tracing()
         # aiohttp's defaults are 100 connections and 300 seconds. The worker's slots and timeout do that job.
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
-            timeout=aiohttp.ClientTimeout(sock_connect=3),
+            timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),
-            trust_env=_uses_proxy(),
         )
         try:
-            self._clients = {spec: build(spec, self._session) for spec in self.profiles.specs()}
+            for spec in self.profiles.specs():
+                self._clients[spec] = build(spec, self._session)
         except BaseException:
-            await self._session.close()
+            await self.__aexit__()
             raise
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self._session.close()
+        for spec, client in self._clients.items():
+            await close(spec, client)
 
     def takes_tools(self, profile: Profile) -> bool:
         return profile.tool_calls == "native" and profile.model not in self._without_tools
@@ -93,105 +103,117 @@ class Models:
     async def probe(self) -> None:
         """Have the default model write a few tokens."""
         spec = replace(self.profiles.by_name[DEFAULT_PROFILE].model, max_tokens=16)
-        self._clients[spec] = build(spec, self._session)
+        if spec not in self._clients:
+            self._clients[spec] = build(spec, self._session)
         try:
             await self._once(spec, Question([HumanMessage("Say OK.")]), Meter(), None)
         except ModelFault as fault:
-            raise fault.failure(spec.model, self._detail(fault)) from None
+            raise self._failure(spec, fault) from None
 
     async def ask(self, profile: Profile, question: Question, meter: Meter) -> Reply:
         """Returns only a reply that arrived whole."""
-        spec = profile.model
-        try:
+        spec, fallback = profile.model, profile.fallback
+        while True:
             try:
-                return await self._with_retries(spec, question, meter, last_resort=not profile.fallback)
+                return await self._with_retries(spec, question, meter, last_resort=not fallback)
             except ModelFault as fault:
-                if question.tools and fault.rejects_tools:
+                spoken = meter.replies[-1].has_spoken
+                if question.tools and fault.rejects_tools and not spoken:
                     self._without_tools.add(spec)
                     raise ToolsRejected from None
-                if not profile.fallback or meter.replies[-1].has_spoken:
-                    raise
-                log.warning("asking the fallback model", model=spec.model, status=fault.status)
-                spec = profile.fallback
-                return await self._with_retries(spec, question, meter, last_resort=True)
-        except ModelFault as fault:
-            # Not its text, in which a server may quote the prompt.
-            log.warning("the model failed", model=spec.model, status=fault.status)
-            raise fault.failure(spec.model, self._detail(fault)) from None
+                # Not its text, in which a server may quote the prompt.
+                log.warning("the model failed", model=spec.model, status=fault.status)
+                if spoken or not fallback:
+                    raise self._failure(spec, fault) from None
+                log.warning("asking the fallback model", model=fallback.model)
+                spec, fallback = fallback, None
 
     async def _with_retries(
         self, spec: ModelSpec, question: Question, meter: Meter, last_resort: bool
     ) -> Reply:
-        give_up_at, tries = time.monotonic() + self._patience, 0
+        give_up_at, tries, failures = time.monotonic() + self._patience, 0, 0
         while True:
             if last_resort and (wait := self._busy_until.get(spec, 0) - time.monotonic()) > 0:
-                await asyncio.sleep(wait * random.uniform(1, 1.5))
+                await asyncio.sleep(min(wait * random.uniform(1, 1.25), give_up_at - time.monotonic()))
             try:
                 return await self._once(spec, question, meter, None if last_resort else self._patience)
             except ModelFault as fault:
-                tries += 1
-                pause = fault.retry_after or min(_FIRST_PAUSE_SECONDS * 2 ** (tries - 1), _MAX_PAUSE_SECONDS)
-                hopeless = not fault.may_pass or fault.rejects_tools or time.monotonic() + pause > give_up_at
-                if hopeless or meter.replies[-1].has_spoken:
+                if meter.replies[-1].has_spoken:
                     raise
-                if fault.is_busy and last_resort:
-                    # A rate limit is waited out, and the worker's other turns wait with this one.
-                    self._busy_until[spec] = time.monotonic() + pause
-                elif tries >= _TRIES or pause > 2:
+                if question.schema is not None and fault.may_reject_schema:
+                    question = replace(question, schema=None)
+                    continue
+                tries += 1
+                if not fault.may_pass or fault.rejects_tools:
+                    raise
+                waits_it_out = fault.is_busy and last_resort
+                failures += not waits_it_out
+                pause = _pause(fault, tries if waits_it_out else failures)
+                if time.monotonic() + pause > give_up_at:
+                    raise
+                if waits_it_out:
+                    # The worker's other turns wait with this one.
+                    self._busy_until[spec] = max(self._busy_until.get(spec, 0), time.monotonic() + pause)
+                elif failures >= _TRIES or pause > _MAX_FAULT_PAUSE_SECONDS:
                     raise
                 else:
                     await asyncio.sleep(pause)
 
     async def _once(self, spec: ModelSpec, question: Question, meter: Meter, patience: float | None) -> Reply:
-        meter.replies.append(reply := Reply(question.messages, question.listener))
-        try:
-            async with asyncio.timeout(patience) as silence, aclosing(self._stream(spec, question)) as chunks:
-                async for chunk in chunks:
-                    silence.reschedule(None)
-                    await reply.add(chunk)
-        except Exception as error:
-            raise as_fault(error) from error
+        tagged = not isinstance(self._clients[spec], CompatibleChat)
+        meter.replies.append(reply := Reply(question.messages, question.listener, repr(spec), tagged=tagged))
+        async with aclosing(self._chunks(spec, question, patience)) as chunks:
+            async for chunk in chunks:
+                await reply.add(chunk)
         # Not every client notices a stream that was cut. A plugin's model need not give a reason at all.
-        if reply.finish_reason in _BROKEN_FINISH or (
-            not reply.finish_reason and spec.provider in DEFAULT_MODELS
+        good = _GOOD_FINISH.get(spec.provider)
+        if reply.finish_reason == "error" or (
+            good and reply.finish_reason not in good and not reply.truncated
         ):
             raise ModelFault(f"the stream ended before the answer did ({reply.finish_reason or 'no reason'})")
         await reply.end()
         return reply
 
+    async def _chunks(
+        self, spec: ModelSpec, question: Question, patience: float | None
+    ) -> AsyncGenerator[AIMessageChunk]:
+        """Apart from `_once`, so that what the listener raises is never taken for the model's fault."""
+        try:
+            async with aclosing(self._stream(spec, question)) as chunks:
+                async with asyncio.timeout(patience):
+                    chunk = await anext(chunks, None)
+                while chunk is not None:
+                    yield chunk
+                    chunk = await anext(chunks, None)
+        except Exception as error:
+            raise as_fault(error) from error
+
     def _stream(self, spec: ModelSpec, question: Question) -> AsyncGenerator[AIMessageChunk]:
-        client = self._clients[spec]
+        client, reader = self._clients[spec], repr(spec)
+        messages = [for_reader(message, reader) for message in question.messages]
+        options = {} if question.tools or question.schema is None else schema_options(spec, question.schema)
         if isinstance(client, CompatibleChat):
             # The schemas are in its format already, and `bind_tools` would convert them for each request.
-            stream = client.astream(question.messages, **_openai_options(spec, question))
-        elif question.tools:
-            try:
-                stream = cast(Any, client.bind_tools(question.tools)).astream(question.messages)
-            except NotImplementedError:
-                raise ModelFault("the model does not support tools", 400) from None
-        else:
-            stream = client.astream(question.messages)
-        return cast(AsyncGenerator[AIMessageChunk], stream)
+            return client.chunks(messages, **({"tools": question.tools} if question.tools else options))
+        try:
+            bound = with_tools(spec, client, question.tools) if question.tools else client
+        except NotImplementedError:
+            raise ModelFault("the model does not support tools", 400) from None
+        return cast(AsyncGenerator[AIMessageChunk], bound.astream(messages, **options))
 
-    def _detail(self, fault: ModelFault) -> str:
-        return " ".join(self._redactor.text(fault.detail).split())[:_MAX_DETAIL_CHARS]
-
-
-def _openai_options(spec: ModelSpec, question: Question) -> dict[str, Any]:
-    if question.tools:
-        return {"tools": question.tools}
-    if question.schema is None:
-        return {}
-    if spec.provider == "deepseek":
-        return {"response_format": {"type": "json_object"}}
-    return {
-        "response_format": {
-            "type": "json_schema",
-            "json_schema": {"name": "reply", "schema": question.schema},
-        }
-    }
+    def _failure(self, spec: ModelSpec, fault: ModelFault) -> Failure:
+        detail = self._redactor.text(fault.detail)
+        # The redactor spares a key that looks like an ordinary word. Here it can only be the key.
+        for secret in _secrets(spec):
+            detail = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", "***", detail)
+        return fault.failure(spec.model, " ".join(detail.split())[:_MAX_DETAIL_CHARS])
 
 
-def _uses_proxy() -> bool:
-    """With `trust_env`, aiohttp looks for a proxy on a thread before every request."""
-    return bool({"http", "https"} & getproxies().keys())
+def _pause(fault: ModelFault, tries: int) -> float:
+    doubling = min(_FIRST_PAUSE_SECONDS * 2.0 ** min(tries - 1, 10), _MAX_PAUSE_SECONDS)
+    return max(fault.retry_after, _FIRST_PAUSE_SECONDS) if fault.retry_after else doubling
+
+
+def _secrets(spec: ModelSpec) -> set[str]:
+    password = urlsplit(spec.base_url or "").password or ""
+    return {spec.api_key or "", password, unquote(password)} - {""}

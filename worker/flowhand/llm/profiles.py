@@ -1,14 +1,16 @@
 """Which model answers a request, and with what."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic.alias_generators import to_camel
 
 from flowhand.errors import Failure, SetupError
-from flowhand.protocol.wire import Incoming
-from flowhand.settings import DEFAULT_MODELS, AnyCase, Count, HttpUrl, Settings, ToolCalls, variable
+from flowhand.llm.addresses import url_from_environment
+from flowhand.settings import DEFAULT_MODELS, AnyCase, Count, HttpUrl, Names, Settings, ToolCalls, variable
 from flowhand.userjson import read_file
 
 DEFAULT_PROFILE = "default"
@@ -43,9 +45,9 @@ class Profile:
     conversation_only: bool = False
 
 
-class _Entry(Incoming):
+class _Entry(BaseModel):
     # A misspelt restriction must not pass for none.
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", alias_generator=to_camel, frozen=True)
 
     provider: str | None = None
     model: str | None = None
@@ -60,8 +62,22 @@ class _Entry(Incoming):
     fallback: str | None = None
     enable_memory: bool = True
     enable_tools: bool = True
-    scenarios: tuple[str, ...] = ()
+    scenarios: Names = ()
     recall: Annotated[Literal["user", "conversation"], AnyCase] = "user"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _any_spelling(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            raise ValueError('a profile is an object, as in {"default": {"model": "openai:NAME"}}')
+        names = {_bare(name): to_camel(name) for name in cls.model_fields}
+        names |= {"memory": "enableMemory", "tools": "enableTools"}
+        return _renamed(given, lambda key: names.get(_bare(key), key))
+
+    @field_validator("scenarios")
+    @classmethod
+    def _trimmed(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(name.strip() for name in names)
 
     @field_validator("api_key")
     @classmethod
@@ -69,49 +85,64 @@ class _Entry(Incoming):
         raise ValueError("a profile holds no key. Name its variable in apiKeyEnv, or its file in apiKeyFile")
 
 
-class _File(Incoming):
+class _File(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    profiles: dict[str, _Entry]
+    profiles: dict[str, _Entry] = {}
     users: dict[str, str] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _either_layout(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            raise ValueError('must be an object, as in {"default": {"model": "openai:NAME"}}')
+        given = _renamed(given, lambda key: _bare(key) if _bare(key) in cls.model_fields else key)
+        if "profiles" in given:
+            return given
+        return {"users": given.pop("users", {}), "profiles": given}
 
 
 class Profiles:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._path = settings.profiles_file
-        file = read_file(self._path, _File) if self._path else _File(profiles={})
-        self._entries = {DEFAULT_PROFILE: _Entry()} | file.profiles
-        self._pinned = file.users
-        named = [
-            *file.users.values(),
-            *(entry.fallback for entry in file.profiles.values() if entry.fallback),
-        ]
-        if unknown := [name for name in named if name not in self._entries]:
+        file = read_file(self._path, _File) if self._path else _File()
+        entries = {_folded(name): entry for name, entry in file.profiles.items()}
+        if len(entries) < len(file.profiles):
+            raise SetupError(f"{self._path} has profiles whose names differ only in case. Rename one.")
+        self._entries = {DEFAULT_PROFILE: _Entry()} | entries
+        self._pinned = {user.strip(): _folded(name) for user, name in file.users.items()}
+        named = [*file.users.values(), *(entry.fallback for entry in entries.values() if entry.fallback)]
+        if unknown := [name for name in named if _folded(name) not in self._entries]:
             raise SetupError(f"{self._path} names the profile {unknown[0]!r}, but does not define it.")
-        self.by_name = {name: self._profile(name) for name in self._entries}
+        self.by_name = {name: self._profile(entry) for name, entry in self._entries.items()}
 
     def select(self, user: str, node_id: str | None) -> Profile:
         """A user who is pinned to a profile gets it, whatever the request names."""
-        name = self._pinned.get(user) or (node_id if self._path else None) or DEFAULT_PROFILE
-        if name not in self.by_name:
+        name = self._pinned.get(user) or (node_id if self._path else None) or ""
+        if not (profile := self.by_name.get(_folded(name) or DEFAULT_PROFILE)):
             raise Failure("unknown_profile", "model.unknown_profile", name=name)
-        return self.by_name[name]
+        return profile
 
     def specs(self) -> set[ModelSpec]:
         return {
             spec for profile in self.by_name.values() for spec in (profile.model, profile.fallback) if spec
         }
 
-    def _profile(self, name: str) -> Profile:
-        entry, settings = self._entries[name], self._settings
-        fallback = self._spec(self._entries[entry.fallback]) if entry.fallback else None
-        if not fallback and not entry.model and settings.fallback_model:
-            fallback = self._from_settings(settings.fallback_model, entry)
+    def _profile(self, entry: _Entry) -> Profile:
+        settings, model, fallback = self._settings, self._spec(entry), None
+        own_model = bool(entry.model or entry.provider)
+        if entry.fallback:
+            fallback = self._spec(self._entries[_folded(entry.fallback)])
+        # A profile that names its own server may do so to keep its prompts there.
+        elif settings.fallback_model and not own_model and not entry.base_url:
+            provider, name = _split(settings.fallback_model)
+            keyless = entry.model_copy(update={"api_key_env": None, "api_key_file": None})
+            fallback = self._connect(provider, name, entry if provider == model.provider else keyless)
         return Profile(
-            model=self._spec(entry),
+            model=model,
             fallback=fallback,
-            tool_calls=entry.tool_calls or ("native" if entry.model else settings.model_tool_calls),
+            tool_calls=entry.tool_calls or ("native" if own_model else settings.model_tool_calls),
             prompt_tokens=entry.prompt_tokens or settings.prompt_tokens,
             memory=entry.enable_memory,
             tools=entry.enable_tools,
@@ -120,13 +151,30 @@ class Profiles:
         )
 
     def _spec(self, entry: _Entry) -> ModelSpec:
-        if not entry.model:
-            return self._from_settings(self._default_model(), entry)
-        provider, model = _split(f"{entry.provider}:{entry.model}" if entry.provider else entry.model)
-        # The provider's key goes to the provider alone, never to a server that a profile names.
-        shared = None if entry.base_url else self._settings.provider_key(provider)
+        if not entry.provider:
+            return self._connect(*_split(entry.model or self._default_model()), entry)
+        provider = _provider(entry.provider)
+        if not (model := entry.model or DEFAULT_MODELS.get(provider)):
+            raise SetupError(f"{self._path} names the provider {provider!r} without a model. Add one.")
+        return self._connect(provider, model.removeprefix(f"{provider}:"), entry)
+
+    def _connect(self, provider: str, model: str, entry: _Entry) -> ModelSpec:
+        settings = self._settings
+        # The provider's key never goes to a server that a profile names.
+        shared = None if entry.base_url else settings.provider_key(provider)
         key = self._key(entry) or (shared.get_secret_value() if shared else None)
-        return ModelSpec(provider, model, entry.base_url, key, entry.temperature, entry.max_tokens)
+        base_url = entry.base_url or self._shared_url(provider)
+        return ModelSpec(
+            provider, model, base_url, key, entry.temperature, entry.max_tokens or settings.max_tokens
+        )
+
+    def _shared_url(self, provider: str) -> str | None:
+        """FLOWHAND_MODEL_BASE_URL stands in for its provider everywhere: no prompt leaves by accident."""
+        settings = self._settings
+        replaced = _split(settings.model)[0] if settings.model else "openai"
+        if settings.model_base_url and provider == replaced:
+            return settings.model_base_url
+        return url_from_environment(provider)
 
     def _default_model(self) -> str:
         if model := self._settings.default_model:
@@ -139,26 +187,20 @@ class Profiles:
             )
         raise SetupError(_NO_MODEL)
 
-    def _from_settings(self, name: str, entry: _Entry) -> ModelSpec:
-        settings = self._settings
-        provider, model = _split(name)
-        base_url = settings.model_base_url if provider == _split(self._default_model())[0] else None
-        shared = None if entry.base_url else settings.provider_key(provider)
-        key = self._key(entry) or (shared.get_secret_value() if shared else None)
-        max_tokens = entry.max_tokens or settings.max_tokens
-        return ModelSpec(provider, model, entry.base_url or base_url, key, entry.temperature, max_tokens)
-
     def _key(self, entry: _Entry) -> str | None:
         if entry.api_key_env:
-            if not (key := variable(entry.api_key_env)):
+            if not (key := (variable(entry.api_key_env) or "").strip()):
                 raise SetupError(f"{self._path} names a variable in apiKeyEnv that is not set.")
-            return key.strip()
+            return key
         if entry.api_key_file and self._path:
             path = self._path.parent / entry.api_key_file.expanduser()
             try:
-                return path.read_text("utf-8-sig").strip()
-            except (OSError, UnicodeDecodeError):
+                key = path.read_text("utf-8-sig").strip()
+            except (OSError, ValueError):
                 raise SetupError(f"{self._path} names the key file {path}, which cannot be read.") from None
+            if not key:
+                raise SetupError(f"{self._path} names the key file {path}, which is empty.")
+            return key
         return None
 
 
@@ -168,5 +210,28 @@ def _split(name: str) -> tuple[str, str]:
         raise SetupError(
             f"Write the model {name!r} as provider:model, with one of {', '.join(DEFAULT_MODELS)}."
         )
-    provider = provider.strip().lower()
-    return _ALIASES.get(provider, provider), model.strip()
+    return _provider(provider), model.strip()
+
+
+def _provider(name: str) -> str:
+    return _ALIASES.get(_folded(name), _folded(name))
+
+
+def _folded(name: str) -> str:
+    return name.strip().lower()
+
+
+def _bare(name: str) -> str:
+    return _folded(name).replace("_", "").replace("-", "")
+
+
+def _renamed(given: dict[str, Any], name_of: Callable[[str], str]) -> dict[str, Any]:
+    """Also trims text, and takes null and empty text for absent."""
+    renamed = {}
+    for key, value in given.items():
+        value = value.strip() if isinstance(value, str) else value
+        if name_of(key) in renamed:
+            raise ValueError(f"{name_of(key)} is given twice")
+        if value is not None and value != "":
+            renamed[name_of(key)] = value
+    return renamed

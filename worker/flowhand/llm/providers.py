@@ -1,19 +1,24 @@
 """Makes a LangChain chat model for each provider."""
 
+from collections.abc import Mapping, Sequence
 from importlib.metadata import entry_points
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 import aiohttp
 from langchain_core.language_models import BaseChatModel
+from langchain_core.runnables import Runnable
 from pydantic import SecretStr
 
 from flowhand.errors import SetupError
+from flowhand.llm.addresses import OWN_URLS, proxy_for, refuse_vertex
 from flowhand.llm.compatible import CompatibleChat
 from flowhand.llm.profiles import ModelSpec
 from flowhand.settings import DEFAULT_MODELS
 
-_COMPATIBLE = {"openai": "https://api.openai.com/v1", "deepseek": "https://api.deepseek.com/v1"}
+CONNECT_SECONDS = 3
+
+_COMPATIBLE = ("openai", "deepseek")
 # LangChain's names for the providers that have clients of their own.
 _NATIVE = {"anthropic": "anthropic", "google": "google_genai"}
 
@@ -21,6 +26,8 @@ _NATIVE = {"anthropic": "anthropic", "google": "google_genai"}
 def build(spec: ModelSpec, session: aiohttp.ClientSession) -> BaseChatModel:
     if spec.provider in DEFAULT_MODELS and not spec.api_key and not spec.base_url:
         raise SetupError(f"The model {spec.model} needs a key. Set {spec.provider.upper()}_API_KEY.")
+    if spec.provider in DEFAULT_MODELS and not all(" " <= char <= "~" for char in spec.api_key or ""):
+        raise SetupError(f"The key of {spec.model} has a line break or a stray character. Copy it again.")
     if spec.provider in _COMPATIBLE:
         return _compatible(spec, session)
     if spec.provider in _NATIVE:
@@ -28,11 +35,68 @@ def build(spec: ModelSpec, session: aiohttp.ClientSession) -> BaseChatModel:
     return _from_plugin(spec)
 
 
+async def close(spec: ModelSpec, client: BaseChatModel) -> None:
+    if spec.provider == "google":
+        await cast(Any, client).aclose()
+    elif spec.provider == "anthropic":
+        await cast(Any, client)._async_client.close()
+
+
+def with_tools(spec: ModelSpec, client: BaseChatModel, tools: Sequence[dict[str, Any]]) -> Runnable[Any, Any]:
+    if spec.provider != "google":
+        return client.bind_tools(tools)
+    from google.genai.types import FunctionDeclaration, Tool
+
+    # `bind_tools` writes Gemini's older dialect, in which a list of nodes becomes a list of strings.
+    declarations = [
+        FunctionDeclaration(
+            name=each["name"], description=each.get("description"), parameters_json_schema=each["parameters"]
+        )
+        for each in (tool["function"] for tool in tools)
+    ]
+    return client.bind(tools=[Tool(function_declarations=declarations)])
+
+
+def schema_options(spec: ModelSpec, schema: Mapping[str, Any]) -> dict[str, Any]:
+    """What makes a provider keep its reply to a JSON Schema, as far as it can."""
+    match spec.provider:
+        case "openai":
+            described = {"name": "reply", "schema": schema}
+            return {"response_format": {"type": "json_schema", "json_schema": described}}
+        case "deepseek":
+            return {"response_format": {"type": "json_object"}}
+        case "google":
+            return {"response_mime_type": "application/json", "response_json_schema": dict(schema)}
+        case "anthropic" if not _has_open_object(schema):
+            from anthropic import transform_schema
+
+            try:
+                return {
+                    "output_config": {
+                        "format": {"type": "json_schema", "schema": transform_schema(dict(schema))}
+                    }
+                }
+            except (ValueError, TypeError):  # It has no way to say "any value".
+                return {}
+    return {}
+
+
+def _has_open_object(schema: object) -> bool:
+    """Anthropic allows no property that is not listed, so it would leave such an object empty."""
+    if isinstance(schema, Mapping):
+        kind = schema.get("type")
+        is_object = kind == "object" or (isinstance(kind, list) and "object" in kind)
+        if is_object and ("properties" not in schema or schema.get("additionalProperties")):
+            return True
+        schema = list(schema.values())
+    return isinstance(schema, list) and any(map(_has_open_object, schema))
+
+
 def _compatible(spec: ModelSpec, session: aiohttp.ClientSession) -> BaseChatModel:
-    base = urlsplit(spec.base_url or _COMPATIBLE[spec.provider])
+    base = urlsplit(spec.base_url or OWN_URLS[spec.provider])
     path = base.path.rstrip("/").removesuffix("/chat/completions")
     headers = {"Content-Type": "application/json"}
-    if spec.api_key and not base.password:
+    if spec.api_key and not (base.username or base.password):
         headers["Authorization"] = f"Bearer {spec.api_key}"
     return CompatibleChat(
         model=spec.model,
@@ -41,6 +105,7 @@ def _compatible(spec: ModelSpec, session: aiohttp.ClientSession) -> BaseChatMode
         session=session,
         url=base._replace(path=f"{path}/chat/completions").geturl(),
         headers=headers,
+        proxy=proxy_for(base.geturl()),
         streaming=True,
         use_responses_api=False,
         # Given these, LangChain makes none of OpenAI's own clients, which would go unused.
@@ -55,15 +120,27 @@ def _native(spec: ModelSpec) -> BaseChatModel:
 
     options: dict[str, Any] = {
         "api_key": spec.api_key or "none",
-        "base_url": spec.base_url,
+        # Without an address, LangChain would look for a gateway in the environment.
+        "base_url": _root(spec.base_url or OWN_URLS[spec.provider]),
         "temperature": spec.temperature,
         "max_tokens": spec.max_tokens,
-        # Flowhand retries by itself. Google counts the first try among them.
-        "max_retries": 1 if spec.provider == "google" else 0,
     }
+    # Flowhand retries by itself. Google counts the first try among them.
+    if spec.provider == "google":
+        refuse_vertex()
+        options |= {"max_retries": 1, "use_interactions_api": False}
+    else:
+        from anthropic import Timeout
+
+        options |= {"max_retries": 0, "timeout": Timeout(None, connect=CONNECT_SECONDS)}
     given = {name: value for name, value in options.items() if value is not None}
     model: BaseChatModel = init_chat_model(spec.model, model_provider=_NATIVE[spec.provider], **given)
     return model
+
+
+def _root(url: str) -> str:
+    """These clients add the API's version themselves."""
+    return url.rstrip("/").removesuffix("/v1").removesuffix("/v1beta")
 
 
 def _from_plugin(spec: ModelSpec) -> BaseChatModel:

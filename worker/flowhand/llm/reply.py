@@ -8,6 +8,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.messages.ai import add_ai_message_chunks
 
+from flowhand.llm.faults import ModelFault
 from flowhand.llm.think_tags import ThinkTags
 from flowhand.protocol.events import Reasoning, Token, Usage
 from flowhand.protocol.ids import new_id
@@ -15,7 +16,10 @@ from flowhand.protocol.ids import new_id
 Listener = Callable[[Token | Reasoning], Awaitable[None]]
 
 _CUT_SHORT = {"length", "max_tokens", "model_context_window_exceeded", "content_filter", "refusal"}
-_CUT_SHORT |= {"safety", "recitation", "blocklist", "prohibited_content", "spii"}
+_CUT_SHORT |= {"safety", "recitation", "blocklist", "prohibited_content", "spii", "model_length"}
+
+# The key in `response_metadata` of the model that wrote a message.
+_AUTHOR = "flowhand_author"
 
 
 def estimate_tokens(text: str) -> int:
@@ -38,10 +42,19 @@ class Call:
 class Reply:
     """Collects chunks as they come, so that a reply that is cancelled or fails still knows what it used."""
 
-    def __init__(self, prompt: Sequence[BaseMessage], listener: Listener | None) -> None:
+    def __init__(
+        self,
+        prompt: Sequence[BaseMessage],
+        listener: Listener | None,
+        author: str = "",
+        *,
+        tagged: bool = True,
+    ) -> None:
+        """`tagged` says that the chunks' text may still hold `<think>` tags."""
+        self._author = author
         self._prompt = prompt
         self._listener = listener
-        self._tags = ThinkTags()
+        self._tags = ThinkTags() if tagged else None
         self._chunks: list[AIMessageChunk] = []
         self._usage = Usage()
         self._thoughts = ""
@@ -59,10 +72,11 @@ class Reply:
 
     @property
     def usage(self) -> Usage:
-        if self._usage.output_tokens or not self._chunks:
+        if (self._usage.input_tokens and self._usage.output_tokens) or not self._chunks:
             return self._usage
         read = self._usage.input_tokens or prompt_tokens(self._prompt)
-        return Usage(input_tokens=read, output_tokens=estimate_tokens(self._thoughts + self.text))
+        written = self._usage.output_tokens or estimate_tokens(self._thoughts + self.text)
+        return Usage(input_tokens=read, output_tokens=written)
 
     async def add(self, chunk: AIMessageChunk) -> None:
         self._chunks.append(chunk)
@@ -71,14 +85,16 @@ class Reply:
         facts = chunk.response_metadata
         if reason := facts.get("finish_reason") or facts.get("stop_reason"):
             self.finish_reason = str(reason).lower()
+        if blocked := (facts.get("prompt_feedback") or {}).get("block_reason"):
+            raise ModelFault(f"the prompt was blocked ({getattr(blocked, 'name', blocked)})", 400)
         if thought := chunk.additional_kwargs.get("reasoning_content") or _thinking_blocks(chunk):
             await self._tell(True, thought)
         if text := chunk.content if isinstance(chunk.content, str) else chunk.text:
-            for piece in self._tags.feed(text):
+            for piece in self._tags.feed(text) if self._tags else [(False, text)]:
                 await self._tell(*piece)
 
     async def end(self) -> None:
-        for piece in self._tags.flush():
+        for piece in self._tags.flush() if self._tags else ():
             await self._tell(*piece)
 
     def calls(self) -> tuple[AIMessage | None, list[Call]]:
@@ -86,6 +102,7 @@ class Reply:
         if self.truncated or not any(chunk.tool_call_chunks for chunk in self._chunks):
             return None, []
         message = add_ai_message_chunks(*self._chunks)
+        message.response_metadata[_AUTHOR] = self._author
         parts = message.tool_call_chunks
         return message, [Call(p["id"] or new_id(), p["name"] or "", _arguments(p["args"])) for p in parts]
 
@@ -96,6 +113,13 @@ class Reply:
             self._thoughts += text
         else:
             self.text += text
+
+
+def for_reader(message: BaseMessage, reader: str) -> BaseMessage:
+    """A fallback that takes over amid tool calls would refuse the first model's reasoning and signatures."""
+    if isinstance(message, AIMessage) and message.response_metadata.get(_AUTHOR, reader) != reader:
+        return AIMessage(str(message.text), tool_calls=message.tool_calls)
+    return message
 
 
 def _thinking_blocks(chunk: AIMessageChunk) -> str:
