@@ -48,6 +48,12 @@ async def test_an_edit_shows_its_diff_and_is_read_back_at_once(site):
     assert "'new'" in json.dumps(await site.ann.tool("get-flow", id="t1"))
 
 
+async def test_an_edit_may_use_the_short_ids_of_a_large_flows_summary(site):
+    await site.admin.deploy([*two_tabs(), function("8d1f30c2aa57e0b4")])
+    proposal = await site.ann.update(setting("8d1f", name="A"), {"op": "Connect", "from": "go", "to": "8d1f"})
+    assert {each["id"] for each in proposal["diff"]["changed"]} == {"go", "8d1f30c2aa57e0b4"}
+
+
 async def test_a_deleted_flow_comes_back_in_its_place(site):
     proposal = await site.ann.tool("delete-flow", id="Garage")
     assert await site.ann.outcome("approve", proposal) == "applied"
@@ -113,7 +119,7 @@ async def test_approvals_at_the_same_moment_deploy_each_change_once(site):
     ("properties", "cause"),
     [
         ({"initialize": "throw new Error('no sensor')"}, "no sensor"),
-        ({"libs": [{"var": "pad", "module": "left-pad"}]}, "left-pad"),
+        ({"initialize": "await Promise.resolve(); missing.call()"}, "missing is not defined"),
     ],
 )
 async def test_a_change_that_does_not_start_is_rolled_back(site, properties, cause):
@@ -125,6 +131,16 @@ async def test_a_change_that_does_not_start_is_rolled_back(site, properties, cau
     assert await site.admin.request("GET", "/flows/state") == {"state": "start"}
     await site.admin.press("go")
     assert await site.ann.outcome("approve", proposal) == "conflict"
+
+
+async def test_a_change_that_keeps_the_runtime_from_starting_is_rolled_back(site):
+    flows = [*two_tabs(), function("pad", d=True, libs=[{"var": "pad", "module": "left-pad"}])]
+    await site.admin.deploy(flows)
+    result = await site.ann.decide("approve", await site.ann.update(setting("pad", d=False)))
+    assert result["status"] == "rolled_back" and "missing-modules left-pad" in result["message"]
+    assert await site.admin.flows() == flows
+    await site.admin.press("tick")
+    await site.admin.shows("node/count", "n", "1")
 
 
 async def test_a_connection_error_or_another_tabs_error_is_only_reported(site):
@@ -242,10 +258,11 @@ async def test_links_and_groups_can_be_edited(site):
 
 async def test_the_inside_of_a_subflow_can_be_edited_and_is_watched(site):
     await site.admin.deploy(doubling())
+    removal = {"op": "remove", "nodeId": "twice"}
     broken = await site.ann.update(setting("twice", initialize="throw new Error('inside')"), id="Double")
     assert await site.ann.outcome("approve", broken) == "rolled_back"
     proposal = await site.ann.update(
-        {"op": "add", "node": debug("peek")},
+        {"op": "add", "node": debug("peek", z="sf")},
         {"op": "connect", "from": "twice", "to": "peek"},
         setting("twice", func="msg.payload *= 3; return msg;"),
         id="sf",
@@ -254,3 +271,5 @@ async def test_the_inside_of_a_subflow_can_be_edited_and_is_watched(site):
     assert await site.ann.outcome("approve", proposal) == "applied"
     await site.admin.press("start")
     await site.admin.shows("flow/t1", "sum", "3")
+    assert await site.ann.outcome("approve", await site.ann.update(removal, id="sf")) == "applied"
+    assert (await site.admin.node("sf"))["in"][0]["wires"] == []

@@ -137,10 +137,8 @@ async def test_only_listed_tools_run_and_none_shadows_a_built_in(http, context):
         assert (await toolbox.run("echo", {}, context)).text == "built in"
         assert (await toolbox.run("two.echo", ["hi"], context)).text == "Echo: hi"
         assert (await toolbox.run("get-sum", [1, 2], context)).problem is None
-        # The server marks this tool as read-only.
-        refused = await toolbox.run("one.get-sum", [1, 2], context)
-        assert refused.problem.code == "forbidden"
-        assert "one.get-sum to FLOWHAND_MCP_ALLOW" in refused.text
+        # The server marks this tool as read-only. This toolbox has no way to propose it.
+        assert (await toolbox.run("one.get-sum", [1, 2], context)).problem.code == "not_found"
 
 
 async def test_a_killed_child_is_restarted_and_the_next_call_works(stdio, context):

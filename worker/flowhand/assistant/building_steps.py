@@ -154,10 +154,10 @@ class GuidedBuild:
 
     def _sketched(self, choices: Choices, written: dict[str, Any]) -> Action:
         steps = [*([written["start"]] if "start" in written else []), *written["steps"]]
-        sketch = {"label": written.get("label", ""), "steps": steps}
+        draft = {"label": written.get("label", ""), "steps": steps}
         if choices.mentions.brokers:
-            sketch["broker"] = choices.mentions.brokers[0]
-        sketch = tidied(Sketch.model_validate(self._known(choices).vetted(sketch)), choices.mentions.fields)
+            draft["broker"] = choices.mentions.brokers[0]
+        sketch = tidied(Sketch.model_validate(self._known(choices).vetted(draft)), choices.mentions.fields)
         if sketch.steps[-1].do not in (*OUTPUTS, "node"):
             raise Failure("invalid_flow", "building.no_output")
         # Here, so that a missing address is a question to the user and not a failed tool.
@@ -205,7 +205,8 @@ class GuidedBuild:
     async def _attempts(
         self, kind: str, shown: list[str], schema: Schema, read: Callable[[dict[str, Any]], Action]
     ) -> str:
-        asked, repair, tried = self._messages(kind, "\n".join(shown)), [], set()
+        asked, tried = self._messages(kind, "\n".join(shown)), set()
+        repair: list[BaseMessage] = []
         for _ in range(1 + REPAIRS):
             reply = await self._loop.ask(Question([*asked, *repair], schema=schema))
             if reply.text in tried:

@@ -104,6 +104,7 @@ class Decisions:
     ) -> None:
         progress = entry.progress
         if progress.request == origin.request and progress.state in ("applying", "undoing", "rolling_back"):
+            begun.set()
             await self._await_earlier_attempt(entry)
             return
         await self._require_decidable(verb, entry)

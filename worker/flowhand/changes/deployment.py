@@ -17,7 +17,7 @@ import structlog
 from flowhand.changes.ledger import Ledger
 from flowhand.changes.observations import Observations
 from flowhand.changes.proposal import KEPT_SECONDS, UNDO_DAYS, Entry, Line, Progress, Report, State
-from flowhand.changes.reports import Reporter
+from flowhand.changes.reports import DOWN, Reporter
 from flowhand.changes.vetting import losing_credentials, require_unlocked
 from flowhand.changes.watch import Sighting, Watch, touched_ids
 from flowhand.errors import Failure
@@ -28,6 +28,7 @@ from flowhand.flows.findings import mention
 from flowhand.flows.graph import Graph
 from flowhand.nodered.admin import DeployUnknown, Flows, NodeRed
 from flowhand.nodered.comms import Comms
+from flowhand.nodered.connection import NoAnswer
 from flowhand.nodered.palette import LivePalette
 from flowhand.protocol.events import DecisionStatus
 from flowhand.protocol.ids import new_id
@@ -195,13 +196,13 @@ class Deployment:
     async def _settle(self, failure: Failure) -> None:
         """Find out what became of a post that was not answered."""
         cause = self._reporter.refusal(failure)
-        try:
-            await self._nodered.state()
-            nodes = (await self._nodered.flows()).nodes
-        except Failure:
-            await self._give_up([Line.of("changes.cause.down")])
-            return
-        if self._patch.is_applied(nodes):
+        nodes = None
+        if not isinstance(failure, NoAnswer):
+            with contextlib.suppress(Failure):
+                nodes = (await self._nodered.flows()).nodes
+        if nodes is None:
+            await self._give_up([DOWN])
+        elif self._patch.is_applied(nodes):
             await self._give_up([cause])  # It could not be watched.
         elif self._patch.invert().is_applied(nodes):
             await self._end("applied" if self._undoing else "failed", "failed", [cause])
@@ -211,18 +212,23 @@ class Deployment:
     async def _give_up(self, causes: list[Line]) -> None:
         self._decision = self._decision.model_copy(update={"state": "rolling_back", "causes": tuple(causes)})
         await self._move(self._decision)
-        await self._roll_back()
+        await (self._report_waiting() if DOWN in causes else self._roll_back())
+
+    async def _report_waiting(self, *reasons: Line) -> None:
+        """The proposal stays `rolling_back`, for any worker to try again."""
+        if await self._site.ledger.report(self._entry.heading.id, self._decision.request or ""):
+            return
+        log.error("a deploy failed, and its rollback waits for Node-RED", proposal=self._entry.heading.id)
+        causes = (*self._decision.causes, *reasons)
+        lines = (Line.of("changes.status.down"), *causes, Line.of("changes.remark.by_hand"))
+        await self._move(self._decision, "failed", Report(status="failed", lines=lines))
 
     async def _roll_back(self) -> None:
-        """If Node-RED cannot be reached, the proposal stays `rolling_back` for any worker to try again."""
         causes = list(self._decision.causes)
         try:
             conflict = await self._put_back()
         except Failure as failure:
-            if not await self._site.ledger.report(self._entry.heading.id, self._decision.request or ""):
-                log.error("Node-RED is down after a deploy, and the rollback waits", reason=failure.key)
-                lines = (Line.of("changes.status.down"), *causes, Line.of("changes.remark.by_hand"))
-                await self._move(self._decision, "failed", Report(status="failed", lines=lines))
+            await self._report_waiting(self._reporter.refusal(failure))
             return
         if conflict:
             await self._end("unknown", "unknown", [*causes, self._reporter.refusal(conflict)])

@@ -12,6 +12,8 @@ from flowhand.flows.key_settings import clip
 from flowhand.nodered.notices import NodeError
 from flowhand.redaction import Redactor
 
+DOWN = Line.of("changes.cause.down")
+
 _MOST = 5
 
 
@@ -21,7 +23,7 @@ class Reporter:
 
     def causes(self, sighting: Sighting) -> list[Line]:
         """The reasons to roll back."""
-        lines = [Line.of("changes.cause.down")] if sighting.down else []
+        lines = [DOWN] if sighting.down else []
         if state := sighting.stopped:
             cause = " ".join((state.error or state.state, *state.missing_types, *state.missing_modules))
             lines.append(Line.of("changes.cause.not_started", cause=self._shown(cause)))

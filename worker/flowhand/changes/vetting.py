@@ -41,7 +41,7 @@ def _able_to_hold_credentials(nodes: Iterable[Node], palette: Palette) -> Iterab
     for node in nodes:
         kind = palette.of(node)
         if (
-            (kind and (kind.credentials or not kind.is_stock))
+            (kind and (kind.credentials or not (kind.is_stock or kind.category)))
             or subflow_of(node)
             or any(variable.get("type") == "cred" for variable in records(node, "env"))
         ):

@@ -21,7 +21,7 @@ _QUIET_SECONDS = 2
 _CONNECTION = re.compile(
     r"\bE(?:CONN[A-Z]+|TIMEDOUT|NOTFOUND|HOST[A-Z]+|NET[A-Z]+|AI_AGAIN|PIPE)\b"
     r"|(?i:connect(?:ion)?[ .-](?:fail|error|refused|reset|lost|closed|time)|(?:to|not|n't) connect"
-    r"|disconnected|timed? ?out\b|no.response|unreachable|socket hang up|port not open|\boffline\b)"
+    r"|disconnected|\btimed? ?out\b|no.response|unreachable|socket hang up|port not open|\boffline\b)"
 )
 _BUG = re.compile(r"\b(?:Type|Reference|Syntax|Range)Error\b")
 

@@ -9,10 +9,22 @@ from flowhand.flows.changes import AddNode, Change, RemoveNode, Rewire, SetPrope
 from flowhand.flows.export import Node
 from flowhand.flows.findings import mention, quote
 from flowhand.flows.fresh import Need, completed, is_config_node, new_id, with_all_ports, withhold_credentials
-from flowhand.flows.graph import CONTAINERS, Graph, as_id, home_of, id_of, items, links_of, ports_of, text
+from flowhand.flows.graph import (
+    CONTAINERS,
+    Graph,
+    as_id,
+    home_of,
+    id_of,
+    items,
+    links_of,
+    ports_of,
+    records,
+    text,
+)
 from flowhand.flows.layout import place
 from flowhand.flows.palette import Palette
 from flowhand.flows.ports import output_count
+from flowhand.flows.short_ids import expand
 from flowhand.redaction import Redactor, has_placeholder
 
 __all__ = ["Change", "Edit", "apply_changes", "remove_tab"]
@@ -34,18 +46,19 @@ def apply_changes(
     palette: Palette,
     redactor: Redactor | None = None,
 ) -> Edit:
-    """`redactor` is the one that masked the flow for whoever wrote the changes."""
+    """`tab_id` may be a subflow's. `redactor` is the one that masked the flow for the changes' author."""
     draft = _Draft(deployed, tab_id, palette, redactor or Redactor())
     for change in changes:
         match change:
             case SetProperties():
-                draft.set(change.node_id, change.properties)
+                draft.set(draft.full_id(change.node_id), change.properties)
             case AddNode():
                 draft.add(change.node)
             case RemoveNode():
-                draft.remove(change.node_id)
+                draft.remove(draft.full_id(change.node_id))
             case Rewire():
-                draft.rewire(change)
+                ends = {"source": draft.full_id(change.source), "target": draft.full_id(change.target)}
+                draft.rewire(change.model_copy(update=ends))
     return draft.finish()
 
 
@@ -71,7 +84,20 @@ def _forgetting(node: Node, gone: Collection[str], graph: Graph) -> Node:
     cleaned = {name: _without(node[name], gone) for name in lists if name in node}
     if items(node, "wires"):
         cleaned["wires"] = [_without(port, gone) for port in node["wires"]]
+    if node.get("type") == "subflow":
+        cleaned |= {
+            name: _ports_without(node[name], gone) for name in ("in", "out", "status") if name in node
+        }
     return node if all(node[name] == value for name, value in cleaned.items()) else node | cleaned
+
+
+def _ports_without(ports: object, gone: Collection[str]) -> object:
+    """A subflow's own ports list the nodes inside that they are wired to."""
+    if isinstance(ports, list):
+        return [_ports_without(port, gone) for port in ports]
+    if not isinstance(ports, dict) or "wires" not in ports:
+        return ports
+    return ports | {"wires": [wire for wire in records(ports, "wires") if id_of(wire) not in gone]}
 
 
 def _without(ids: object, gone: Collection[str]) -> object:
@@ -83,12 +109,18 @@ class _Draft:
 
     def __init__(self, deployed: Sequence[Node], tab_id: str, palette: Palette, redactor: Redactor) -> None:
         self._before = before = Graph(deployed)
-        _require_open(before, tab_id)
+        if tab_id not in before.subflows:
+            _require_open(before, tab_id)
         self._tab_id, self._palette, self._redactor = tab_id, palette, redactor
         self._nodes = dict(before.by_id)
         self._added: list[str] = []
         members = before.members(tab_id)
         self._in_reach = {tab_id, *map(id_of, (*members, *before.configs_behind(members)))}
+
+    def full_id(self, given: str) -> str:
+        """A large flow is shown with its ids cut short."""
+        found = [] if given in self._nodes else expand(given, self._in_reach)
+        return found[0] if len(found) == 1 else given
 
     def set(self, key: str, properties: Node) -> None:
         node = self._own(key)
@@ -142,6 +174,10 @@ class _Draft:
     def rewire(self, change: Rewire) -> None:
         source = self._own(change.source)
         connect = change.op == "connect"
+        if self._tab_id in (change.source, change.target):
+            raise Failure(
+                "invalid_request", "changes.container_port", node=mention(self._nodes[self._tab_id])
+            )
         if source.get("type") == "link out" or (
             source.get("type") == "link call" and self._nodes.get(change.target, {}).get("type") == "link in"
         ):

@@ -126,7 +126,7 @@ class Known:
         if not isinstance(steps, list):
             return sketch
         own = {step["id"] for step in steps if isinstance(step, dict) and isinstance(step.get("id"), str)}
-        return self._vetted(sketch, own) | {"steps": [self._vetted(step, own) for step in steps]}
+        return {**self._vetted(sketch, own), "steps": [self._vetted(step, own) for step in steps]}
 
     def step(self, step: Step) -> Step:
         return Step.model_validate(self._vetted(step.model_dump(by_alias=True, exclude_unset=True), set()))
