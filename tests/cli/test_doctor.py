@@ -22,7 +22,8 @@ def test_working_parts_pass_and_a_missing_worker_is_noted(broker, redis_server, 
             nodered_url=node_red.url,
         )
     assert result.returncode == 0, result
-    assert [line.split()[0] for line in lines.values()] == [*["ok"] * 5, "note"]
+    assert [line.split()[0] for line in lines.values()] == ["ok", "note", *["ok"] * 4, "note"]
+    assert "no login can read and write" in lines["access"]
     assert "flowhand worker" in lines["worker"]
 
 

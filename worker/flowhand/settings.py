@@ -1,12 +1,14 @@
 """Every setting, read from the environment, then `.env`, then the file that `flowhand up` writes."""
 
+import io
 import os
 from pathlib import Path
-from typing import Annotated, Any, Literal
-from urllib.parse import unquote, urlsplit
+from typing import Annotated, Any, Literal, get_args
+from urllib.parse import parse_qs, unquote, urlsplit
 
 import platformdirs
 from dotenv import dotenv_values
+from dotenv.parser import parse_stream
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
@@ -26,8 +28,8 @@ DEFAULT_MODELS = {
 
 def _url(*schemes: str) -> AfterValidator:
     def check(url: str) -> str:
-        parts = urlsplit(url)
-        try:
+        try:  # These errors quote parts of the URL, which may be a password.
+            parts = urlsplit(url)
             valid = parts.scheme in schemes and parts.hostname and parts.port != 0
         except ValueError:
             valid = False
@@ -55,10 +57,18 @@ def _topic_prefix(prefix: str) -> str:
     return prefix
 
 
+def _expand(path: Path) -> Path:
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError("starts with ~ and the name of no user. Write ~/ for your home folder") from None
+
+
 AnyCase = BeforeValidator(_lower)
 Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
+MqttUrl = Annotated[str, _url("mqtt", "mqtts", "ws", "wss")]
 HttpUrl = Annotated[str, _url("http", "https")]
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+UserPath = Annotated[Path, AfterValidator(_expand)]
 Count = Annotated[int, Field(ge=1)]
 Cap = Annotated[int, Field(ge=0)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -79,13 +89,16 @@ class Settings(BaseSettings):
         protected_namespaces=(),
     )
 
-    mqtt_url: Annotated[str, _url("mqtt", "mqtts", "ws", "wss")] = Field("mqtt://127.0.0.1:1883", repr=False)
+    mqtt_url: MqttUrl = Field("mqtt://127.0.0.1:1883", repr=False)
+    owner_mqtt_url: MqttUrl | None = Field(None, repr=False)
     mqtt_version: Annotated[Literal["auto", "5", "3.1.1"], AnyCase] = "auto"
     mqtt_ca_file: UserPath | None = None
     mqtt_cert_file: UserPath | None = None
     mqtt_key_file: UserPath | None = None
     redis_url: Annotated[str, _url("redis", "rediss")] = Field("redis://127.0.0.1:6379", repr=False)
     redis_ca_file: UserPath | None = None
+    redis_cert_file: UserPath | None = None
+    redis_key_file: UserPath | None = None
     topic_prefix: Annotated[str, AfterValidator(_topic_prefix)] = "flowhand"
     key_prefix: str = "flowhand"
 
@@ -149,6 +162,8 @@ class Settings(BaseSettings):
     daily_tokens: Cap = 2_000_000
     pool_daily_tokens: Cap = 0
 
+    metrics_host: str = "127.0.0.1"
+    metrics_port: Annotated[int, Field(ge=1, le=65_535)] | None = None
     log_level: Annotated[Literal["debug", "info", "warning", "error", "critical"], AnyCase] = "info"
     data_dir: UserPath = Field(default_factory=lambda: platformdirs.user_data_path("flowhand"))
     cache_dir: UserPath = Field(default_factory=lambda: platformdirs.user_cache_path("flowhand"))
@@ -182,6 +197,7 @@ class Settings(BaseSettings):
         found = {value.get_secret_value() for value in values if isinstance(value, SecretStr)}
         urls = [value for name, value in self if name.endswith("_url") and value]
         passwords = [password for url in urls if (password := urlsplit(url).password)]
+        passwords += parse_qs(urlsplit(self.redis_url).query).get("password", [])
         return found | {*passwords, *map(unquote, passwords)}
 
 
@@ -192,7 +208,7 @@ def variable_name(field: str) -> str:
 
 def variable(name: str) -> str | None:
     """A variable that is no setting, such as the one in which a profile keeps its key."""
-    return os.environ.get(name) or _read(ENV_FILE).get(name)
+    return os.environ.get(name) or _read(ENV_FILE).get(name.upper())
 
 
 def load_settings(data_dir: Path | None = None, *, stack: bool = True) -> Settings:
@@ -205,6 +221,9 @@ def load_settings(data_dir: Path | None = None, *, stack: bool = True) -> Settin
     skipped = own.model_fields_set | (_MODEL_FIELDS if own.has_model else set())
     if own.nodered_url:
         skipped |= {"nodered_token", "nodered_username", "nodered_password"}
+    # Nor may the trust in the local broker's logins pass to a broker where anyone might be `owner`.
+    if "mqtt_url" in skipped and written.get("FLOWHAND_MQTT_URL", own.mqtt_url) != own.mqtt_url:
+        skipped |= {"approvers", "approve_via", "owner_mqtt_url"}
     names = {field: variable_name(field) for field in Settings.model_fields if field not in skipped}
     return _validate({field: written[name] for field, name in names.items() if name in written} | given)
 
@@ -221,16 +240,51 @@ _MODEL_FIELDS = {
 
 
 def _read(path: Path) -> dict[str, str | None]:
-    return dotenv_values(path, encoding="utf-8-sig")
+    """A file's variables, by their names in capitals."""
+    if not path.exists() or path.is_dir():  # Some call their virtual environment `.env`.
+        return {}
+    text = _text(path, str(path))
+    if broken := next((line.original for line in parse_stream(io.StringIO(text)) if line.error), None):
+        number = broken.line + broken.string.removesuffix(broken.string.lstrip()).count("\n")
+        raise SetupError(f"{path}, line {number}: write it as NAME=value, and close any quote.")
+    return {name.upper(): value for name, value in dotenv_values(stream=io.StringIO(text)).items()}
+
+
+def _text(path: Path, title: str) -> str:
+    try:
+        return path.expanduser().read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise SetupError(f"{title} is not UTF-8. Save it as UTF-8.") from None
+    except OSError as error:
+        raise SetupError(f"{title} cannot be read ({error.strerror}).") from None
+    except RuntimeError:
+        raise SetupError(f"{title} cannot be read (no such home folder).") from None
+
+
+def _from_files() -> dict[str, Any]:
+    """The secrets and URLs that are given as `<VARIABLE>_FILE`, under the names that `Settings` takes."""
+    given = _read(ENV_FILE) | {name.upper(): value for name, value in os.environ.items() if value.strip()}
+    found = {}
+    for field, info in Settings.model_fields.items():
+        name = variable_name(field)
+        holds_secret = field.endswith("_url") or SecretStr in (info.annotation, *get_args(info.annotation))
+        if not holds_secret or not (path := (given.get(f"{name}_FILE") or "").strip()):
+            continue
+        if given.get(name):
+            raise SetupError(f"{name} and {name}_FILE are both set. Keep one.")
+        # The path is never shown: it may be the secret itself, put in the wrong variable.
+        title = f"The file that {name}_FILE names"
+        if not (value := _text(Path(path), title).strip()):
+            raise SetupError(f"{title} is empty.")
+        found[name if info.validation_alias else field] = value
+    return found
 
 
 def _validate(values: dict[str, Any]) -> Settings:
     try:
-        return Settings(_env_file=ENV_FILE, **values)
-    except UnicodeDecodeError:
-        raise SetupError(f"{ENV_FILE} is not UTF-8. Save it as UTF-8.") from None
+        return Settings(_env_file=ENV_FILE, **(_from_files() | values))
     except ValidationError as error:
         fault = error.errors()[0]
         name = str(fault["loc"][0])
-        name = variable_name(name) if name in Settings.model_fields else name
+        name = variable_name(name) if name in Settings.model_fields else name.upper()
         raise SetupError(f"{name}: {fault['msg'].removeprefix('Value error, ')}") from None

@@ -16,7 +16,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     checks.silence_logs()
     settings = load_settings(arguments.data_dir)
-    parts = checks.broker, checks.redis, checks.model, checks.node_red, checks.locales, checks.worker
+    parts = [checks.broker, checks.access, checks.redis, checks.model]
+    parts += [checks.node_red, checks.locales, checks.worker]
 
     async def examine() -> bool:
         failed = False

@@ -4,9 +4,9 @@ import asyncio
 import contextlib
 import logging
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import aiomqtt
 import orjson
@@ -14,9 +14,9 @@ import structlog
 from redis.exceptions import AuthenticationError, RedisError, ResponseError
 
 from flowhand.errors import Failure, SetupError
-from flowhand.local.addresses import public
+from flowhand.local.addresses import login_of, public, with_login
 from flowhand.locales.catalogue import Locales
-from flowhand.mqtt.client import connect
+from flowhand.mqtt.client import Client, Session, connect
 from flowhand.nodered.admin import NodeRed
 from flowhand.protocol.ids import new_id
 from flowhand.settings import Settings
@@ -25,6 +25,7 @@ from flowhand.store.client import Store
 State = Literal["ok", "note", "failed"]
 _REFUSED_LOGIN = {4, 5, 134, 135}
 _ECHO_SECONDS = 5
+_LEAK_SECONDS = 1
 _MODEL_SECONDS = 60
 
 
@@ -69,13 +70,13 @@ async def broker(settings: Settings) -> Outcome:
     topic = f"{prefix}/chat/doctor/{new_id()}/probe"
     try:
         async with connect(settings) as client:
-            with contextlib.suppress(TimeoutError, aiomqtt.MqttError):
-                async with asyncio.timeout(_ECHO_SECONDS):
-                    await client.listen([topic])
-                    await client.publish(topic, b"probe", qos=1)
-                    await anext(client.messages)
-                    return "ok", address
-            return "failed", f"{address} passed no message on. Let this login read and write {prefix}/#."
+            if not await _echoes(client, topic):
+                return "failed", f"{address} passed no message on. Let this login read and write {prefix}/#."
+        # On 3.1.1 a session cannot expire, so one made for a trial would stay.
+        if client.speaks_5 and not await _keeps_for_later(settings, topic):
+            remedy = "In Mosquitto, set `per_listener_settings false`."
+            return "note", f"{address} loses requests that arrive while no worker is connected. {remedy}"
+        return "ok", address
     except aiomqtt.MqttError as error:
         code = getattr(error, "rc", None)
         if getattr(code, "value", code) in _REFUSED_LOGIN:
@@ -84,6 +85,87 @@ async def broker(settings: Settings) -> Outcome:
             remedy = "Name its authority's file in FLOWHAND_MQTT_CA_FILE, and use a host name that it lists."
             return "failed", f"The certificate of {address} is not trusted ({error}). {remedy}"
         return "failed", f"{address} does not answer ({error}). Start it, or correct FLOWHAND_MQTT_URL."
+
+
+async def _echoes(client: Client, topic: str) -> bool:
+    with contextlib.suppress(TimeoutError, aiomqtt.MqttError):
+        async with asyncio.timeout(_ECHO_SECONDS):
+            await client.listen([topic])
+            await client.publish(topic, b"probe", qos=1)
+            return bool(await anext(client.messages))
+    return False
+
+
+async def _keeps_for_later(settings: Settings, topic: str) -> bool:
+    kept = asyncio.Event()
+    session = Session(f"flowhand-doctor-{new_id()[:7]}", lambda *_: kept.set(), expiry_seconds=30)
+    async with connect(settings, session=session) as client:
+        await client.listen([topic])
+    async with connect(settings) as client:
+        await client.publish(topic, b"probe", qos=1)
+    async with connect(settings, session=session):
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(kept.wait(), _ECHO_SECONDS)
+    return kept.is_set()
+
+
+@_check("access")
+async def access(settings: Settings) -> Outcome:
+    """Tries to reach a made-up user's conversation as others would, on a topic that no worker reads."""
+    user, own = f"doctor-{new_id()[:12]}", settings.mqtt_url
+    topic = f"{settings.topic_prefix}/chat/{user}/{new_id()}/probe"
+    others = {
+        "A client with no login": with_login(own, "", ""),
+        # A broker that checks no password lets a client pick its user, whatever its access rules say.
+        "A client with a made-up login": with_login(own, user, new_id()),
+    }
+    owner = f"The login {login_of(settings.owner_mqtt_url or '')[0]}"
+    if settings.owner_mqtt_url:
+        others[owner] = settings.owner_mqtt_url
+    for who, url in others.items():
+        other = settings.model_copy(update={"mqtt_url": url, "mqtt_cert_file": None})
+        try:
+            rights = await _rights(settings, other, topic)
+        except aiomqtt.MqttError:
+            return "note", "Not tried, since the broker passes no message on for FLOWHAND_MQTT_URL."
+        if rights is None and who == owner:
+            return "note", f"{owner} could not connect, and was not tried. Correct FLOWHAND_OWNER_MQTT_URL."
+        if rights:
+            remedy = "Require logins, and give the broker the rules in deploy/mosquitto/flowhand.acl."
+            return "note", f"{who} can {' and '.join(rights)} other users' conversations. {remedy}"
+    if settings.owner_mqtt_url:
+        return "ok", f"{owner} and strangers are kept out of other users' conversations"
+    return "ok", "Strangers are kept out. To try a user's login too, set FLOWHAND_OWNER_MQTT_URL."
+
+
+async def _rights(own: Settings, other: Settings, topic: str) -> list[str] | None:
+    """What `other` may do on a topic, or None if it cannot connect."""
+    async with connect(own) as worker, contextlib.AsyncExitStack() as stack:
+        if not await _echoes(worker, topic):
+            raise aiomqtt.MqttError("No echo")
+        try:
+            visitor = await stack.enter_async_context(connect(other))
+        except aiomqtt.MqttError:
+            return None
+        rights = []
+        # Reading comes first, since some brokers hang up on a client that writes where it may not.
+        with contextlib.suppress(aiomqtt.MqttError):
+            await visitor.listen([topic])
+            rights += ["read"] if await _passes(worker, visitor, topic) else []
+        with contextlib.suppress(aiomqtt.MqttError):
+            rights += ["write"] if await _passes(visitor, worker, topic) else []
+        return rights
+
+
+async def _passes(sender: Client, receiver: Client, topic: str) -> bool:
+    payload = new_id().encode()
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(_LEAK_SECONDS):
+            await sender.publish(topic, payload)
+            async for message in receiver.messages:
+                if message.payload == payload:
+                    return True
+    return False
 
 
 @_check("Redis")
@@ -97,16 +179,29 @@ async def redis(settings: Settings) -> Outcome:
     except ResponseError as error:
         return "failed", f"{address} refused a command ({error}). Check the login in FLOWHAND_REDIS_URL."
     except RedisError as error:
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            remedy = "Name its authority's file in FLOWHAND_REDIS_CA_FILE, and use a host name that it lists."
+            return "failed", f"The certificate of {address} is not trusted ({error}). {remedy}"
+        if settings.redis_url.startswith("rediss:") and not settings.redis_cert_file:
+            remedy = "Check FLOWHAND_REDIS_URL. If it wants a certificate, set FLOWHAND_REDIS_CERT_FILE."
+            return "failed", f"{address} does not answer ({error}). {remedy}"
         return "failed", f"{address} does not answer ({error}). Start it, or correct FLOWHAND_REDIS_URL."
-    if int(str(info["redis_version"]).partition(".")[0]) < 7 or info.get("cluster_enabled"):
-        return "failed", f"{address} is older than Redis 7.0 or a cluster. Use one Redis 7 or Valkey server."
+    return judge_redis(address, info)
+
+
+def judge_redis(address: str, info: Mapping[str, Any]) -> Outcome:
+    if int(str(version := info["redis_version"]).partition(".")[0]) < 7:
+        return "failed", f"{address} is Redis {version}. Use Redis 7.0 or later, or Valkey."
+    if info.get("cluster_enabled"):
+        return "failed", f"{address} is a cluster, where the queue cannot run. Use a single server."
     if info.get("role") != "master":
         return "failed", f"{address} is a replica. Name its primary in FLOWHAND_REDIS_URL."
+    risks = []
     if not info.get("aof_enabled"):
-        return "note", f"{address} can lose accepted requests in a crash. Set `appendonly yes`."
+        risks.append("can lose accepted requests in a crash. Set `appendonly yes`.")
     if info.get("maxmemory") and info.get("maxmemory_policy") != "noeviction":
-        return "note", f"{address} drops data when it is full. Set `maxmemory-policy noeviction`."
-    return "ok", address
+        risks.append("drops data when it is full. Set `maxmemory-policy noeviction`.")
+    return ("note", f"{address} {' It also '.join(risks)}") if risks else ("ok", address)
 
 
 @_check("model")

@@ -1,0 +1,104 @@
+# sh deploy/compose/passwords.sh, put a model's key in .env, then: docker compose up -d --scale worker=2
+# docs/deployment.md has the rest.
+name: flowhand
+
+x-service: &service
+  restart: unless-stopped
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  logging:
+    driver: local
+
+x-health: &health
+  interval: 10s
+  timeout: 5s
+  start_period: 60s
+
+services:
+  mosquitto:
+    <<: *service
+    image: eclipse-mosquitto:2.0
+    user: mosquitto
+    working_dir: /mosquitto/data
+    entrypoint: [sh, /etc/flowhand/compose/mosquitto.sh]
+    environment:
+      MQTT_WORKER_PASSWORD: ${MQTT_WORKER_PASSWORD:?run sh deploy/compose/passwords.sh}
+      MQTT_OWNER_PASSWORD: ${MQTT_OWNER_PASSWORD:?run sh deploy/compose/passwords.sh}
+      MQTT_USERS: ${MQTT_USERS:-}
+    ports: ["${LISTEN_HOST:-127.0.0.1}:1883:1883"]
+    volumes: ["./deploy:/etc/flowhand:ro", "mosquitto:/mosquitto/data"]
+    healthcheck:
+      <<: *health
+      # A refusal shows that it is up and closed, with no password on a command line.
+      test: mosquitto_sub -h 127.0.0.1 -p 1884 -t health -E 2>&1 | grep -qi 'not authori'
+
+  valkey:
+    <<: *service
+    image: valkey/valkey:9-alpine
+    user: valkey
+    working_dir: /data
+    entrypoint: [sh, /etc/flowhand/compose/valkey.sh]
+    environment:
+      REDIS_WORKER_PASSWORD: ${REDIS_WORKER_PASSWORD:?run sh deploy/compose/passwords.sh}
+      REDIS_PRODUCER_PASSWORD: ${REDIS_PRODUCER_PASSWORD:-}
+    volumes: ["./deploy:/etc/flowhand:ro", "valkey:/data"]
+    healthcheck:
+      <<: *health
+      test: REDISCLI_AUTH="$$REDIS_WORKER_PASSWORD" valkey-cli -p 6379 --user flowhand ping | grep -q PONG
+
+  node-red:
+    <<: *service
+    image: nodered/node-red:4.1
+    working_dir: /data
+    entrypoint: [sh, /etc/flowhand/compose/node-red.sh]
+    environment:
+      FLOWHAND_EDITOR_HOST: 0.0.0.0
+      FLOWHAND_EDITOR_PORT: "1880"
+      FLOWHAND_EDITOR_PASSWORD: ${EDITOR_PASSWORD:?run sh deploy/compose/passwords.sh}
+      FLOWHAND_BROKER_HOST: mosquitto
+      FLOWHAND_BROKER_PORT: "1883"
+      FLOWHAND_BROKER_PASSWORD: ${MQTT_OWNER_PASSWORD:?run sh deploy/compose/passwords.sh}
+    ports: ["${LISTEN_HOST:-127.0.0.1}:1880:1880"]
+    volumes: ["./deploy:/etc/flowhand:ro", "node-red:/data"]
+    depends_on:
+      mosquitto: {condition: service_healthy}
+    healthcheck:
+      <<: *health
+      test: [CMD, node, -e, "fetch('http://127.0.0.1:1880/auth/login').then(r => process.exit(r.ok ? 0 : 1))"]
+
+  worker:
+    <<: *service
+    build: {context: ., dockerfile: deploy/Dockerfile}
+    command: [worker]
+    init: true
+    read_only: true
+    tmpfs: [/tmp]
+    # The model's key, and any other setting.
+    env_file: .env
+    environment:
+      FLOWHAND_MQTT_URL: mqtt://flowhand:${MQTT_WORKER_PASSWORD}@mosquitto:1884
+      FLOWHAND_REDIS_URL: redis://flowhand:${REDIS_WORKER_PASSWORD}@valkey:6379
+      FLOWHAND_NODERED_URL: http://node-red:1880
+      FLOWHAND_NODERED_USERNAME: owner
+      FLOWHAND_NODERED_PASSWORD: ${EDITOR_PASSWORD}
+      FLOWHAND_APPROVERS: ${FLOWHAND_APPROVERS:-owner}
+      FLOWHAND_METRICS_HOST: 0.0.0.0
+      FLOWHAND_METRICS_PORT: "9464"
+    volumes: ["cache:/var/cache/flowhand"]
+    depends_on:
+      mosquitto: {condition: service_healthy}
+      valkey: {condition: service_healthy}
+      node-red: {condition: service_started}
+    # Longer than FLOWHAND_DRAIN_SECONDS.
+    stop_grace_period: 40s
+    healthcheck:
+      <<: *health
+      # The first start downloads the embedding model.
+      start_period: 10m
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:9464/readyz')"]
+
+volumes:
+  mosquitto:
+  valkey:
+  node-red:
+  cache:

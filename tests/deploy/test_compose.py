@@ -1,0 +1,146 @@
+"""compose.yaml, read by Docker Compose itself. Each service's command then runs as a process."""
+
+import asyncio
+import contextlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import aiohttp
+import pytest
+import yaml
+from dotenv import dotenv_values
+
+from flowhand.local import programs
+from flowhand.settings import Settings
+from tests.deploy.processes import ROOT, Deploy, search_path, tool
+from tests.support.editor import ASK_NODE
+from tests.support.model import calls
+from tests.support.servers import CACHE, free_port
+from tests.support.worker import User
+
+SERVICES = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
+
+
+def make_passwords():
+    subprocess.run(["sh", ROOT / "deploy/compose/passwords.sh"], check=True, capture_output=True)
+    return dotenv_values(".env")
+
+
+def compose_config():
+    shutil.copy(ROOT / "compose.yaml", ".")
+    command = [tool("docker-compose", "docker-compose"), "config", "--format", "json"]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_the_script_makes_each_required_password_once_and_keeps_other_lines():
+    Path(".env").write_text("OPENAI_API_KEY=mine")
+    first = make_passwords()
+    required = set(re.findall(r"\$\{(\w+):\?", (ROOT / "compose.yaml").read_text()))
+    assert set(first) == required | {"OPENAI_API_KEY"} and first["OPENAI_API_KEY"] == "mine"
+    assert len({first[name] for name in required if len(first[name]) == 48}) == 4
+    assert make_passwords() == first
+    assert Path(".env").stat().st_mode & 0o777 == 0o600
+
+
+def test_workers_can_be_scaled_and_have_time_to_drain():
+    assert not {"ports", "container_name"} & set(SERVICES["worker"])
+    assert int(SERVICES["worker"]["stop_grace_period"].removesuffix("s")) >= Settings().drain_seconds + 10
+
+
+def test_only_the_editor_and_the_users_listener_are_published():
+    published = {port for service in SERVICES.values() for port in service.get("ports", ())}
+    assert published == {f"${{LISTEN_HOST:-127.0.0.1}}:{port}:{port}" for port in (1880, 1883)}
+
+
+@pytest.mark.slow
+def test_compose_refuses_to_start_without_passwords():
+    Path(".env").touch()
+    result = compose_config()
+    assert result.returncode and "passwords.sh" in result.stderr
+
+
+class Processes:
+    """Stands in for the container engine: it turns images, mounts and host names into local ones."""
+
+    def __init__(self, folder, services, stack):
+        self.deploy, self._services, self._stack = Deploy(folder), services, stack
+        node, red = programs.node_red(CACHE, 4)
+        programs_of_images = [Path(node).parent, Path(red).parents[1] / ".bin", Path(sys.executable).parent]
+        self._path = os.pathsep.join([*map(str, programs_of_images), search_path()])
+
+    def local(self, text):
+        text = text.replace("/etc/flowhand", str(self.deploy.folder)).replace("$$", "$")
+        text = re.sub(
+            r"^(mosquitto|0\.0\.0\.0)$|(?<=[@/])(mosquitto|valkey|node-red)(?=:)", "127.0.0.1", text
+        )
+        return re.sub(r"(?<![\w/-])(188[034]|6379|9464)\b", lambda n: str(self.deploy.ports[int(n[0])]), text)
+
+    async def start(self, name, port):
+        service = self._services[name]
+        self.deploy.ports[9464] = free_port()
+        variables = {key: self.local(value) for key, value in service["environment"].items()}
+        variables["PATH"] = self._path
+        command = [*map(self.local, service["entrypoint"] or ["flowhand"]), *(service["command"] or ())]
+        kind, *check = map(self.local, service["healthcheck"]["test"])
+        check = ["sh", "-c", *check] if kind == "CMD-SHELL" else check
+
+        def healthy():
+            return subprocess.run(check, env=variables, capture_output=True).returncode == 0
+
+        assert not healthy()
+        server = self.deploy.server(name, port, command, **variables)
+        server.answers = healthy
+        return await asyncio.to_thread(self._stack.enter_context, server)
+
+
+async def press_ask(url, password):
+    login = {"client_id": "node-red-admin", "grant_type": "password", "scope": "", "username": "owner"}
+    async with aiohttp.ClientSession(url) as http:
+        async with http.get("/flows") as refused:
+            assert refused.status == 401
+        async with http.post("/auth/token", json=login | {"password": password}) as reply:
+            token = (await reply.json())["access_token"]
+        async with http.post(f"/inject/{ASK_NODE}", headers={"Authorization": f"Bearer {token}"}) as reply:
+            assert reply.status == 200
+
+
+@pytest.mark.slow
+async def test_the_services_come_up_healthy_answer_the_chat_flow_and_deploy_a_change(tmp_path, model):
+    lines = f"FLOWHAND_MODEL=openai:scripted\nFLOWHAND_MODEL_BASE_URL={model.url}\nFLOWHAND_EMBEDDINGS=off\n"
+    Path(".env").write_text(lines + "FLOWHAND_DEPLOY_WATCH_SECONDS=0.5\n")
+    passwords = make_passwords()
+    services = json.loads(compose_config().stdout)["services"]
+    with contextlib.ExitStack() as stack:
+        processes = Processes(tmp_path, services, stack)
+        for name, port in (("mosquitto", 1884), ("valkey", 6379)):
+            await processes.start(name, port)
+        node_red = await processes.start("node-red", 1880)
+        workers = [await processes.start("worker", 9464) for _ in range(2)]
+        url = processes.local(services["worker"]["environment"]["FLOWHAND_MQTT_URL"])
+        async with User(Settings(mqtt_url=url)) as owner:
+            owner.home = "owner/node-red"
+            await press_ask(f"http://127.0.0.1:{node_red.port}", passwords["EDITOR_PASSWORD"])
+            assert (await owner.done())["status"] == "ok"
+            await asyncio.to_thread(workers[0].stop)
+            assert workers[0].process.returncode == 0
+            model.will(calls(("create-flow", {"label": "New", "flow": [{"id": "a", "type": "debug"}]})))
+            assert (await owner.ask("Create a flow with a debug node"))["proposals"]
+            assert (await owner.ask("/approve"))["decision"]["status"] == "applied"
+
+
+@pytest.mark.slow
+def test_the_wheel_builds_from_what_the_dockerfile_copies(tmp_path):
+    let_in = set(re.findall(r"^!(.+)", (ROOT / ".dockerignore").read_text(), re.M))
+    for line in re.findall(r"^COPY ([^-].*) \S+$", (ROOT / "deploy/Dockerfile").read_text(), re.M):
+        for name in line.split():
+            assert name in let_in
+            (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, tmp_path / name)
+    subprocess.run([sys.executable, "-m", "uv", "build", "--quiet", "--wheel"], check=True)
+    with zipfile.ZipFile(next(tmp_path.glob("dist/*.whl"))) as wheel:
+        assert {"flowhand/app.py", "flowhand/_shipped/locales/en-US/messages.json"} <= set(wheel.namelist())

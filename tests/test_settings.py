@@ -1,0 +1,159 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from flowhand import shipped
+from flowhand.errors import SetupError
+from flowhand.settings import STACK_FILE, Settings, load_settings, variable, variable_name
+
+STACK = {
+    "FLOWHAND_MQTT_URL": "mqtt://flowhand:a@127.0.0.1:1884",
+    "FLOWHAND_OWNER_MQTT_URL": "mqtt://owner:b@127.0.0.1:1884",
+    "FLOWHAND_REDIS_URL": "redis://127.0.0.1:16379",
+    "FLOWHAND_APPROVERS": "owner",
+    "FLOWHAND_NODERED_URL": "http://127.0.0.1:1881",
+    "FLOWHAND_NODERED_USERNAME": "owner",
+    "FLOWHAND_NODERED_PASSWORD": "local",
+    "FLOWHAND_MODEL": "openai:granite",
+    "FLOWHAND_MODEL_BASE_URL": "http://127.0.0.1:21434/v1",
+    "FLOWHAND_MODEL_TOOL_CALLS": "guided",
+    "FLOWHAND_CONCURRENCY": "1",
+    "FLOWHAND_MAX_TOKENS": "768",
+}
+
+
+def loaded(text):
+    Path(".env").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return load_settings()
+
+
+def refusal(text):
+    with pytest.raises(SetupError) as raised:
+        loaded(text)
+    assert "\n" not in str(raised.value) and "hunter2" not in str(raised.value)
+    return str(raised.value)
+
+
+@pytest.fixture
+def stack(tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / STACK_FILE).write_text("".join(f"{name}={value}\n" for name, value in STACK.items()))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "FLOWHAND_CONCURRENCY=3\nOPENAI_API_KEY=key",
+        "\ufeffFLOWHAND_CONCURRENCY=3\r\nOPENAI_API_KEY=key\r\n",
+        "FLOWHAND_CONCURRENCY='3'\nOPENAI_API_KEY=\" key \"\n",
+        "export FLOWHAND_CONCURRENCY=3\nexport OPENAI_API_KEY=key # mine\n",
+        "flowhand_concurrency=3\nOpenAI_Api_Key=key\n",
+        "\n# Mine\n  FLOWHAND_CONCURRENCY = 3 \n\tOPENAI_API_KEY =key\t\nFLOWHAND_MODEL=\nOTHER=1\n",
+    ],
+)
+def test_a_file_reads_the_same_however_it_was_saved(text):
+    settings = loaded(text)
+    assert (settings.concurrency, settings.secrets(), settings.model) == (3, {"key"}, None)
+    assert variable("OPENAI_API_KEY").strip() == "key"
+
+
+def test_lists_and_choices_take_spaces_and_any_case():
+    settings = loaded("FLOWHAND_APPROVERS=Ann, bob,\nFLOWHAND_APPROVE_VIA=HTTP , Redis\nTOOL_DEBUG=TRUE")
+    assert settings.approvers == ("Ann", "bob")
+    assert settings.approve_via == ("http", "redis")
+    assert settings.tool_debug
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "FLOWHAND_MQTT_URL=http://me:hunter2@host",
+        "FLOWHAND_MQTT_URL=mqtt://me:hunter2/x@host",
+        "FLOWHAND_REDIS_URL=redis://:[hunter2]@host",
+        "FLOWHAND_MODEL_BASE_URL=hunter2",
+        "FLOWHAND_CONCURRENCY=0",
+        "FLOWHAND_LEASE_SECONDS=nan",
+        "FLOWHAND_TOPIC_PREFIX=a/+",
+        "FLOWHAND_APPROVE_VIA=mqtt,hunter2",
+        "MEMORY_RETENTION_DAYS=hunter2",
+        "FLOWHAND_PROFILES_FILE=~hunter2/profiles.json",
+    ],
+)
+def test_a_bad_value_is_named_and_not_shown(line):
+    assert refusal(line).startswith(f"{line.partition('=')[0]}: ")
+
+
+def test_a_line_that_cannot_be_read_is_named_rather_than_skipped():
+    assert refusal("FLOWHAND_CONCURRENCY=3\n\nOPENAI_API_KEY: hunter2\n").startswith(".env, line 3:")
+    assert refusal('OPENAI_API_KEY="hunter2\n').startswith(".env, line 1:")
+    assert "Save it as UTF-8" in refusal("OPENAI_API_KEY=hunter2".encode("utf-16"))
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        ("anthropic_api_key", "hunter2"),
+        ("nodered_password", "hunter2"),
+        ("mqtt_url", "mqtt://me:hunter2@host"),
+        ("redis_url", "redis://host?password=hunter2"),
+        ("model_base_url", "https://me:hunter2@host/v1"),
+    ],
+)
+def test_a_secret_from_a_file_is_used_and_masked(monkeypatch, stack, field, value):
+    Path("secret").write_bytes(f"\ufeff{value}\r\n".encode())
+    monkeypatch.setenv(f"{variable_name(field)}_FILE", "secret")
+    settings = load_settings()
+    assert field in settings.model_fields_set
+    assert "hunter2" in settings.secrets() and "hunter2" not in repr(settings)
+
+
+def test_a_secrets_file_that_is_missing_empty_or_in_doubt_is_refused():
+    Path("empty").write_text("\n")
+    assert "OPENAI_API_KEY_FILE names cannot be read" in refusal("OPENAI_API_KEY_FILE=hunter2")
+    assert "OPENAI_API_KEY_FILE names cannot be read" in refusal("OPENAI_API_KEY_FILE=~hunter2")
+    assert "OPENAI_API_KEY_FILE names is empty" in refusal("openai_api_key_file=empty")
+    assert "both set" in refusal("OPENAI_API_KEY_FILE=empty\nOPENAI_API_KEY=hunter2")
+
+
+def test_the_environment_wins_over_the_file_and_both_over_the_stack(monkeypatch, stack):
+    assert loaded("").redis_url == STACK["FLOWHAND_REDIS_URL"]
+    assert load_settings(stack=False).redis_url == "redis://127.0.0.1:6379"
+    assert loaded("FLOWHAND_REDIS_URL=redis://file").redis_url == "redis://file"
+    monkeypatch.setenv("FLOWHAND_REDIS_URL", "redis://shell")
+    assert load_settings().redis_url == "redis://shell"
+    assert load_settings().model == "openai:granite"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "OPENAI_API_KEY=key",
+        "OPENAI_API_KEY_FILE=.env",
+        "FLOWHAND_MODEL=openai:mine",
+        "FLOWHAND_MODEL_BASE_URL=http://mine/v1",
+        "FLOWHAND_PROFILES_FILE=profiles.json",
+    ],
+)
+def test_a_model_of_ones_own_gets_nothing_of_the_local_models(stack, text):
+    settings, own = loaded(text), load_settings(stack=False)
+    for field in ("model", "model_base_url", "model_tool_calls", "concurrency", "max_tokens"):
+        assert getattr(settings, field) == getattr(own, field)
+    assert settings.redis_url == STACK["FLOWHAND_REDIS_URL"]
+
+
+def test_the_local_node_reds_login_goes_to_no_other(stack):
+    settings = loaded("FLOWHAND_NODERED_URL=http://mine:1880")
+    assert (settings.nodered_username, settings.nodered_password) == (None, None)
+
+
+def test_the_local_brokers_approver_is_not_trusted_on_another(stack):
+    assert loaded(f"FLOWHAND_MQTT_URL={STACK['FLOWHAND_MQTT_URL']}").approvers == ("owner",)
+    settings = loaded("FLOWHAND_MQTT_URL=mqtt://mine")
+    assert (settings.approvers, settings.owner_mqtt_url) == ((), None)
+
+
+def test_the_manual_lists_every_setting_and_no_other():
+    manual = (shipped.DEPLOY.parent / "docs/configuration.md").read_text("utf-8")
+    first_cells = " ".join(re.findall(r"^\| (`[^|]+)\|", manual, re.M))
+    assert set(re.findall(r"`(\w+)`", first_cells)) == set(map(variable_name, Settings.model_fields))
