@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Compiled ahead, a worker starts in half the time and holds less memory.
 INSTALL := $(BIN)/python -m uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: run test test-all lint bench eval pin
+.PHONY: run test test-all lint soak bench eval pin
 
 run: .venv/.run
 	@$(BIN)/flowhand up $(ARGS)
@@ -19,6 +19,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+soak: .venv/.dev
+	$(BIN)/python -m tests.benchmarks.soak $(ARGS)
 
 bench: .venv/.dev
 	$(BIN)/python -m tests.benchmarks $(ARGS)

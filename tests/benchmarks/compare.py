@@ -74,7 +74,8 @@ def table(results):
     for key, (name, unit, target, other) in FIGURES.items():
         cells = " | ".join(f"{figures[key] * unit:.3g}" for figures in results.values())
         ratio = results["flowhand"][key] / results[other][key]
-        yield f"| {name} | {cells} | {ratio:.2f} of {other} | {target}{'' if ratio <= target else ', missed'} |"
+        verdict = target if ratio <= target else f"{target}, missed"
+        yield f"| {name} | {cells} | {ratio:.2f} of {other} | {verdict} |"
     yield (
         "| Memory when idle, MB | "
         + " | ".join(f"{each['idle_memory']:.3g}" for each in results.values())

@@ -131,9 +131,11 @@ async def test_a_broker_that_knows_only_3_1_1_is_spoken_to_in_it(settings, refus
             await reader.read(2)
         writer.close()
 
-    async with await asyncio.start_server(old_broker, "127.0.0.1", port := free_port()):
-        async with connect(settings.model_copy(update={"mqtt_url": f"mqtt://127.0.0.1:{port}"})) as client:
-            assert not client.speaks_5
+    async with (
+        await asyncio.start_server(old_broker, "127.0.0.1", port := free_port()),
+        connect(settings.model_copy(update={"mqtt_url": f"mqtt://127.0.0.1:{port}"})) as client,
+    ):
+        assert not client.speaks_5
 
 
 @pytest.mark.parametrize("version", ["5", "3.1.1"])

@@ -9,20 +9,7 @@ import pytest
 from flowhand.protocol.ids import Conversation
 from flowhand.store.client import Store
 from tests.support.model import says
-from tests.support.servers import Mosquitto, Redis
 from tests.support.worker import User
-
-
-@pytest.fixture
-def broker(tmp_path):
-    with Mosquitto(tmp_path / "mosquitto") as server:
-        yield server
-
-
-@pytest.fixture
-def redis_server(tmp_path):
-    with Redis(tmp_path / "redis") as server:
-        yield server
 
 
 async def test_requests_wait_at_the_broker_while_redis_is_away_even_if_their_worker_dies(
@@ -86,3 +73,18 @@ async def test_a_worker_with_neither_server_waits_and_stops_cleanly(pool, broker
     while not ("waiting for Redis" in worker.log and "waiting for the broker" in worker.log):
         await asyncio.sleep(0.1)
     assert await worker.stop() == 0
+
+
+async def test_with_redis_full_nothing_is_acknowledged_and_dropped(pool, user, store):
+    worker = await pool.start(lease_seconds=2)
+    await store.redis.config_set("maxmemory", 1)
+    sent = [await user.send(f"question {number}") for number in range(30)]
+    while "OutOfMemoryError" not in worker.log:
+        await asyncio.sleep(0.1)
+    await worker.stop(signal.SIGKILL)
+    assert user.events() == []
+
+    await store.redis.config_set("maxmemory", 0)
+    pool.launch(lease_seconds=2)
+    await user.done(sent[-1])
+    assert [done["requestId"] for done in user.on("chat/ann/home/answer")] == sent

@@ -92,11 +92,11 @@ async def test_what_dead_workers_left_is_given_up_or_sent_as_stored(pool, user, 
     for name, request_id in [("poison", 1), ("poison", 2), ("stored", 3)]:
         job = Job(request_id=request_id, route=Route(via="mqtt"), body={"message": "hi"})
         await inboxes.enqueue(Line(Conversation(name, "home")), job)
-    dying = Tickets(store, settings.model_copy(update={"lease_seconds": 0}), "turn", "dying")
-    await dying.join()
-    await dying.read(2, None)
+    dying = Tickets(store, settings, "turn", "dying")
+    await dying.lanes.join()
+    await dying.lanes.read(dying.lanes.both, 2)
     for _ in range(3):
-        claims = [await dying.claim(ticket) for ticket in (await dying.take_over(2))[0]]
+        claims = [await dying.claim(ticket, begin=True) for ticket in (await dying.lanes.take_over(2, 0))[0]]
     stored = {"type": "done", "requestId": 3, "text": "as stored"}
     await dying.commit(claims[1], json.dumps(stored).encode())
 

@@ -8,6 +8,7 @@ from redis.exceptions import OutOfMemoryError
 from flowhand.errors import Failure, SetupError
 from flowhand.protocol.events import Usage
 from flowhand.protocol.ids import Conversation
+from flowhand.queue.backlog import Backlog, read_backlog
 from flowhand.queue.budget import spend
 from flowhand.queue.inboxes import Inboxes
 from flowhand.queue.jobs import Job, Line, Route
@@ -29,19 +30,18 @@ def inboxes(store, settings):
 
 @pytest.fixture
 async def workers(store, settings):
-    """Two workers whose lease is always over."""
-    pair = [Tickets(store, settings.model_copy(update={"lease_seconds": 0}), "turn", name) for name in "ab"]
-    await pair[0].join()
+    pair = [Tickets(store, settings, "turn", name) for name in "ab"]
+    await pair[0].lanes.join()
     return pair
 
 
 async def take(worker):
-    (ticket,) = await worker.read(10, None)
+    (ticket,) = await worker.lanes.read(worker.lanes.both, 10)
     return await worker.claim(ticket)
 
 
 async def steal(worker):
-    (ticket,), _ = await worker.take_over(10)
+    (ticket,), _ = await worker.lanes.take_over(10, idle_seconds=0)
     return await worker.claim(ticket)
 
 
@@ -56,7 +56,7 @@ async def test_a_line_has_one_ticket_and_gives_its_requests_in_order(inboxes, wo
     for number in range(3):
         claim = await take(workers[number % 2])
         assert (claim.job.request_id, claim.attempt) == (number, 1)
-        assert await workers[1].read(10, None) == []
+        assert await workers[1].lanes.read(workers[1].lanes.both, 10) == []
         await finish(workers[number % 2], claim)
 
 
@@ -125,8 +125,8 @@ async def test_a_finished_queue_leaves_only_keys_that_expire(inboxes, workers, s
     await inboxes.cancel(BOB.conversation, 1)
     assert await take(workers[0]) is None
     keys = [key async for key in store.redis.scan_iter(f"{store.keys.prefix}:*")]
-    assert [key.decode() for key in keys if await store.redis.ttl(key) < 0] == [store.keys.tickets]
-    assert await store.redis.xlen(store.keys.tickets) == 0
+    assert {key.decode() for key in keys if await store.redis.ttl(key) < 0} == set(store.keys.lanes("turn"))
+    assert await read_backlog(store) == Backlog(0, 0, 0, 0, 0)
 
 
 @pytest.mark.parametrize(
@@ -163,7 +163,7 @@ async def test_a_full_redis_accepts_nothing_and_still_drains(settings, tmp_path)
     with Redis(tmp_path) as server:
         async with Store(settings.model_copy(update={"redis_url": server.url})) as store:
             inboxes, worker = Inboxes(store, settings), Tickets(store, settings, "turn", "a")
-            await worker.join()
+            await worker.lanes.join()
             await inboxes.enqueue(ANN, job(1))
             await store.redis.config_set("maxmemory", 1)
             with pytest.raises(OutOfMemoryError):
@@ -177,3 +177,24 @@ async def test_data_from_a_later_release_is_refused(store):
     assert int(await store.redis.getset(store.keys.format, FORMAT_VERSION + 1)) == FORMAT_VERSION
     with pytest.raises(SetupError, match="Upgrade Flowhand"):
         await store.check_format()
+
+
+async def test_a_suspect_is_not_blamed_for_a_crash_before_it_began(inboxes, workers):
+    await inboxes.enqueue(ANN, job(1))
+    await take(workers[0])
+    await steal(workers[1])
+    assert (await steal(workers[0])).is_suspect
+    claim = await steal(workers[1])
+    assert claim.crashes == 2
+    await workers[1].claim(claim.ticket, begin=True)
+    assert (await steal(workers[0])).crashes == 3
+
+
+async def test_a_users_third_conversation_goes_to_the_crowd_lane(inboxes, workers, store):
+    for session in "abcd":
+        await inboxes.enqueue(Line(Conversation("ann", session)), job(1))
+    await inboxes.enqueue(BOB, job(1))
+    front = await workers[0].lanes.read([workers[0].lanes.front], 10)
+    assert [str(ticket.line) for ticket in front] == ["ann/a", "ann/b", "bob/home"]
+    backlog = await read_backlog(store)
+    assert (backlog.requests, backlog.conversations, backlog.running) == (5, 5, 3)

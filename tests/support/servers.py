@@ -70,7 +70,8 @@ class Mosquitto(Server):
         (self.folder / "mosquitto.conf").write_text(
             f"user {getpass.getuser()}\nallow_anonymous {str(anonymous).lower()}\nset_tcp_nodelay true\n"
             "max_inflight_messages 200\nmax_queued_messages 100000\n"
-            f"persistence true\npersistence_location {self.folder}/\nlistener {self.port} 127.0.0.1\n{extra}\n"
+            f"persistence true\npersistence_location {self.folder}/\n"
+            f"listener {self.port} 127.0.0.1\n{extra}\n"
         )
         self.command = [str(programs.mosquitto(CACHE)), "-c", "mosquitto.conf"]
         self.url = f"mqtt://127.0.0.1:{self.port}"

@@ -7,7 +7,7 @@ import re
 import signal
 import socket
 from collections.abc import AsyncIterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import aiomqtt
 import structlog
@@ -28,10 +28,12 @@ from flowhand.llm.models import Models
 from flowhand.locales.catalogue import Locales
 from flowhand.logs import configure_logs
 from flowhand.memory.memory import Memory
+from flowhand.metrics import Metrics
 from flowhand.mqtt.outbox import Outbox
 from flowhand.mqtt.topics import Topics
 from flowhand.nodered.admin import NodeRed
 from flowhand.nodered.palette import LivePalette
+from flowhand.protocol.decoding import Kind
 from flowhand.protocol.ids import new_id
 from flowhand.queue.event_streams import EventStreams
 from flowhand.queue.inboxes import Inboxes
@@ -40,7 +42,7 @@ from flowhand.queue.tickets import Tickets
 from flowhand.redaction import Redactor
 from flowhand.runner.calls import Calls
 from flowhand.runner.presence import Presence
-from flowhand.runner.runner import Runner
+from flowhand.runner.runner import Runner, Work
 from flowhand.runner.turns import Turns
 from flowhand.settings import Settings
 from flowhand.store.client import Store, persist
@@ -53,6 +55,9 @@ from flowhand.tools.memory import memory_tools
 from flowhand.tools.nodered import nodered_tools
 from flowhand.tools.toolbox import Toolbox
 from flowhand.tools.validate import validate_tool
+
+if TYPE_CHECKING:
+    from flowhand.runner.prometheus import Prometheus
 
 log = structlog.get_logger()
 
@@ -116,6 +121,12 @@ async def _tools(
         yield toolbox, proposals, palette
 
 
+def _prometheus(services: Services) -> "Prometheus":
+    from flowhand.runner.prometheus import Prometheus
+
+    return Prometheus(services.toolbox.__contains__)
+
+
 class Worker:
     def __init__(self, services: Services, store: Store, embedder: Embedder) -> None:
         settings = self._settings = services.settings
@@ -129,12 +140,20 @@ class Worker:
         self._presence = Presence(self._outbox, topic)
         self._streams = EventStreams(store)
         replies, inboxes = Replies(self._outbox, self._streams, settings), Inboxes(store, settings)
-        self._leader = Leader(Admission(inboxes, replies, services.locales, settings), store, settings, name)
-        turns, calls = Tickets(store, settings, "turn", name), Tickets(store, settings, "call", name)
+        self._prometheus = _prometheus(services) if settings.metrics_port else None
+        metrics = self._prometheus or Metrics()
+        admission = Admission(inboxes, replies, services.locales, settings, metrics)
+        self._leader = Leader(admission, store, settings, name)
+
+        def runner(kind: Kind, work: Work, slots: int) -> Runner:
+            return Runner(Tickets(store, settings, kind, name), work, replies, settings, slots, metrics)
+
+        self._turns = runner("turn", Turns(services, replies, metrics), settings.concurrency)
         self._runners = [
-            Runner(turns, Turns(services, replies), replies, settings, settings.concurrency),
-            Runner(calls, Calls(services, inboxes, replies), replies, settings, settings.call_concurrency),
+            self._turns,
+            runner("call", Calls(services, inboxes, replies), settings.call_concurrency),
         ]
+        self._ready = False
         self._draining = asyncio.Event()
         self._hurry = asyncio.Event()
 
@@ -142,7 +161,7 @@ class Worker:
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, self._on_signal)
         log.info("starting", worker=self._id)
-        async with asyncio.TaskGroup() as tasks:
+        async with self._watched(), asyncio.TaskGroup() as tasks:
             senders = [tasks.create_task(self._outbox.run()), tasks.create_task(self._streams.run())]
             work: list[asyncio.Task[None]] = []
             serving = tasks.create_task(self._serve(tasks, work))
@@ -157,6 +176,14 @@ class Worker:
             for sender in senders:
                 sender.cancel()
         log.info("stopped")
+
+    def _watched(self) -> contextlib.AbstractAsyncContextManager[None]:
+        if not (self._prometheus and (port := self._settings.metrics_port)):
+            return contextlib.nullcontext()
+        host = self._settings.metrics_host
+        return self._prometheus.serving(
+            host, port, self._store, lambda: self._ready, lambda: self._turns.running
+        )
 
     def _on_signal(self) -> None:
         (self._hurry if self._draining.is_set() else self._draining).set()
@@ -176,15 +203,15 @@ class Worker:
 
     async def _announce(self) -> None:
         """Ready takes a fresh pulse from the leader: a restarted broker may have lost its subscription."""
-        connection, pulse, was_ready = 0, None, False
+        connection, pulse = 0, None
         while True:
             if self._outbox.connection != connection or pulse is None:
                 connection, pulse = self._outbox.connection, self._leader.pulse
             ready = bool(connection) and self._leader.reaches_redis and self._leader.pulse != pulse
             self._presence.show("ready" if ready else None, **self._facts())
-            if ready and not was_ready:
+            if ready and not self._ready:
                 log.info("ready", worker=self._id)
-            was_ready = ready
+            self._ready = ready
             await asyncio.sleep(_WATCH_SECONDS)
 
     def _facts(self) -> dict[str, object]:
@@ -200,6 +227,7 @@ class Worker:
     async def _drain(self, work: list[asyncio.Task[None]]) -> None:
         """Let running turns finish. After the drain time, or a second signal, they go back to the pool."""
         log.info("draining", running=sum(runner.running for runner in self._runners))
+        self._ready = False
         self._presence.show("draining", **self._facts())
         self._leader.stop()
         for runner in self._runners:

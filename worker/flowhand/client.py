@@ -1,6 +1,7 @@
-"""Asks through the broker, as a flow would."""
+"""The commands' view of a pool: through the broker, as a flow has it."""
 
 import asyncio
+import contextlib
 import json
 from collections.abc import AsyncIterator, Mapping
 from typing import Any
@@ -14,6 +15,9 @@ from flowhand.protocol.ids import Conversation, new_id
 from flowhand.settings import Settings
 
 Event = dict[str, Any]
+
+# MQTT does not say when the retained messages are over, so this much silence stands for it.
+_RETAINED_SECONDS = 0.5
 
 
 class Reader:
@@ -35,12 +39,30 @@ async def ask(
 ) -> AsyncIterator[Event]:
     """The events of one turn, up to its `done`."""
     topics, request = Topics(settings.topic_prefix), {"requestId": new_id(), **request}
+    async with _connected(settings) as client:
+        await client.listen([topics.of(conversation, "events")])
+        await client.publish(topics.of(conversation, "request"), json.dumps(request), qos=1)
+        async for event in _events(client, request["requestId"], settings):
+            yield event
+
+
+async def workers(settings: Settings) -> dict[str, dict[str, Any]]:
+    """What each worker says of itself, by its id."""
+    found = {}
+    async with _connected(settings) as client:
+        await client.listen([Topics(settings.topic_prefix).worker("+")])
+        with contextlib.suppress(TimeoutError):
+            while message := await asyncio.wait_for(anext(client.messages), _RETAINED_SECONDS):
+                with contextlib.suppress(ValueError, TypeError):
+                    found[message.topic.value.rpartition("/")[2]] = dict(json.loads(message.payload))
+    return found
+
+
+@contextlib.asynccontextmanager
+async def _connected(settings: Settings) -> AsyncIterator[Client]:
     try:
         async with connect(settings) as client:
-            await client.listen([topics.of(conversation, "events")])
-            await client.publish(topics.of(conversation, "request"), json.dumps(request), qos=1)
-            async for event in _events(client, request["requestId"], settings):
-                yield event
+            yield client
     except aiomqtt.MqttError as error:
         raise SetupError(
             f"The broker cannot be used: {error}. Start `flowhand up`, or check FLOWHAND_MQTT_URL with "

@@ -25,7 +25,8 @@ def chunk(delta, finish=None, **extra):
 
 
 TOKENS = [
-    chunk({"content": f" {word}"}) for word in ["wire", "the", "inject", "node", "to", "a", "debug", "node", "and", "then", "deploy"]
+    chunk({"content": f" {word}"})
+    for word in ["wire", "the", "inject", "node", "to", "a", "debug", "node", "and", "then", "deploy"]
 ]
 
 

@@ -1,4 +1,4 @@
-"""What a user would write from the same packages: `ChatOpenAI.astream`, a publish a token, history in Redis."""
+"""What a user would write from these packages: `ChatOpenAI.astream`, a publish a token, history in Redis."""
 
 import asyncio
 import json

@@ -19,7 +19,11 @@ COMMANDS = {
     "ask": "ask a question and stream the answer",
     "check": "find the faults in a flow export",
     "doctor": "try the broker, Redis, the model and Node-RED, and say how to fix what fails",
+    "status": "show the workers and the backlog",
+    "queue": "list, replay and drop requests that were given up",
     "fetch": "download models and servers for a site with no internet",
+    "audit": "show who approved, rejected or undid which change",
+    "rollback": "write the flows from before the last deploy to a file",
     "memory": "import, export and restore what Flowhand remembers",
 }
 

@@ -43,23 +43,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from redis.exceptions import RedisError
-
     from flowhand.memory.archive import valid_id
     from flowhand.settings import load_settings
-    from flowhand.store.client import describe
 
     try:
         if arguments.user is not None:
             valid_id(arguments.user)
     except ValueError as error:
         raise SetupError(f"--user: {error}") from None
-    try:
-        asyncio.run(_act(load_settings(arguments.data_dir), arguments))
-    except RedisError as error:
-        raise SetupError(
-            f"Redis failed ({describe(error)}). Start it or `flowhand up`, or check FLOWHAND_REDIS_URL."
-        ) from None
+    asyncio.run(_act(load_settings(arguments.data_dir), arguments))
     return 0
 
 
@@ -67,10 +59,9 @@ async def _act(settings: "Settings", arguments: argparse.Namespace) -> None:
     from flowhand.memory.archive import Archivist
     from flowhand.memory.users import all_users
     from flowhand.redaction import Redactor
-    from flowhand.store.client import Store
+    from flowhand.store.client import for_command
 
-    async with Store(settings) as store:
-        await store.check_format()
+    async with for_command(settings) as store:
         archivist = Archivist(store, Redactor(settings.secrets()), settings.memory_retention_days)
         if arguments.action == "import":
             await _import(archivist, arguments.file or settings.memory_db_path, arguments.user or "owner")

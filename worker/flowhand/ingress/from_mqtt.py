@@ -1,6 +1,7 @@
 """Requests from the broker, acknowledged only once Redis has them."""
 
 import asyncio
+from collections import deque
 
 import aiomqtt
 import structlog
@@ -21,6 +22,7 @@ log = structlog.get_logger()
 # The broker holds back QoS 1 messages until earlier ones are acknowledged. Nothing holds back QoS 0.
 _MAX_BACKLOG_BYTES = 32 * 2**20
 _MESSAGE_OVERHEAD_BYTES = 1000
+_BATCH = 100
 # The longest ending, `events`, is two bytes longer than `call`.
 _MAX_TOPIC_BYTES = 65_000
 
@@ -32,7 +34,8 @@ class FromMqtt(WayIn):
         self._topics = Topics(settings.topic_prefix)
         # Every leader connects under this id, and so inherits what its predecessor had not acknowledged.
         self._session = Session(f"{settings.topic_prefix}-ingress", self._receive)
-        self._backlog: asyncio.Queue[tuple[Client, MQTTMessage]] = asyncio.Queue()
+        self._backlog: deque[tuple[Client, MQTTMessage]] = deque()
+        self._arrived = asyncio.Event()
         self._backlog_bytes = 0
         self.subscribed = asyncio.Event()
 
@@ -40,15 +43,15 @@ class FromMqtt(WayIn):
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._stay_connected())
             while True:
-                client, message = await self._backlog.get()
-                self._backlog_bytes -= _weight(message)
+                await self._arrived.wait()
                 async with self.busy:
-                    await self._take(client, message)
+                    await self._take_batch()
+                await asyncio.sleep(0)  # A batch of refusals waits for nothing.
 
     async def take_rest(self) -> None:
         """After `run`: the broker sends no QoS 0 message again, so those that have arrived are stored now."""
-        while not self._backlog.empty():
-            await self._take(*self._backlog.get_nowait())
+        while self._backlog:
+            await self._take_batch()
 
     async def _stay_connected(self) -> None:
         backoff = Backoff()
@@ -73,14 +76,19 @@ class FromMqtt(WayIn):
             self._admission.drop("qos0_backlog")
             return
         self._backlog_bytes += _weight(message)
-        self._backlog.put_nowait((client, message))
+        self._backlog.append((client, message))
+        self._arrived.set()
 
-    async def _take(self, client: Client, message: MQTTMessage) -> None:
-        if message.qos and not client.is_open:
-            return  # The broker sends it again.
-        if arrival := self._arrival(message):
-            await self._admit(arrival)
-        client.acknowledge(message)
+    async def _take_batch(self) -> None:
+        batch = [self._backlog.popleft() for _ in range(min(_BATCH, len(self._backlog)))]
+        if not self._backlog:
+            self._arrived.clear()
+        self._backlog_bytes -= sum(_weight(message) for _, message in batch)
+        # What came with QoS 1 on a connection that has ended, the broker sends again.
+        arrivals = (self._arrival(message) for client, message in batch if client.is_open or not message.qos)
+        await self._admit(filter(None, arrivals))
+        for client, message in batch:
+            client.acknowledge(message)
 
     def _arrival(self, message: MQTTMessage) -> Arrival | None:
         # On 3.1.1 the flag marks a retained message that a subscribe brought back.

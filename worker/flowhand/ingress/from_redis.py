@@ -44,10 +44,10 @@ class FromRedis(WayIn):
         redis = self._store.redis
         while True:
             reply: Any = await persist(partial(redis.xread, {stream: "0"}, _BATCH, BLOCK_MS))
-            for entry_id, fields in reply[0][1] if reply else ():
+            if entries := dict(reply[0][1] if reply else ()):
                 async with self.busy:
-                    await self._admit(_arrival(stream, entry_id, fields))
-                    await persist(partial(redis.xdel, stream, entry_id))
+                    await self._admit(_arrival(stream, *entry) for entry in entries.items())
+                    await persist(partial(redis.xdel, stream, *entries))
 
 
 def _arrival(stream: str, entry_id: bytes, fields: dict[bytes, bytes]) -> Arrival:

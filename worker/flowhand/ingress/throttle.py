@@ -13,6 +13,9 @@ class Throttle:
     def __init__(self) -> None:
         self._buckets: dict[str, tuple[float, float]] = {}
 
+    def is_spent(self, user: str) -> bool:
+        return self._buckets.get(user, (_BURST, 0))[0] < 1
+
     def allows(self, user: str) -> bool:
         now = time.monotonic()
         tokens, then = self._buckets.pop(user, (_BURST, now))

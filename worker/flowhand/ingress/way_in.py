@@ -1,12 +1,11 @@
-"""What the ways in share: a loop that runs while this worker leads, and that stops between two requests."""
+"""What the ways in share: a loop that runs while this worker leads, and that stops between two batches."""
 
 import asyncio
 from abc import ABC, abstractmethod
-from functools import partial
+from collections.abc import Iterable
 
 from flowhand.ingress.admission import Admission, Arrival
 from flowhand.ingress.lease import Lease
-from flowhand.store.client import persist
 
 
 class WayIn(ABC):
@@ -20,12 +19,8 @@ class WayIn(ABC):
     async def run(self) -> None:
         """Take requests until cancelled."""
 
-    async def _admit(self, arrival: Arrival) -> None:
-        await persist(partial(self._admit_as_leader, arrival))
-
-    async def _admit_as_leader(self, arrival: Arrival) -> None:
-        await self._leading()
-        await self._admission.admit(arrival)
+    async def _admit(self, arrivals: Iterable[Arrival]) -> None:
+        await self._admission.admit(arrivals, self._leading)
 
     async def _leading(self) -> None:
         """Wait while the lease is in doubt. If it turns out to be lost, this task is cancelled."""

@@ -4,10 +4,10 @@ import asyncio
 import contextlib
 import socket
 import ssl
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import unquote, urlsplit
 
 import aiomqtt
@@ -20,6 +20,8 @@ from paho.mqtt.subscribeoptions import SubscribeOptions
 from flowhand.errors import SetupError
 from flowhand.protocol.ids import new_id
 from flowhand.settings import Settings
+
+T = TypeVar("T")
 
 _PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
 _KEEPALIVE_SECONDS = 15
@@ -80,6 +82,14 @@ class Client(aiomqtt.Client):
             )
             if any(isinstance(code, ReasonCode) and code.is_failure for code in granted):
                 raise aiomqtt.MqttError(f"The broker does not let this login subscribe to {topic}")
+
+    async def _wait_for(self, fut: Awaitable[T], timeout: float | None) -> T:
+        """aiomqtt's own is `asyncio.wait_for`, which in Python 3.11 can swallow a cancellation."""
+        try:
+            async with asyncio.timeout(timeout or self.timeout):
+                return await (asyncio.shield(fut) if fut is self._disconnected else fut)
+        except TimeoutError:
+            raise aiomqtt.MqttError("The broker does not answer") from None
 
     def _on_connect(self, client: paho.Client, userdata: Any, flags: Any, *rest: Any) -> None:
         self.window = min(getattr(rest[1], "ReceiveMaximum", self.window), self.window)

@@ -9,9 +9,12 @@ from flowhand.protocol.events import Done, encode
 from flowhand.protocol.ids import Conversation, RequestId
 from flowhand.queue import scripts
 from flowhand.queue.budget import daily_limits, spent_today
-from flowhand.queue.jobs import REPEAT_SECONDS, Job, Line, Outcome, ticket_stream
+from flowhand.queue.jobs import REPEAT_SECONDS, Job, Line, Outcome
 from flowhand.settings import Settings
 from flowhand.store.client import Store
+
+# A full queue must not keep a user from cancelling, or an approver from undoing.
+_SMALL_CALL = 1000
 
 
 @dataclass(frozen=True)
@@ -33,27 +36,27 @@ class Inboxes:
         """Store a request, unless it is a repeat. A repeat of a finished one gets its outcome back."""
         keys, settings, user = self._keys, self._settings, line.conversation.user
         rate = settings.rate_limit if line.kind == "turn" else settings.call_rate_limit
+        stored = job.model_dump_json(exclude_defaults=True)
         verdict, *detail = await self._store.run(
             scripts.ENQUEUE,
             [
                 line.receipt(keys, job.request_id),
                 keys.inbox(str(line)),
                 keys.desk(str(line)),
-                ticket_stream(keys, line.kind),
-                keys.queued_bytes,
+                *keys.lanes(line.kind),
+                keys.queued,
                 keys.rate(line.kind, user),
                 spent_today(keys),
             ],
             [
                 str(line),
-                user,
                 str(job.request_id),
                 hashlib.sha256(json.dumps(job.body, sort_keys=True).encode()).hexdigest(),
                 job.route.model_dump_json(exclude_defaults=True),
-                job.model_dump_json(exclude_defaults=True),
+                stored,
                 settings.max_waiting,
                 rate,
-                *self._byte_limits(job),
+                *self._byte_limits(line, len(stored)),
                 *daily_limits(settings, line.kind),
             ],
         )
@@ -65,8 +68,8 @@ class Inboxes:
             )
         return detail[0] if verdict == b"finished" else None
 
-    def _byte_limits(self, job: Job) -> tuple[int, int]:
-        if job.body.get("op") == "cancel":  # It is how a user empties a queue that is full.
+    def _byte_limits(self, line: Line, size: int) -> tuple[int, int]:
+        if line.kind == "call" and size <= _SMALL_CALL:
             return 0, 0
         return self._settings.max_user_queued_bytes, self._settings.max_pool_queued_bytes
 
@@ -83,8 +86,8 @@ class Inboxes:
         done = encode(Done(status="cancelled"), target, conversation.session, attempt=1)
         verdict, *detail = await self._store.run(
             scripts.CANCEL,
-            [inbox, desk, line.receipt(keys, target), keys.queued_bytes],
-            [conversation.user, str(target), done, REPEAT_SECONDS],
+            [inbox, desk, line.receipt(keys, target), keys.queued],
+            [str(line), str(target), done, REPEAT_SECONDS],
         )
         if verdict == b"unknown":
             raise Failure("not_found", "cancel.unknown_target")

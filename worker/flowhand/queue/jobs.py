@@ -82,8 +82,3 @@ class Outcome:
     @classmethod
     def from_script(cls, reply: list[bytes]) -> "Outcome":
         return cls(reply[0], tuple(map(Route.model_validate_json, reply[1:])))
-
-
-def ticket_stream(keys: Keys, kind: Kind) -> str:
-    """Calls have a stream and slots of their own, so that they never wait behind turns."""
-    return keys.tickets if kind == "turn" else keys.calls

@@ -1,4 +1,4 @@
-"""Fills this worker's slots from one stream of tickets, and sees each request through to its outcome."""
+"""Fills this worker's slots with turns or with calls, and sees each request through to its outcome."""
 
 import asyncio
 import contextlib
@@ -13,15 +13,17 @@ from redis.exceptions import RedisError
 
 from flowhand.backoff import Backoff
 from flowhand.errors import Failure
+from flowhand.metrics import Metrics
+from flowhand.queue.lanes import Ticket
 from flowhand.queue.replies import Replies
-from flowhand.queue.tickets import Claim, Ticket, Tickets
+from flowhand.queue.tickets import MAX_CRASHES, Claim, Tickets
 from flowhand.runner.hold import Hold
+from flowhand.runner.supply import Supply
 from flowhand.settings import Settings
-from flowhand.store.client import BLOCK_MS, Write, describe, persist
+from flowhand.store.client import Write, describe, persist
 
 log = structlog.get_logger()
 
-MAX_CRASHES = 3
 _HAND_BACK_SECONDS = 3
 
 
@@ -52,7 +54,7 @@ class _Slot:
 
 class Runner:
     def __init__(
-        self, tickets: Tickets, work: Work, replies: Replies, settings: Settings, slots: int
+        self, tickets: Tickets, work: Work, replies: Replies, settings: Settings, slots: int, metrics: Metrics
     ) -> None:
         self._tickets = tickets
         self._work = work
@@ -62,10 +64,12 @@ class Runner:
         self._max_wait = settings.max_wait_seconds
         # Renewing also brings the news of a cancel, which has two seconds to take effect.
         self._tick = min(0.75, self._lease / 4)
-        self._slots: dict[bytes, _Slot] = {}
+        self._slots: dict[Ticket, _Slot] = {}
         self._changed = asyncio.Event()
         self._stopping = False
-        self._sweep_at = 0.0
+        self._supply = Supply(tickets.lanes, slots, self._lease, self._tick)
+        self._one_suspect = asyncio.Lock()
+        self._metrics = metrics
 
     @property
     def running(self) -> int:
@@ -81,7 +85,7 @@ class Runner:
         async with asyncio.TaskGroup() as tasks:
             renewing = tasks.create_task(self._keep_renewing())
             try:
-                await persist(self._tickets.join)
+                await persist(self._tickets.lanes.join)
                 await self._keep_filling()
                 while self._slots:
                     await self._change()
@@ -94,43 +98,33 @@ class Runner:
         await self._changed.wait()
 
     async def _keep_filling(self) -> None:
-        backoff = Backoff(ceiling=1)
+        backoff, crowd = Backoff(ceiling=1), self._tickets.lanes.crowd
         while not self._stopping:
             if (free := self._capacity - len(self._slots)) <= 0:
                 await self._change()
                 continue
             try:
-                for ticket in await self._take(free):
+                crowd_is_running = any(ticket.lane == crowd for ticket in self._slots)
+                for ticket in await self._supply.take(free, crowd_is_running=crowd_is_running):
                     await self._start(ticket)
                 backoff.reset()
             except RedisError as error:
                 if backoff.fresh:
                     log.warning("waiting for Redis", cause=describe(error))
                 await backoff.pause()
-                # After an outage every claim looks abandoned. Its worker gets the time to renew it.
-                self._sweep_at = time.monotonic() + 2 * self._tick
-
-    async def _take(self, count: int) -> list[Ticket]:
-        if time.monotonic() >= self._sweep_at:
-            abandoned, more = await self._tickets.take_over(count)
-            self._sweep_at = 0 if more else time.monotonic() + self._tick
-            if abandoned:
-                return abandoned
-        return await self._tickets.read(
-            count, 1 if not self._sweep_at else min(BLOCK_MS, int(self._tick * 1000))
-        )
+                self._supply.after_outage()
 
     async def _start(self, ticket: Ticket) -> None:
-        if ticket.id in self._slots:
+        if ticket in self._slots:
             return  # This worker's own, which it was too slow to renew.
-        if self._stopping:
+        if self._stopping or len(self._slots) >= self._capacity:
             await self._tickets.hand_back(ticket)
             return
-        slot = self._slots[ticket.id] = _Slot(ticket, asyncio.create_task(self._see_through(ticket)))
+        slot = self._slots[ticket] = _Slot(ticket, asyncio.create_task(self._see_through(ticket)))
         slot.task.add_done_callback(partial(self._vacate, ticket))
 
     def _vacate(self, ticket: Ticket, task: asyncio.Task[None]) -> None:
-        del self._slots[ticket.id]
+        del self._slots[ticket]
         self._changed.set()
         if not task.cancelled() and (error := task.exception()):
             # Its claim lapses, which counts as a crash, so it is tried again and then given up.
@@ -140,10 +134,12 @@ class Runner:
         asked = time.monotonic()
         if not (claim := await persist(partial(self._tickets.claim, ticket))):
             return
-        hold = self._slots[ticket.id].hold = Hold(claim, asked + self._lease)
+        hold = self._slots[ticket].hold = Hold(claim, asked + self._lease)
         structlog.contextvars.bind_contextvars(
             request_id=claim.job.request_id, conversation=str(ticket.line.conversation), attempt=claim.attempt
         )
+        if claim.crashes:
+            self._metrics.took_over()
         ending = await self._decide(hold)
         hold.finishing = True
         if outcome := await persist(partial(self._tickets.commit, claim, ending.payload, ending.writes)):
@@ -159,13 +155,18 @@ class Runner:
         if claim.crashes >= MAX_CRASHES:
             log.error("gave up on a request that crashed its workers")
             failure = Failure("gave_up", "queue.gave_up", crashes=claim.crashes)
-            return Ending(self._work.refuse(claim, failure), [self._tickets.dead_letter(claim)])
+            return Ending(self._work.refuse(claim, failure), self._tickets.dead_letter(claim))
         if claim.attempt == 1 and claim.waited_seconds > self._max_wait:
             failure = Failure("timeout", "queue.waited_too_long", seconds=f"{self._max_wait:g}")
             return Ending(self._work.refuse(claim, failure))
         if claim.overspent:
             return Ending(self._work.refuse(claim, Failure("rate_limited", f"limit.{claim.overspent}")))
-        return await self._work.run(hold)
+        if not claim.is_suspect:
+            return await self._work.run(hold)
+        # One at a time, so that a request that kills its worker takes no other to its last crash.
+        async with self._one_suspect:
+            await persist(partial(self._tickets.claim, claim.ticket, begin=True))
+            return await self._work.run(hold)
 
     async def _keep_renewing(self) -> None:
         while True:

@@ -7,6 +7,7 @@ import structlog
 from flowhand.assistant.services import Services
 from flowhand.assistant.turn import Turn
 from flowhand.errors import Failure
+from flowhand.metrics import Metrics
 from flowhand.protocol.events import Done, Error, Event, encode
 from flowhand.protocol.requests import ChatRequest
 from flowhand.queue.budget import spend
@@ -20,21 +21,40 @@ log = structlog.get_logger()
 
 
 class _Attempt:
-    """Numbers the events of one attempt at a turn."""
+    """Numbers and times the events of one attempt at a turn."""
 
-    def __init__(self, claim: Claim, replies: Replies) -> None:
+    def __init__(self, claim: Claim, replies: Replies, metrics: Metrics) -> None:
         self._claim = claim
         self._replies = replies
+        self._metrics = metrics
         self._conversation = claim.ticket.line.conversation
         self._seq = 0
+        self._accepted_at = time.monotonic() - claim.waited_seconds
+        self._has_spoken = False
+        self._called_at: dict[str, float] = {}
 
     def publish(self, event: Event) -> None:
         self._replies.event(self._conversation, self._claim.job.route, self._encode(event))
+        if event.type == "token":
+            if not self._has_spoken:
+                self._metrics.first_token(time.monotonic() - self._accepted_at)
+            self._has_spoken = True
+        elif event.type == "tool_call":
+            self._called_at[event.call_id] = time.monotonic()
+        elif event.type == "tool_result" and (called_at := self._called_at.pop(event.call_id, None)):
+            self._metrics.tool_ran(event.tool, event.ok, time.monotonic() - called_at)
 
     def end(self, done: Done) -> bytes:
         """`done` itself is published only once it is committed."""
         if done.error:
             self.publish(Error(code=done.error.code, message=done.error.message))
+        outcome, seconds = (
+            done.error.code if done.error else done.status,
+            time.monotonic() - self._accepted_at,
+        )
+        read, written = done.usage.input_tokens, done.usage.output_tokens
+        log.info("turn finished", outcome=outcome, seconds=round(seconds, 3), tokens=read + written)
+        self._metrics.turn_ended(outcome, seconds, read, written)
         return self._encode(done)
 
     def _encode(self, event: Event) -> bytes:
@@ -44,15 +64,16 @@ class _Attempt:
 
 
 class Turns:
-    def __init__(self, services: Services, replies: Replies) -> None:
+    def __init__(self, services: Services, replies: Replies, metrics: Metrics) -> None:
         self._services = services
+        self._metrics = metrics
         self._replies = replies
         self._keys = Keys(services.settings.key_prefix)
         self._timeout = services.settings.turn_timeout_seconds
 
     async def run(self, hold: Hold) -> Ending:
-        claim, started = hold.claim, time.monotonic()
-        conversation, attempt = claim.ticket.line.conversation, _Attempt(claim, self._replies)
+        claim = hold.claim
+        conversation, attempt = claim.ticket.line.conversation, _Attempt(claim, self._replies, self._metrics)
 
         async def emit(event: Event) -> None:
             await hold.confirmed()
@@ -69,17 +90,11 @@ class Turns:
             timeout = Failure("timeout", "turn.timeout", seconds=f"{self._timeout:g}")
             done = turn.end("cancelled") if hold.cancelled else turn.fail(timeout)
         await hold.confirmed()
-        log.info(
-            "turn finished",
-            status=done.error.code if done.error else done.status,
-            seconds=round(time.monotonic() - started, 3),
-            tokens=done.usage.input_tokens + done.usage.output_tokens,
-        )
         return Ending(attempt.end(done), turn.writes(done) + spend(self._keys, conversation.user, done.usage))
 
     def refuse(self, claim: Claim, failure: Failure) -> bytes:
         problem = self._services.locales.get(claim.job.language).problem(failure)
-        return _Attempt(claim, self._replies).end(Done(status="error", error=problem))
+        return _Attempt(claim, self._replies, self._metrics).end(Done(status="error", error=problem))
 
     def committed(self, claim: Claim) -> None:
         self._services.memory.committed(claim.ticket.line.conversation)

@@ -1,7 +1,7 @@
 """A Redis client whose concurrent callers share round trips.
 
 Writing to a socket is the dearest thing that a turn does. Commands that arrive while a batch is under way go
-out together in the next one, so the cost of each falls as the load grows, and an idle worker waits for nothing.
+out together in the next one, so the cost of each falls as the load grows, and an idle worker never waits.
 """
 
 import asyncio
@@ -29,7 +29,7 @@ class BatchingRedis(Redis):
         super().__init__(connection_pool=pool)
         self._batches = batches
         self._timeout = timeout
-        self._pack = batches.make_connection().pack_command
+        self._pack = batches.make_connection().pack_command  # type: ignore[no-untyped-call]
         self._waiting: list[_Command] = []
         self._sender: asyncio.Task[None] | None = None
 

@@ -1,13 +1,15 @@
 """The Redis client, set up so that nothing is retried behind the caller's back."""
 
+import contextlib
 import hashlib
-from collections.abc import Awaitable, Callable, Sequence
+import ssl
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import structlog
-from redis.asyncio import BlockingConnectionPool, ConnectionPool, Redis
+from redis.asyncio import ConnectionPool, Redis
 from redis.exceptions import NoScriptError, RedisError
 
 from flowhand.backoff import Backoff
@@ -15,6 +17,7 @@ from flowhand.errors import SetupError
 from flowhand.settings import Settings
 from flowhand.store.batching import BatchingRedis
 from flowhand.store.keys import Keys
+from flowhand.store.pool import Pool
 
 log = structlog.get_logger()
 
@@ -47,11 +50,10 @@ class Script:
 
 class Store:
     def __init__(self, settings: Settings) -> None:
-        tls = settings.redis_ca_file and settings.redis_url.startswith("rediss:")
         options: dict[str, Any] = {"protocol": 2, "socket_connect_timeout": 3}
-        options |= {"ssl_ca_certs": str(settings.redis_ca_file)} if tls else {}
-        # A pool built from a URL never retries, and a blocking one waits where the plain one raises.
-        pool = BlockingConnectionPool.from_url(
+        options |= _tls(settings) if settings.redis_url.startswith("rediss:") else {}
+        # A pool built from a URL never retries.
+        pool = Pool.from_url(
             settings.redis_url, max_connections=64, timeout=_TIMEOUT, socket_timeout=_TIMEOUT, **options
         )
         batches = ConnectionPool.from_url(settings.redis_url, socket_timeout=None, **options)
@@ -88,6 +90,22 @@ class Store:
             )
 
 
+def _tls(settings: Settings) -> dict[str, str]:
+    """redis-py opens the files only when it connects, where a wrong one would look like an outage."""
+    authority, certificate, key = settings.redis_ca_file, settings.redis_cert_file, settings.redis_key_file
+    try:
+        context = ssl.create_default_context(cafile=authority)
+        if certificate:
+            context.load_cert_chain(certificate, key)
+    except OSError as error:
+        raise SetupError(
+            f"The TLS files for Redis cannot be used ({error.strerror}). FLOWHAND_REDIS_CA_FILE, "
+            "FLOWHAND_REDIS_CERT_FILE and FLOWHAND_REDIS_KEY_FILE must name readable PEM files."
+        ) from None
+    files = {"ssl_ca_certs": authority, "ssl_certfile": certificate, "ssl_keyfile": certificate and key}
+    return {option: str(path) for option, path in files.items() if path}
+
+
 async def persist(operation: Callable[[], Awaitable[T]]) -> T:
     """Repeat an operation that is safe to send twice until Redis has taken it."""
     backoff = Backoff(ceiling=1)
@@ -98,6 +116,19 @@ async def persist(operation: Callable[[], Awaitable[T]]) -> T:
             if backoff.fresh:
                 log.warning("waiting for Redis", cause=describe(error))
             await backoff.pause()
+
+
+@contextlib.asynccontextmanager
+async def for_command(settings: Settings) -> AsyncIterator[Store]:
+    """The store for an operator's command, which does not wait for Redis but says what is wrong."""
+    try:
+        async with Store(settings) as store:
+            await store.check_format()
+            yield store
+    except RedisError as error:
+        raise SetupError(
+            f"Redis failed ({describe(error)}). Start it or `flowhand up`, or check FLOWHAND_REDIS_URL."
+        ) from None
 
 
 def describe(error: RedisError) -> str:

@@ -39,21 +39,18 @@ class Keys:
 
     # The queue
 
-    @property
-    def tickets(self) -> str:
-        return f"{self.prefix}:tickets"
-
-    @property
-    def calls(self) -> str:
-        return f"{self.prefix}:calls"
+    def lanes(self, kind: str) -> tuple[str, str]:
+        """The streams of tickets. Calls have their own, so that they never wait behind turns."""
+        front = f"{self.prefix}:{'tickets' if kind == 'turn' else 'calls'}"
+        return front, f"{front}:crowd"
 
     @property
     def dead_letters(self) -> str:
         return f"{self.prefix}:dead"
 
     @property
-    def queued_bytes(self) -> str:
-        """A hash by user, with the pool's sum under the empty name."""
+    def queued(self) -> str:
+        """A hash of counts of what is queued, for each user and for the pool."""
         return f"{self.prefix}:queued"
 
     def inbox(self, line: str) -> str:

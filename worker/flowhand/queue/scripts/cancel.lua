@@ -1,7 +1,7 @@
 #!lua flags=allow-oom
 -- Flag a request that has started, for its worker to see. One that still waits ends here, with `outcome`.
 local inbox, desk, receipt, queued = unpack(KEYS)
-local user, id, outcome, keep_seconds = unpack(ARGV)
+local line, id, outcome, keep_seconds = unpack(ARGV)
 
 if redis.call('EXISTS', receipt) == 0 then return {'unknown'} end
 if redis.call('HEXISTS', receipt, 'outcome') == 0 then
@@ -9,7 +9,7 @@ if redis.call('HEXISTS', receipt, 'outcome') == 0 then
     redis.call('HSET', desk, 'cancel', 1)
     return {'flagged'}
   end
-  remove(inbox, desk, queued, user, id)
+  remove(inbox, desk, queued, line, id)
   redis.call('HSET', receipt, 'outcome', outcome, 'withdrawn', 1)
   redis.call('EXPIRE', receipt, keep_seconds)
 end

@@ -1,8 +1,9 @@
 #!lua
 -- Accept a request, or say why not. Without the flag allow-oom, a full Redis refuses it before any write.
-local receipt, inbox, desk, tickets, queued, rate, spent = unpack(KEYS)
-local line, user, id, digest, route, job = unpack(ARGV, 1, 6)
-local max_waiting, max_rate, user_bytes, pool_bytes, user_tokens, pool_tokens = unpack(ARGV, 7)
+local receipt, inbox, desk, front, crowd, queued, rate, spent = unpack(KEYS)
+local line, id, digest, route, job = unpack(ARGV, 1, 5)
+local max_waiting, max_rate, user_bytes, pool_bytes, user_tokens, pool_tokens = unpack(ARGV, 6)
+local user = user_of(line)
 
 local known = redis.call('HMGET', receipt, 'digest', 'outcome')
 if known[1] then
@@ -13,7 +14,7 @@ if known[1] then
   return {'accepted'}
 end
 
-local bytes = redis.call('HMGET', queued, user, '')
+local bytes = redis.call('HMGET', queued, 'bytes:' .. user, 'bytes')
 local limit = overspent(spent, user, user_tokens, pool_tokens)
   or (exceeds((redis.call('GET', rate) or 0) + 1, max_rate) and 'rate')
   or (exceeds(redis.call('LLEN', inbox), max_waiting) and 'waiting')
@@ -22,10 +23,12 @@ local limit = overspent(spent, user, user_tokens, pool_tokens)
 if limit then return {'limited', limit} end
 
 if tonumber(max_rate) > 0 and redis.call('INCR', rate) == 1 then redis.call('EXPIRE', rate, 60) end
-count_bytes(queued, user, #job)
+count_request(queued, line, 1, #job)
 redis.call('HSET', receipt, 'digest', digest, 'route:' .. route, '')
 redis.call('HSET', desk, 'job:' .. id, job, 'since:' .. id, now_ms())
 redis.call('RPUSH', inbox, id)
 -- One ticket for each line is what keeps its requests in order.
-if redis.call('HEXISTS', desk, 'ticket') == 0 then issue(tickets, desk, line) end
+if redis.call('HEXISTS', desk, 'ticket') == 0 then
+  issue(lane_for(count_lines(queued, line, 1), front, crowd), desk, line)
+end
 return {'accepted'}

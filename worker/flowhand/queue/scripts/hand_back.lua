@@ -7,5 +7,5 @@ if not holds(tickets, ticket, worker) then return false end
 local state = redis.call('HMGET', desk, 'ticket', 'claim')
 retire(tickets, ticket)
 if state[1] == ticket then issue(tickets, desk, line) end
-if state[2] == claim then redis.call('HDEL', desk, 'claim') end
+if state[2] == claim then redis.call('HDEL', desk, 'claim', 'begun') end
 return 1

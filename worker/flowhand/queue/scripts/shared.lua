@@ -12,6 +12,35 @@ local function holds(tickets, ticket, worker)
   return not pending.err and #pending == 1
 end
 
+local function user_of(line)
+  return line:match('^[^/]*')
+end
+
+local function is_call(line)
+  return line:find('/.*/') ~= nil
+end
+
+local function count(queued, field, change)
+  local total = redis.call('HINCRBY', queued, field, change)
+  if total <= 0 then redis.call('HDEL', queued, field) end
+  return total
+end
+
+-- How many lines of this kind its user has under way.
+local function count_lines(queued, line, change)
+  return count(queued, (is_call(line) and 'calls:' or 'lines:') .. user_of(line), change)
+end
+
+local function count_request(queued, line, sign, bytes)
+  count(queued, 'bytes:' .. user_of(line), sign * bytes)
+  count(queued, 'bytes', sign * bytes)
+  if not is_call(line) then count(queued, 'turns', sign) end
+end
+
+local function lane_for(lines, front, crowd)
+  return lines > 2 and crowd or front
+end
+
 local function issue(tickets, desk, line)
   redis.call('HSET', desk, 'ticket', redis.call('XADD', tickets, '*', 'line', line))
 end
@@ -21,10 +50,9 @@ local function retire(tickets, ticket)
   redis.call('XDEL', tickets, ticket)
 end
 
-local function count_bytes(queued, user, change)
-  for _, name in ipairs({user, ''}) do
-    if redis.call('HINCRBY', queued, name, change) <= 0 then redis.call('HDEL', queued, name) end
-  end
+local function close(desk, queued, line)
+  redis.call('DEL', desk)
+  count_lines(queued, line, -1)
 end
 
 -- A limit of 0 is none.
@@ -40,8 +68,8 @@ local function overspent(spent, user, user_limit, pool_limit)
 end
 
 -- Take a request off its line.
-local function remove(inbox, desk, queued, user, id)
-  count_bytes(queued, user, 0 - redis.call('HSTRLEN', desk, 'job:' .. id))
+local function remove(inbox, desk, queued, line, id)
+  count_request(queued, line, -1, redis.call('HSTRLEN', desk, 'job:' .. id))
   redis.call('LREM', inbox, 1, id)
   redis.call('HDEL', desk, 'job:' .. id, 'since:' .. id)
 end
