@@ -20,6 +20,7 @@ STACK = {
     "FLOWHAND_MODEL_TOOL_CALLS": "guided",
     "FLOWHAND_CONCURRENCY": "1",
     "FLOWHAND_MAX_TOKENS": "768",
+    "FLOWHAND_TEMPERATURE": "0",
 }
 
 
@@ -137,7 +138,7 @@ def test_the_environment_wins_over_the_file_and_both_over_the_stack(monkeypatch,
 )
 def test_a_model_of_ones_own_gets_nothing_of_the_local_models(stack, text):
     settings, own = loaded(text), load_settings(stack=False)
-    for field in ("model", "model_base_url", "model_tool_calls", "concurrency", "max_tokens"):
+    for field in ("model", "model_base_url", "model_tool_calls", "concurrency", "max_tokens", "temperature"):
         assert getattr(settings, field) == getattr(own, field)
     assert settings.redis_url == STACK["FLOWHAND_REDIS_URL"]
 

@@ -3,7 +3,6 @@
 import argparse
 import asyncio
 import contextlib
-import json
 import os
 import re
 import tempfile
@@ -17,8 +16,6 @@ from tests.eval.runs import MODES, Results, contestant, run_task
 from tests.eval.tasks import TASKS
 from tests.support.local_model import local_model
 
-# What `flowhand up` sets for its local model.
-_LOCAL_LIMITS = {"prompt_tokens": 2400, "max_tokens": 768}
 _RESULTS = Path(".eval")
 _GROUPS = ("tuning", "held-out", "create", "edit", "repair")
 
@@ -55,13 +52,6 @@ async def _run(waiting, model, results, folder):
                     print(f"{mode:<9}{task.name:<19}{verdict}{result['seconds']:>6.0f} s  {why}", flush=True)
 
 
-def _local(stack, hub_id, folder):
-    """At temperature 0, so that a run can be repeated."""
-    profiles = folder / "profiles.json"
-    profiles.write_text(json.dumps({"profiles": {"default": {"temperature": 0}}}))
-    return stack.enter_context(local_model(hub_id)).settings | _LOCAL_LIMITS | {"profiles_file": profiles}
-
-
 def _default_folder(model):
     _RESULTS.mkdir(exist_ok=True)
     (_RESULTS / ".gitignore").write_text("*\n")
@@ -71,7 +61,7 @@ def _default_folder(model):
 def main():
     # The worker runs in another folder, so the model's settings reach it through the environment.
     for variable, value in dotenv_values(ENV_FILE, encoding="utf-8-sig").items():
-        if value and re.search(r"MODEL|_API_KEY|PROFILES|_(MAX|PROMPT)_TOKENS|EMBEDDINGS", variable):
+        if value and re.search(r"MODEL|_API_KEY|PROFILES|_(MAX|PROMPT)_TOKENS|TEMPERATURE|EMBEDDINGS", variable):
             os.environ.setdefault(variable, str(Path(value).resolve()) if "PROFILES" in variable else value)
     arguments, settings = _arguments(), Settings()
     name = (settings.default_model or "profile") if settings.has_model else settings.local_model
@@ -85,7 +75,7 @@ def main():
     if waiting:
         with contextlib.ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            model = {} if settings.has_model else _local(stack, settings.local_model, folder)
+            model = {} if settings.has_model else stack.enter_context(local_model(settings.local_model)).as_up
             asyncio.run(_run(waiting, model, results, folder))
     print(f"\n{name}\n{results.table(tasks)}")
 

@@ -20,8 +20,9 @@ TURN_SECONDS = 900
 @contextlib.asynccontextmanager
 async def contestant(mode, bench, folder, model):
     """`model` has the settings that name the model."""
+    model = {"turn_timeout_seconds": TURN_SECONDS} | model
     if mode == "baseline":
-        async with Models(Settings(**model, turn_timeout_seconds=TURN_SECONDS)) as models:
+        async with Models(Settings(**model)) as models:
             yield Baseline(models, bench)
         return
     folder = folder / uuid.uuid4().hex[:8]
@@ -33,7 +34,6 @@ async def contestant(mode, bench, folder, model):
                     nodered_url=bench.nodered.url,
                     approvers=",".join(TASKS),
                     approve_via="mqtt",
-                    turn_timeout_seconds=TURN_SECONDS,
                     data_dir=folder,
                     **{variable_name(name): value for name, value in model.items()},
                 )

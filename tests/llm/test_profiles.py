@@ -111,3 +111,8 @@ def test_the_shared_fallback_gets_no_other_providers_key_and_no_private_prompts(
     assert profiles.by_name["team"].model.api_key == KEY
     assert profiles.by_name["team"].fallback == ModelSpec("anthropic", "spare", None, "other")
     assert profiles.by_name["private"].fallback is None
+
+
+def test_a_profiles_temperature_wins_over_the_setting_even_at_zero():
+    profiles = load({"cold": {"temperature": 0}, "plain": {}}, temperature=0.7)
+    assert [profiles.select("ann", name).model.temperature for name in ("cold", "plain")] == [0, 0.7]

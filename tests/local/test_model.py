@@ -81,6 +81,7 @@ def test_the_budgets_fit_the_context():
     assert variables["FLOWHAND_CONCURRENCY"] == "1"
     assert variables["FLOWHAND_TURN_TIMEOUT_SECONDS"] == "900"
     assert variables["FLOWHAND_MODEL_TOOL_CALLS"] == "guided"
+    assert variables["FLOWHAND_TEMPERATURE"] == "0"
 
 
 def test_a_budget_that_the_user_set_stays_and_widens_the_context():

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from flowhand.local import programs
 from flowhand.local.model import LocalModel
+from flowhand.local.stack import LOCAL_MODEL_TUNING
 from flowhand.settings import Settings
 from tests.support.servers import CACHE, free_port
 
@@ -23,6 +24,11 @@ class Served:
     def settings(self):
         """For `settings.model_copy(update=...)`."""
         return {"model": f"openai:{self.name}", "model_base_url": self.base_url, "model_tool_calls": "guided"}
+
+    @property
+    def as_up(self):
+        """With the tuning of `flowhand up`."""
+        return self.settings | LOCAL_MODEL_TUNING
 
 
 @contextmanager

@@ -107,6 +107,7 @@ class Settings(BaseSettings):
     model_tool_calls: ToolCalls = "native"
     fallback_model: str | None = None
     local_model: Annotated[str, Field(pattern=r"^[\w.-]+/[\w.-]+$")] = "ibm-granite/granite-3.3-2b-instruct"
+    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     max_tokens: Count | None = None
     prompt_tokens: Count = 24_000
     profiles_file: UserPath | None = None
@@ -232,6 +233,7 @@ _MODEL_FIELDS = {
     "model",
     "model_base_url",
     "model_tool_calls",
+    "temperature",
     "max_tokens",
     "prompt_tokens",
     "concurrency",

@@ -33,11 +33,9 @@ async def answer_or_build(
     if asks_for_change := plan.intent in ("create_flow", "modify_flow"):
         loop = _with_background(loop, await _preferences(loop))
     if services.models.takes_tools(loop.profile):
-        guides = (
-            [plan.locale.text("building.guide"), *await _templates(loop, message)] if asks_for_change else []
-        )
         try:
-            return await _with_background(loop, guides).with_calls(tools, partial(_vetted, loop))
+            prepared = await _with_guide(loop, message) if asks_for_change else loop
+            return await prepared.with_calls(tools, partial(_vetted, loop))
         except ToolsRejected:
             pass
     if asks_for_change and loop.profile.tool_calls != "off" and services.nodered.configured:
@@ -51,6 +49,12 @@ async def answer_or_build(
 
 def _with_background(loop: ToolLoop, more: list[str]) -> ToolLoop:
     return replace(loop, prompt=replace(loop.prompt, background=[*loop.prompt.background, *more]))
+
+
+async def _with_guide(loop: ToolLoop, message: str) -> ToolLoop:
+    instructions = f"{loop.prompt.instructions}\n\n{loop.prompt.locale.text('building.guide')}"
+    guided = replace(loop, prompt=replace(loop.prompt, instructions=instructions))
+    return _with_background(guided, await _templates(loop, message))
 
 
 async def _preferences(loop: ToolLoop) -> list[str]:

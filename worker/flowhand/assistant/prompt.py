@@ -1,6 +1,7 @@
 """Builds what the model reads, within its token budget.
 
-What changes least comes first, so that a server can reuse the start of the last prompt.
+A server reuses its work up to the first token that differs from the last prompt. So the instructions and
+the history come first, and all that belongs to this turn alone goes into the last message.
 """
 
 import json
@@ -51,9 +52,9 @@ class Prompt:
         background = self._shorten(self.background, room // 2)
         room -= sum(map(estimate_tokens, background))
         return [
-            SystemMessage(_join(self.instructions, *background)),
+            SystemMessage(self.instructions),
             *self._recent(room),
-            HumanMessage(_join(*found, self.question, closing)),
+            HumanMessage(_join(*background, *found, self.question, closing)),
         ]
 
     def _describe(self, evidence: Evidence) -> str:

@@ -164,9 +164,8 @@ class Profiles:
         shared = None if entry.base_url else settings.provider_key(provider)
         key = self._key(entry) or (shared.get_secret_value() if shared else None)
         base_url = entry.base_url or self._shared_url(provider)
-        return ModelSpec(
-            provider, model, base_url, key, entry.temperature, entry.max_tokens or settings.max_tokens
-        )
+        temperature = settings.temperature if entry.temperature is None else entry.temperature
+        return ModelSpec(provider, model, base_url, key, temperature, entry.max_tokens or settings.max_tokens)
 
     def _shared_url(self, provider: str) -> str | None:
         """FLOWHAND_MODEL_BASE_URL stands in for its provider everywhere: no prompt leaves by accident."""

@@ -25,10 +25,12 @@ OWNER_URL = "FLOWHAND_OWNER_MQTT_URL"
 _READY_SECONDS = 300
 # Someone is waiting at the terminal. A turn that needs longer is handed back, and runs at the next start.
 _DRAIN_SECONDS = 3
-_LOCAL_MODEL_TUNING: dict[str, Any] = {
+LOCAL_MODEL_TUNING: dict[str, Any] = {
     "concurrency": 1,
     "turn_timeout_seconds": 900,
     "model_tool_calls": "guided",
+    # Ollama's default of 1 would now and then pick an unlikely operator or topic for a flow.
+    "temperature": 0,
     "prompt_tokens": 2400,
     "max_tokens": 768,
 }
@@ -37,7 +39,7 @@ _LOCAL_MODEL_TUNING: dict[str, Any] = {
 def model_tuning(own: Settings) -> tuple[dict[str, str], int]:
     """The variables for the local model that the user has not set, and a context that fits the budgets."""
     unset = {
-        field: value for field, value in _LOCAL_MODEL_TUNING.items() if field not in own.model_fields_set
+        field: value for field, value in LOCAL_MODEL_TUNING.items() if field not in own.model_fields_set
     }
     tuned = own.model_copy(update=unset)
     # The prompt's size is an estimate, and Ollama silently cuts the start off one that is too long.
