@@ -16,6 +16,7 @@ from tests.eval.runs import MODES, Results, contestant, run_task
 from tests.eval.tasks import TASKS
 from tests.support.local_model import local_model
 
+_MODEL_VARIABLES = re.compile(r"MODEL|_API_KEY|PROFILES|_(MAX|PROMPT)_TOKENS|TEMPERATURE|EMBEDDINGS")
 _RESULTS = Path(".eval")
 _GROUPS = ("tuning", "held-out", "create", "edit", "repair")
 
@@ -61,7 +62,7 @@ def _default_folder(model):
 def main():
     # The worker runs in another folder, so the model's settings reach it through the environment.
     for variable, value in dotenv_values(ENV_FILE, encoding="utf-8-sig").items():
-        if value and re.search(r"MODEL|_API_KEY|PROFILES|_(MAX|PROMPT)_TOKENS|TEMPERATURE|EMBEDDINGS", variable):
+        if value and _MODEL_VARIABLES.search(variable):
             os.environ.setdefault(variable, str(Path(value).resolve()) if "PROFILES" in variable else value)
     arguments, settings = _arguments(), Settings()
     name = (settings.default_model or "profile") if settings.has_model else settings.local_model

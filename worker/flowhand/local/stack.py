@@ -38,9 +38,7 @@ LOCAL_MODEL_TUNING: dict[str, Any] = {
 
 def model_tuning(own: Settings) -> tuple[dict[str, str], int]:
     """The variables for the local model that the user has not set, and a context that fits the budgets."""
-    unset = {
-        field: value for field, value in LOCAL_MODEL_TUNING.items() if field not in own.model_fields_set
-    }
+    unset = {field: value for field, value in LOCAL_MODEL_TUNING.items() if field not in own.model_fields_set}
     tuned = own.model_copy(update=unset)
     # The prompt's size is an estimate, and Ollama silently cuts the start off one that is too long.
     context = max(model.CONTEXT_TOKENS, tuned.prompt_tokens * 4 // 3 + (tuned.max_tokens or 0))
