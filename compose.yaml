@@ -41,6 +41,7 @@ services:
     environment:
       REDIS_WORKER_PASSWORD: ${REDIS_WORKER_PASSWORD:?run sh deploy/compose/passwords.sh}
       REDIS_PRODUCER_PASSWORD: ${REDIS_PRODUCER_PASSWORD:-}
+      REDIS_BACKUP_PASSWORD: ${REDIS_BACKUP_PASSWORD:-}
     volumes: ["./deploy:/etc/flowhand:ro", "valkey:/data"]
     healthcheck:
       <<: *health

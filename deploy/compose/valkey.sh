@@ -15,5 +15,6 @@ fill() {
 sed -e "$(fill WORKER "${REDIS_WORKER_PASSWORD:?}")" \
     -e "$(fill PRODUCER "${REDIS_PRODUCER_PASSWORD:-}")" \
     -e "$(fill SCALER "${REDIS_SCALER_PASSWORD:-}")" \
+    -e "$(fill BACKUP "${REDIS_BACKUP_PASSWORD:-}")" \
     "$shipped/users.acl" > users.acl
 exec valkey-server "$shipped/redis.conf"

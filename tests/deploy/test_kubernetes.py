@@ -24,7 +24,7 @@ POD = KINDS["Deployment"]["spec"]["template"]["spec"]
 
 def test_scaling_follows_the_queues_streams_and_never_reaches_zero():
     scaling, keys = KINDS["ScaledObject"]["spec"], Keys(Settings().key_prefix)
-    assert {trigger["metadata"]["stream"] for trigger in scaling["triggers"]} == {keys.tickets, keys.crowd}
+    assert tuple(trigger["metadata"]["stream"] for trigger in scaling["triggers"]) == keys.lanes("turn")
     assert scaling["minReplicaCount"] > KINDS["PodDisruptionBudget"]["spec"]["maxUnavailable"]
 
 
