@@ -1,8 +1,10 @@
 """Flowhand beside a stock LangChain worker and the floor, on one broker, Redis and scripted model each."""
 
 import asyncio
+from pathlib import Path
 from statistics import median
 
+from tests.benchmarks.chart import chart
 from tests.benchmarks.rig import rig
 
 STREAMS, TOKENS, RATE = 200, 150, 50
@@ -27,21 +29,26 @@ async def streams(running, count=STREAMS, tokens=TOKENS, rate=RATE, within=1):
     return await asyncio.gather(*map(one, range(count)))
 
 
-async def short_requests(running, count=SHORT_REQUESTS, name="short"):
+async def short_requests(running, count=SHORT_REQUESTS, name="short", question=lambda: None):
     async def lane(number):
         for _ in range(count // AT_ONCE):
-            await running.ask(f"user{number}/{name}", SHORT_TOKENS, 0)
+            await running.ask(f"user{number}/{name}", SHORT_TOKENS, 0, question())
 
     await asyncio.gather(*map(lane, range(AT_ONCE)))
+
+
+async def idle_delay(running):
+    delays = []
+    for _ in range(50):
+        await asyncio.sleep(0.02)
+        delays.append((await running.ask("idle/home", SHORT_TOKENS, 0)).first)
+    return median(delays)
 
 
 async def measure(kind):
     async with rig(kind) as running:
         await short_requests(running, 50, "warm-up")
-        idle = []
-        for _ in range(50):
-            await asyncio.sleep(0.02)
-            idle.append((await running.ask("idle/home", SHORT_TOKENS, 0)).first)
+        idle = await idle_delay(running)
         idle_memory, before = running.megabytes(), running.cpu_seconds()
         await short_requests(running)
         between = running.cpu_seconds()
@@ -50,23 +57,31 @@ async def measure(kind):
             "token_cpu": (running.cpu_seconds() - between) / (STREAMS * TOKENS),
             "reply": median(each.whole for each in loaded),
             "first_loaded": median(each.first for each in loaded),
-            "first_idle": median(idle),
+            "first_idle": idle,
             "request_cpu": (between - before) / SHORT_REQUESTS,
             "memory": running.megabytes(),
             "idle_memory": idle_memory,
         }
 
 
-async def compare(rounds):
-    """The median of each figure over the rounds, by worker."""
+async def compare(rounds, chart_file=None):
+    """A table of the median of each figure over the rounds."""
     runs = {kind: [] for kind in ("stock", "floor", "flowhand")}
     for _ in range(rounds):
         for kind, results in runs.items():
             results.append(await measure(kind))
-    return {
+    medians = {
         kind: {key: median(run[key] for run in results) for key in results[0]}
         for kind, results in runs.items()
     }
+    if chart_file:
+        figures = {
+            name: {kind: each[key] * unit for kind, each in medians.items()}
+            for key, (name, unit, *_) in FIGURES.items()
+        }
+        Path(chart_file).write_text(chart(figures))
+    for row in table(medians):
+        yield row
 
 
 def table(results):

@@ -48,8 +48,15 @@ class ModelServer(Server):
 class Timing:
     sent: float
     first_token: float | None = None
+    last_token: float = 0
+    longest_gap: float = 0
     text: str = ""
+    accepted: asyncio.Event = field(default_factory=asyncio.Event)
     done: asyncio.Future = field(default_factory=asyncio.Future)
+
+
+def cpu_seconds(*processes):
+    return sum(sum(psutil.Process(process.pid).cpu_times()[:2]) for process in processes)
 
 
 class Rig:
@@ -68,26 +75,34 @@ class Rig:
         elif event.get("type") == "token":
             timing = self._timings[event["requestId"]]
             timing.first_token, timing.text = timing.first_token or now, timing.text + event["content"]
+            timing.longest_gap = max(timing.longest_gap, now - (timing.last_token or now))
+            timing.last_token = now
+        elif event.get("type") == "accepted" and (timing := self._timings.get(event["requestId"])):
+            timing.accepted.set()
         elif event.get("type") == "done" and (timing := self._timings.pop(event["requestId"], None)):
             timing.done.set_result((now, event))
 
-    async def ask(self, conversation, tokens, rate):
-        """Seconds to the first token and to `done`. An answer that is not whole stops the benchmark."""
+    def send(self, conversation, tokens, rate, question=None):
         number = next(self._ids)
-        request = {
-            "requestId": number,
-            "message": f"{QUESTIONS[number % len(QUESTIONS)]} [{tokens} at {rate}]",
-        }
+        question = question or QUESTIONS[number % len(QUESTIONS)]
+        request = {"requestId": number, "message": f"{question} [{tokens} at {rate}]"}
         timing = self._timings[number] = Timing(time.perf_counter())
         topic = f"{self.settings.topic_prefix}/chat/{conversation}/request"
         self._client_of().send(topic, json.dumps(request).encode(), False, {})
+        return timing
+
+    async def ask(self, conversation, tokens, rate, question=None):
+        """Seconds to the first token and to `done`. An answer that is not whole stops the benchmark."""
+        timing = self.send(conversation, tokens, rate, question)
         ended, done = await timing.done
         if done["status"] != "ok" or done["text"] != timing.text or len(timing.text.split()) != tokens:
             raise RuntimeError(f"a wrong answer: {done}")
-        return SimpleNamespace(first=timing.first_token - timing.sent, whole=ended - timing.sent)
+        return SimpleNamespace(
+            first=timing.first_token - timing.sent, whole=ended - timing.sent, gap=timing.longest_gap
+        )
 
     def cpu_seconds(self):
-        return sum(sum(psutil.Process(process.pid).cpu_times()[:2]) for process in self.processes)
+        return cpu_seconds(*self.processes)
 
     def megabytes(self):
         return max(psutil.Process(process.pid).memory_info().rss for process in self.processes) / 1e6
@@ -104,7 +119,7 @@ async def rig(kind="flowhand", workers=1, wrapper=(), **extra):
         settings = own_settings(broker, redis)
         extra = {"rate_limit": 0, "daily_tokens": 0, "data_dir": folder, "PYTHONPATH": ROOT} | extra
         running = Rig(settings, lambda: client)
-        running.redis = redis
+        running.broker, running.redis = broker, redis
         async with connect(settings, session=Session("bench", running.receive, window=1000)) as client:
             await client.listen(
                 [f"{settings.topic_prefix}/{topic}" for topic in ("chat/+/+/events", "workers/+")]
@@ -116,7 +131,7 @@ async def rig(kind="flowhand", workers=1, wrapper=(), **extra):
                     command, env=environment(settings, model, **extra), cwd=folder, stderr=log
                 )
                 stack.callback(process.wait)
-                stack.callback(process.terminate)
+                stack.callback(process.kill)
                 running.processes.append(process)
                 await asyncio.wait_for(running.ready.acquire(), 300)
             yield running

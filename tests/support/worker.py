@@ -171,7 +171,7 @@ class Pool:
         for worker in self.workers:
             worker.process.kill()
             worker.process.wait()
-            print(worker.log[-6000:])  # Shown if the test failed.
+            print(worker.log[-6000:], end="")  # Shown if the test failed.
 
 
 def own_settings(broker, redis_server):

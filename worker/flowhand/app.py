@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import gc
 import re
+import resource
 import signal
 import socket
 from collections.abc import AsyncIterator
@@ -64,11 +65,15 @@ log = structlog.get_logger()
 _LOCALES_SECONDS = 1
 _WATCH_SECONDS = 0.1
 _GOODBYE_SECONDS = 2
+_SPARE_FILES = 512
+# One turn makes more objects than the default, and nearly all go by their reference counts.
+_GC_OBJECTS = 10_000
 
 
 async def run_worker(settings: Settings) -> None:
     redactor = Redactor(settings.secrets())
     configure_logs(settings.log_level, redactor)
+    _allow_sockets(settings.concurrency)
     try:
         async with Store(settings) as store, _services(settings, store, redactor) as (services, embedder):
             await Worker(services, store, embedder).run()
@@ -77,6 +82,15 @@ async def run_worker(settings: Settings) -> None:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         raise error from None
+
+
+def _allow_sockets(turns: int) -> None:
+    """Each running turn has a socket to its model, and a shell's default is as low as 256 files."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 2 * turns + _SPARE_FILES
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
 
 
 @contextlib.asynccontextmanager
@@ -199,6 +213,7 @@ class Worker:
         await self._embedder.load()
         await self._services.planner.prepare()
         gc.freeze()  # What is loaded by now stays, and need not be searched for garbage again and again.
+        gc.set_threshold(_GC_OBJECTS)
         await asyncio.gather(self._announce(), self._follow_locales())
 
     async def _announce(self) -> None:

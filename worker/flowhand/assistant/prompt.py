@@ -51,10 +51,11 @@ class Prompt:
         room -= sum(map(estimate_tokens, found))
         background = self._shorten(self.background, room // 2)
         room -= sum(map(estimate_tokens, background))
+        # Without `id=None`, LangChain makes up a UUID for each message.
         return [
-            SystemMessage(self.instructions),
+            SystemMessage(self.instructions, id=None),
             *self._recent(room),
-            HumanMessage(_join(*background, *found, self.question, closing)),
+            HumanMessage(_join(*background, *found, self.question, closing), id=None),
         ]
 
     def _describe(self, evidence: Evidence) -> str:
@@ -89,7 +90,7 @@ class Prompt:
             else:
                 kept += [(role, text), ("assistant", "…")]
         start = 1 if kept and kept[0][0] == "assistant" else 0
-        return [HumanMessage(text) if role == "user" else AIMessage(text) for role, text in kept[start:]]
+        return [(HumanMessage if role == "user" else AIMessage)(text, id=None) for role, text in kept[start:]]
 
 
 def instructions(plan: Plan, values: Mapping[str, str]) -> str:

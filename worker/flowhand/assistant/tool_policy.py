@@ -60,7 +60,7 @@ class ToolPolicy:
             names += ["get-node-info"] if subject.nodes else []
         if can_read and plan.intent == "query" and subject.flow:
             names += ["diagnose-flow"] if has_cue(message, self._locale, "building.cues.trouble") else []
-        offered = self.offered(plan)
+        offered = self.offered(plan) if names else []
         return [name for name in self._known(names) if name in offered]
 
     def _of(self, key: str) -> list[str]:

@@ -1,6 +1,7 @@
 """`flowhand worker`"""
 
 import argparse
+import sys
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -10,13 +11,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    import asyncio
-
     from flowhand.settings import load_settings
 
     settings = load_settings(arguments.data_dir)
 
+    # structlog and httpx2 load rich when they find it, for megabytes that a worker never uses.
+    sys.modules.setdefault("rich", None)  # type: ignore[arg-type]
+    import uvloop
+
     from flowhand.app import run_worker  # After the settings, so that a wrong one is reported at once.
 
-    asyncio.run(run_worker(settings))
+    if sys.modules["rich"] is None:
+        del sys.modules["rich"]
+    uvloop.run(run_worker(settings))
     return 0

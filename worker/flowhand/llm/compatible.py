@@ -22,6 +22,7 @@ from pydantic import Field
 
 from flowhand.llm.deltas import NOT_AN_API, Deltas, fault_in
 from flowhand.llm.faults import ModelFault, retry_after
+from flowhand.llm.reply import Piece
 from flowhand.llm.think_tags import ThinkTags
 
 # The first token goes out at once. After it, one event carries what has arrived in this time.
@@ -59,9 +60,9 @@ class CompatibleChat(ChatOpenAI):
     ) -> AsyncGenerator[ChatGenerationChunk]:
         async with contextlib.aclosing(self.chunks(messages, **options)) as chunks:
             async for chunk in chunks:
-                yield ChatGenerationChunk(message=chunk)
+                yield ChatGenerationChunk(message=AIMessageChunk(chunk) if isinstance(chunk, str) else chunk)
 
-    async def chunks(self, messages: Sequence[BaseMessage], **options: Any) -> AsyncGenerator[AIMessageChunk]:
+    async def chunks(self, messages: Sequence[BaseMessage], **options: Any) -> AsyncGenerator[Piece]:
         """`astream` without its callbacks, which cost more than the request. `<think>` is sorted out."""
         async with await self._post(messages, options) as response:
             reading = _Reading(response.content)
@@ -102,8 +103,10 @@ class _Reading:
         self._reasoning: list[str] = []
         self._to_echo: list[str] = []
         self._has_reasoned = False
+        self._gathering: asyncio.Future[None] | None = None
+        body.on_eof(self._stop_gathering)
 
-    async def next(self) -> AIMessageChunk | None:
+    async def next(self) -> Piece:
         if self._tags.answering or self._deltas.ended:
             await self._gather()
             # A connection is used again only if its body has ended, which is a moment after [DONE].
@@ -115,7 +118,10 @@ class _Reading:
                         await self._read()
         if not (self.over or self._deltas.ended or self._text or self._reasoning):
             await self._read()
-        return self._chunk() if self._text or self._reasoning else None
+        if self._reasoning:
+            return self._chunk()
+        text, self._text = "".join(self._text), []
+        return text
 
     def last(self) -> AIMessageChunk:
         """Tool calls appear only here, so that none that was half received can run."""
@@ -144,9 +150,18 @@ class _Reading:
     async def _gather(self) -> None:
         """Let tokens pile up in the buffer, which costs nothing for each, but do not delay the end."""
         if not self._body.is_eof() and not self._body.exception():
-            with contextlib.suppress(TimeoutError, aiohttp.ClientError):
-                async with asyncio.timeout(MERGE_SECONDS):
-                    await self._body.wait_eof()
+            # `asyncio.timeout` would end each wait with an exception, at several times the cost.
+            loop = asyncio.get_running_loop()
+            self._gathering = loop.create_future()
+            timer = loop.call_later(MERGE_SECONDS, self._stop_gathering)
+            try:
+                await self._gathering
+            finally:
+                timer.cancel()
+
+    def _stop_gathering(self) -> None:
+        if self._gathering and not self._gathering.done():
+            self._gathering.set_result(None)
 
     async def _read(self) -> None:
         try:
@@ -172,7 +187,7 @@ class _Reading:
         self._text, self._reasoning = [], []
         self._has_reasoned = self._has_reasoned or bool(reasoning)
         extra = {"reasoning_content": reasoning} if reasoning else {}
-        return AIMessageChunk(content=text, additional_kwargs=extra, **fields)
+        return AIMessageChunk(content=text, additional_kwargs=extra, id=None, **fields)
 
 
 async def _refusal(response: aiohttp.ClientResponse) -> ModelFault:

@@ -21,7 +21,7 @@ from flowhand.llm.compatible import CompatibleChat
 from flowhand.llm.faults import ModelFault, as_fault
 from flowhand.llm.profiles import DEFAULT_PROFILE, ModelSpec, Profile, Profiles
 from flowhand.llm.providers import CONNECT_SECONDS, build, close, schema_options, with_tools
-from flowhand.llm.reply import Listener, Reply, for_reader
+from flowhand.llm.reply import Listener, Piece, Reply, for_reader
 from flowhand.protocol.events import Usage
 from flowhand.redaction import Redactor
 from flowhand.settings import Settings
@@ -176,7 +176,7 @@ class Models:
 
     async def _chunks(
         self, spec: ModelSpec, question: Question, patience: float | None
-    ) -> AsyncGenerator[AIMessageChunk]:
+    ) -> AsyncGenerator[Piece]:
         """Apart from `_once`, so that what the listener raises is never taken for the model's fault."""
         try:
             async with aclosing(self._stream(spec, question)) as chunks:
@@ -188,7 +188,7 @@ class Models:
         except Exception as error:
             raise as_fault(error) from error
 
-    def _stream(self, spec: ModelSpec, question: Question) -> AsyncGenerator[AIMessageChunk]:
+    def _stream(self, spec: ModelSpec, question: Question) -> AsyncGenerator[Piece]:
         client, reader = self._clients[spec], repr(spec)
         messages = [for_reader(message, reader) for message in question.messages]
         options = {} if question.tools or question.schema is None else schema_options(spec, question.schema)

@@ -14,6 +14,8 @@ from flowhand.protocol.events import Reasoning, Token, Usage
 from flowhand.protocol.ids import new_id
 
 Listener = Callable[[Token | Reasoning], Awaitable[None]]
+# Plain text of the answer comes as it is, since a LangChain object costs more than all else done with it.
+Piece = AIMessageChunk | str
 
 _CUT_SHORT = {"length", "max_tokens", "model_context_window_exceeded", "content_filter", "refusal"}
 _CUT_SHORT |= {"safety", "recitation", "blocklist", "prohibited_content", "spii", "model_length"}
@@ -56,6 +58,7 @@ class Reply:
         self._listener = listener
         self._tags = ThinkTags() if tagged else None
         self._chunks: list[AIMessageChunk] = []
+        self._plain = ""
         self._usage = Usage()
         self._thoughts = ""
         self.text = ""
@@ -72,13 +75,20 @@ class Reply:
 
     @property
     def usage(self) -> Usage:
-        if (self._usage.input_tokens and self._usage.output_tokens) or not self._chunks:
+        if (self._usage.input_tokens and self._usage.output_tokens) or not (self._chunks or self._plain):
             return self._usage
         read = self._usage.input_tokens or prompt_tokens(self._prompt)
         written = self._usage.output_tokens or estimate_tokens(self._thoughts + self.text)
         return Usage(input_tokens=read, output_tokens=written)
 
-    async def add(self, chunk: AIMessageChunk) -> None:
+    async def add(self, chunk: Piece) -> None:
+        if isinstance(chunk, str):
+            self._plain += chunk
+            await self._tell(False, chunk)
+            return
+        if self._plain and chunk.content:  # So that the text stays in order.
+            self._chunks.append(AIMessageChunk(self._plain, id=None))
+            self._plain = ""
         self._chunks.append(chunk)
         if used := chunk.usage_metadata:
             self._usage += Usage(input_tokens=used["input_tokens"], output_tokens=used["output_tokens"])
@@ -101,7 +111,9 @@ class Reply:
         """The tool calls of a whole reply, with the message that holds them."""
         if self.truncated or not any(chunk.tool_call_chunks for chunk in self._chunks):
             return None, []
-        message = add_ai_message_chunks(*self._chunks)
+        message = add_ai_message_chunks(
+            *self._chunks, *([AIMessageChunk(self._plain)] if self._plain else ())
+        )
         message.response_metadata[_AUTHOR] = self._author
         parts = message.tool_call_chunks
         return message, [Call(p["id"] or new_id(), p["name"] or "", _arguments(p["args"])) for p in parts]

@@ -1,4 +1,4 @@
-"""One connection to the broker. Only this module reaches into aiomqtt and the paho client inside it."""
+"""One connection to the broker. Only this module and `lean` reach into aiomqtt and paho."""
 
 import asyncio
 import contextlib
@@ -18,6 +18,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from flowhand.errors import SetupError
+from flowhand.mqtt.lean import Acknowledged, LeanPaho
 from flowhand.protocol.ids import new_id
 from flowhand.settings import Settings
 
@@ -27,7 +28,6 @@ _PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
 _KEEPALIVE_SECONDS = 15
 _UNSUPPORTED_VERSION = 132
 _MAX_UNACKNOWLEDGED = 1000
-_MAX_MERGED_BYTES = 2**17
 
 
 @dataclass(frozen=True)
@@ -44,13 +44,15 @@ class Session:
 class Client(aiomqtt.Client):
     """Adds what aiomqtt lacks: acknowledging late, and publishing without a task that waits."""
 
+    _client: LeanPaho
+
     def __init__(self, *, session: Session | None, **options: Any) -> None:
         super().__init__(**options)
+        self._client.__class__ = LeanPaho  # aiomqtt cannot be told which class to use.
         self._session = session
         self._client.manual_ack_set(session is not None)
         self._client.disable_logger()
         self.speaks_5 = options["protocol"] == aiomqtt.ProtocolVersion.V5
-        self.on_acknowledged: Callable[[int, ReasonCode], None] | None = None
         # What the broker says that it takes.
         self.window = _MAX_UNACKNOWLEDGED
         self.max_packet_bytes = 2**28
@@ -65,9 +67,13 @@ class Client(aiomqtt.Client):
         raise aiomqtt.MqttError(str(self._disconnected.exception() or "Disconnected"))
 
     def send(self, topic: str, payload: bytes, retain: bool, properties: dict[str, object]) -> int:
-        """Publish with QoS 1. `on_acknowledged` gets the returned id."""
+        """Publish with QoS 1. The returned id comes back to `on_acknowledged`."""
         packed = _properties(PacketTypes.PUBLISH, properties) if properties and self.speaks_5 else None
-        return self._client.publish(topic, payload, 1, retain, packed).mid
+        return self._client.send(topic.encode(), payload, retain, packed)
+
+    def on_acknowledged(self, listener: Acknowledged | None) -> None:
+        """While there is a listener, it takes every acknowledgement, so only `send` may publish."""
+        self._client.on_acknowledged = listener
 
     def acknowledge(self, message: paho.MQTTMessage) -> None:
         if self.is_open:
@@ -108,12 +114,6 @@ class Client(aiomqtt.Client):
         else:
             super()._on_message(client, userdata, message)
 
-    def _on_publish(self, client: paho.Client, userdata: Any, mid: int, *rest: Any) -> None:
-        if self.on_acknowledged:
-            self.on_acknowledged(mid, rest[0])
-        else:
-            super()._on_publish(client, userdata, mid, *rest)
-
     def _on_socket_open(self, client: paho.Client, userdata: Any, sock: Any) -> None:
         # Without this a round trip takes tens of milliseconds. aiomqtt's own option skips websockets.
         getattr(sock, "_socket", sock).setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -128,27 +128,13 @@ class Client(aiomqtt.Client):
 
     def _merge_and_write(self) -> None:
         """Only before the first try: TLS and websockets want a write that is half done repeated as it was."""
-        self._merge_packets()
+        self._client.merge_packets()
         self._write()
 
     def _write(self) -> None:
         self._client.loop_write()
         if self._client.want_write() and (sock := self._client.socket()):
             self._loop.add_writer(sock.fileno(), self._write)
-
-    def _merge_packets(self) -> None:
-        """paho makes a system call for each packet, and each wakes the broker."""
-        packets = self._client._out_packet
-        # Once these two kinds are written, paho has nothing more to do for them.
-        if len(packets) > 1 and all(
-            not packet["pos"] and (packet["qos"] or packet["command"] == paho.PUBACK) for packet in packets
-        ):
-            if (size := sum(packet["to_process"] for packet in packets)) > _MAX_MERGED_BYTES:
-                return
-            merged = packets[0].copy()
-            merged["packet"], merged["to_process"] = b"".join(packet["packet"] for packet in packets), size
-            packets.clear()
-            packets.append(merged)
 
     def close(self) -> None:
         """aiomqtt leaves the socket open after a timeout or a cancellation."""

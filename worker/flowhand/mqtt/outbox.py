@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 import aiomqtt
 import structlog
-from paho.mqtt.reasoncodes import ReasonCode
 
 from flowhand.backoff import Backoff
 from flowhand.mqtt.client import Client, connect
@@ -79,12 +78,14 @@ class Outbox:
             await backoff.pause()
 
     async def _use(self, client: Client) -> None:
-        self._client, client.on_acknowledged = client, self._acknowledged
+        self._client = client
+        client.on_acknowledged(self._acknowledged)
         try:
             self._send()
             await client.lost()
         finally:
-            self._client, client.on_acknowledged = None, None
+            self._client = None
+            client.on_acknowledged(None)
             self.connection, self._away_since = 0, time.monotonic()
             if oldest := next(iter(self._sent.values()), None):
                 oldest.hang_ups += 1
@@ -101,14 +102,13 @@ class Outbox:
                 )
                 self._settle(letter)
             else:
-                self._sent[client.send(letter.topic, letter.payload, letter.retain, letter.properties)] = (
-                    letter
-                )
+                mid = client.send(letter.topic, letter.payload, letter.retain, letter.properties)
+                self._sent[mid] = letter
 
-    def _acknowledged(self, mid: int, reason: ReasonCode) -> None:
+    def _acknowledged(self, mid: int, refusal: str | None) -> None:
         if letter := self._sent.pop(mid, None):
-            if reason.is_failure:
-                log.error("the broker refused a reply; check its ACL", topic=letter.topic, cause=str(reason))
+            if refusal:
+                log.error("the broker refused a reply; check its ACL", topic=letter.topic, cause=refusal)
             self._settle(letter)
         if self._waiting:  # Not from inside paho's callback, which holds its locks.
             asyncio.get_running_loop().call_soon(self._send)

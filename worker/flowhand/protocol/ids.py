@@ -1,8 +1,8 @@
 """Ids of users, sessions and requests."""
 
 import math
+import os
 import re
-import uuid
 from dataclasses import dataclass
 
 RequestId = str | int | float
@@ -30,7 +30,7 @@ def is_id(value: object) -> bool:
 
 
 def new_id() -> str:
-    return uuid.uuid4().hex
+    return os.urandom(16).hex()
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ import asyncio
 from dataclasses import dataclass
 from typing import Any
 
+from hiredis import pack_command
 from redis import exceptions
 from redis.asyncio import ConnectionPool, Redis
 
@@ -29,7 +30,6 @@ class BatchingRedis(Redis):
         super().__init__(connection_pool=pool)
         self._batches = batches
         self._timeout = timeout
-        self._pack = batches.make_connection().pack_command  # type: ignore[no-untyped-call]
         self._waiting: list[_Command] = []
         self._sender: asyncio.Task[None] | None = None
 
@@ -37,7 +37,7 @@ class BatchingRedis(Redis):
         if args[0] not in _BATCHED or (args[0] == "XREAD" and b"BLOCK" in args):
             return await super().execute_command(*args, **options)  # type: ignore[no-untyped-call]
         reply = asyncio.get_running_loop().create_future()
-        self._waiting.append(_Command(args[0], b"".join(self._pack(*args)), options, reply))
+        self._waiting.append(_Command(args[0], pack_command(args), options, reply))
         if not self._sender or self._sender.done():
             self._sender = asyncio.create_task(self._send_all())
         return await reply

@@ -1,0 +1,68 @@
+"""paho's client, without what it spends on each message. A streamed answer is dozens of messages."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import paho.mqtt.client as paho
+from paho.mqtt.enums import MQTTErrorCode
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
+from paho.mqtt.reasoncodes import ReasonCode
+
+# Gets a message's id, and the broker's reason if it refused the message.
+Acknowledged = Callable[[int, str | None], None]
+
+_READ_BYTES = 2**16
+_MAX_MERGED_BYTES = 2**17
+_FIRST_FAILURE = 0x80
+
+
+class LeanPaho(paho.Client):
+    on_acknowledged: Acknowledged | None = None
+    _received = b""
+    _read_to = 0
+
+    def send(self, topic: bytes, payload: bytes, retain: bool, properties: Properties | None) -> int:
+        """Publish with QoS 1, and keep no copy. After a lost connection, the caller sends it again."""
+        self._raise_for_invalid_topic(topic)
+        mid = self._mid_generate()
+        self._send_publish(mid, topic, payload, 1, retain, False, None, properties)
+        return mid
+
+    def merge_packets(self) -> None:
+        """paho makes a system call for each packet, and each wakes the broker."""
+        packets = self._out_packet
+        # Once these two kinds are written, paho has nothing more to do for them.
+        if len(packets) > 1 and all(
+            not packet["pos"] and (packet["qos"] or packet["command"] == paho.PUBACK) for packet in packets
+        ):
+            if (size := sum(packet["to_process"] for packet in packets)) > _MAX_MERGED_BYTES:
+                return
+            merged = packets[0].copy()
+            merged["packet"], merged["to_process"] = b"".join(packet["packet"] for packet in packets), size
+            packets.clear()
+            packets.append(merged)
+
+    def loop_read(self, max_packets: int = 1) -> MQTTErrorCode:
+        """To the end of what was received, since the socket does not report those bytes again."""
+        while not (fault := super().loop_read(max_packets)) and self._read_to < len(self._received):
+            pass
+        return fault
+
+    def _sock_recv(self, bufsize: int) -> bytes:
+        """paho asks for a packet's header byte by byte."""
+        if self._read_to >= len(self._received):
+            self._received, self._read_to = super()._sock_recv(max(bufsize, _READ_BYTES)), 0
+        data = self._received[self._read_to : self._read_to + bufsize]
+        self._read_to += len(data)
+        return data
+
+    def _handle_pubackcomp(self, cmd: Literal["PUBACK", "PUBCOMP"]) -> MQTTErrorCode:
+        packet = self._in_packet["packet"]
+        if not self.on_acknowledged or len(packet) < 2:
+            return super()._handle_pubackcomp(cmd)
+        refusal = None
+        if len(packet) > 2 and packet[2] >= _FIRST_FAILURE:
+            refusal = str(ReasonCode(PacketTypes.PUBACK, identifier=packet[2]))
+        self.on_acknowledged(packet[0] << 8 | packet[1], refusal)
+        return MQTTErrorCode.MQTT_ERR_SUCCESS
