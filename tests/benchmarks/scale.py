@@ -22,7 +22,8 @@ async def slow_streams():
             await asyncio.sleep(18)
             busy = running.megabytes()
             await asking
-            yield f"| {count} | {(running.cpu_seconds() - before) / count * 1e3:.1f} | {idle:.0f} | {busy:.0f} |"
+            each = (running.cpu_seconds() - before) / count * 1e3
+            yield f"| {count} | {each:.1f} | {idle:.0f} | {busy:.0f} |"
 
 
 async def waiting_conversations():
@@ -58,7 +59,8 @@ async def waiting_conversations():
                 cpu_seconds(running.redis.process) - redis_before,
             )
             accept, answer, redis = (seconds / count * 1e3 for seconds in spent)
-            yield f"| {count} | {rate:.0f} | {accept:.2f}, {answer:.2f} | {redis:.2f} | {size:.0f} | {memory:.0f} |"
+            costs = f"{accept:.2f}, {answer:.2f} | {redis:.2f}"
+            yield f"| {count} | {rate:.0f} | {costs} | {size:.0f} | {memory:.0f} |"
 
 
 async def stored_messages():
