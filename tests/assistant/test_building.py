@@ -102,9 +102,8 @@ async def test_a_model_with_tool_calls(bench, model, pool, user):
         builds([start, say("my/alarms")]), builds([start, broken, alarm]), builds([start, test, alarm])
     )
     done = await user.ask(ALARM.message)
-    system, question = (each["content"] for each in model.requests[0]["messages"])
-    assert "call build-flow" in system
-    assert all(part in question for part in ("qos: low", "The template"))
+    system = model.requests[0]["messages"][0]["content"]
+    assert all(part in system for part in ("call build-flow", "qos: low", "The template"))
     results = [each["content"] for each in model.requests[3]["messages"] if each["role"] == "tool"]
     assert "Ask for it" in results[0]
     assert "javascript_syntax" in results[1]

@@ -183,19 +183,19 @@ async def test_a_tool_command_runs_first_and_the_model_explains(shared):
     assert shared.user.events(type="tool_call")[0]["params"] == {"key": "units", "value": "fahrenheit"}
     assert "tools" not in shared.model.requests[0]
     await shared.user.ask("how warm is it?", to=shared.user.home + "-elsewhere")
-    assert "fahrenheit" in last_message(shared.model.requests[1])
+    assert "fahrenheit" in system(shared.model.requests[1])
 
 
-async def test_a_prompt_starts_as_the_last_one_did_whatever_is_recalled_or_selected(shared):
-    user = shared.user
-    await user.ask("one", scenario="general")
-    await user.ask("two", scenario="general", selectedFlow={"id": "f1", "label": "Garage"})
+async def test_a_small_models_prompt_starts_as_the_last_one_did_whatever_is_recalled(pool, user, model):
+    await pool.start(model_tool_calls="guided")
     await user.call("execute-tool", toolName="set_user_preference", parameters=["units", "kelvin"])
-    await user.ask("three", scenario="general", selectedNodes=[{"id": "n1", "name": "Door"}])
-    first, second, third = (request["messages"] for request in shared.model.requests)
-    assert (second[:2], third[:3]) == (first, second[:3])
-    assert "Garage" in second[-1]["content"]
-    assert all(part in third[-1]["content"] for part in ("kelvin", "Door"))
+    await user.call("execute-tool", toolName="remember", parameters=["boiler", "The boiler is called Berta"])
+    for message in ("Hello", "What is a boiler called in French?"):
+        await user.ask(message, scenario="general")
+    first, second = (request["messages"] for request in model.requests)
+    assert second[:2] == first
+    assert "kelvin" in first[0]["content"]
+    assert "Berta" in second[-1]["content"]
 
 
 async def test_the_model_calls_tools_side_by_side_and_answers_without_one_that_failed(shared):

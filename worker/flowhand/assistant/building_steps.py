@@ -49,7 +49,7 @@ class GuidedBuild:
         self._loop, self._intent, self._locale = loop, plan.intent, plan.locale
         self._services = loop.services
         self._said = thread(message, loop.prompt.history, plan.locale)
-        self._notes = "\n".join(loop.prompt.background)
+        self._notes = "\n".join([*loop.prompt.background, *loop.prompt.passing])
         self._graph, self._palette = Graph([]), Palette([])
 
     async def run(self) -> str:

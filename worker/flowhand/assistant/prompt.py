@@ -1,7 +1,7 @@
 """Builds what the model reads, within its token budget.
 
-A server reuses its work up to the first token that differs from the last prompt. So the instructions and
-the history come first, and all that belongs to this turn alone goes into the last message.
+A server reuses its work up to the first token that differs from the last prompt, so what changes least
+comes first.
 """
 
 import json
@@ -41,6 +41,8 @@ class Prompt:
     # Pairs of a role and its text, oldest first.
     history: Sequence[tuple[str, str]]
     question: str
+    # Background that goes just before the question, where it does not have the history read again.
+    passing: Sequence[str] = ()
 
     def messages(self, evidence: Sequence[Evidence] = (), closing: str = "") -> list[BaseMessage]:
         """When it does not all fit, evidence has first call on the room, then background, then history."""
@@ -49,13 +51,14 @@ class Prompt:
             raise Failure("too_large", "turn.prompt_too_long", limit=self.budget)
         found = self._shorten([self._describe(each) for each in evidence], room * 4 // 5)
         room -= sum(map(estimate_tokens, found))
-        background = self._shorten(self.background, room // 2)
-        room -= sum(map(estimate_tokens, background))
+        fitted = self._shorten([*self.background, *self.passing], room // 2)
+        room -= sum(map(estimate_tokens, fitted))
+        background, passing = fitted[: len(self.background)], fitted[len(self.background) :]
         # Without `id=None`, LangChain makes up a UUID for each message.
         return [
-            SystemMessage(self.instructions, id=None),
+            SystemMessage(_join(self.instructions, *background), id=None),
             *self._recent(room),
-            HumanMessage(_join(*background, *found, self.question, closing), id=None),
+            HumanMessage(_join(*passing, *found, self.question, closing), id=None),
         ]
 
     def _describe(self, evidence: Evidence) -> str:
@@ -112,10 +115,12 @@ def background(locale: Locale, subject: Subject, recalled: Sequence[Hit], redact
         parts.append(locale.text("prompt.selected_flow", flow=describe_flow(subject, redactor)))
     if subject.nodes:
         parts.append(locale.text("prompt.selected_nodes", nodes=describe_nodes(subject, redactor)))
-    if recalled:
-        lines = (f"- {hit.role}: {hit.content}" if hit.role else f"- {hit.content}" for hit in recalled)
-        parts.append("\n".join([locale.text("prompt.memory"), *lines]))
-    return parts
+    return parts + remembered(locale, recalled)
+
+
+def remembered(locale: Locale, recalled: Sequence[Hit]) -> list[str]:
+    lines = [f"- {hit.role}: {hit.content}" if hit.role else f"- {hit.content}" for hit in recalled]
+    return ["\n".join([locale.text("prompt.memory"), *lines])] if lines else []
 
 
 def describe_flow(subject: Subject, redactor: Redactor) -> str:

@@ -8,7 +8,7 @@ from flowhand.assistant.building import answer_or_build
 from flowhand.assistant.building_request import resumed
 from flowhand.assistant.decisions import run_decision
 from flowhand.assistant.placeholders import placeholder_values
-from flowhand.assistant.prompt import Prompt, background, instructions
+from flowhand.assistant.prompt import Prompt, background, instructions, remembered
 from flowhand.assistant.services import Services
 from flowhand.assistant.subject import Subject, find_subject
 from flowhand.assistant.tool_loop import ToolLoop
@@ -203,13 +203,20 @@ class Turn:
     async def _prompt(self, profile: Profile, plan: Plan, subject: Subject, stored: list[Message]) -> Prompt:
         services = self._services
         values = await placeholder_values(plan, subject, self._request.dynamic_data, services)
+        recalled = await self._recall(profile)
+        # Beside the question, a model may take a memory for the user's words. That is worth it only for a
+        # small local model, which needs most of a minute to read the history again.
+        is_small = profile.tool_calls != "native"
+        passing = [hit for hit in recalled if is_small and hit.category != "preferences"]
+        lasting = [hit for hit in recalled if hit not in passing]
         return Prompt(
             locale=plan.locale,
             budget=profile.prompt_tokens,
             instructions=instructions(plan, values),
-            background=background(plan.locale, subject, await self._recall(profile), services.redactor),
+            background=background(plan.locale, subject, lasting, services.redactor),
             history=[(past.role, past.content) for past in stored] or self._given_history(),
             question=f"{plan.preface}\n\n{self._message}" if plan.preface else self._message,
+            passing=remembered(plan.locale, passing),
         )
 
     async def _recall(self, profile: Profile) -> list[Hit]:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 # With this lead in log-odds an embedding would not change the answer, and it costs a hundred times more.
 _CLEAR_LEAD = 5.0
 _EMBEDDING_SECONDS = 1.5
+# A fragment such as "one" scores about the same for every intent, and is no reason to start building.
+_LEAD_OVER_CHAT = 1.5
 
 
 async def decide(
@@ -45,4 +47,6 @@ async def decide(
 
 
 def _best(scores: list[float]) -> Intent:
-    return INTENTS[scores.index(max(scores))]
+    best = INTENTS[scores.index(max(scores))]
+    is_doubtful = max(scores) - scores[INTENTS.index("chat")] < _LEAD_OVER_CHAT
+    return "chat" if best in CHANGES and is_doubtful else best

@@ -4,10 +4,10 @@ import asyncio
 import random
 import re
 import time
-from collections.abc import AsyncGenerator, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, cast
+from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
 import aiohttp
@@ -199,7 +199,7 @@ class Models:
             bound = with_tools(spec, client, question.tools) if question.tools else client
         except NotImplementedError:
             raise ModelFault("the model does not support tools", 400) from None
-        return cast(AsyncGenerator[AIMessageChunk], bound.astream(messages, **options))
+        return _read_ahead(bound.astream(messages, **options))
 
     def _failure(self, spec: ModelSpec, fault: ModelFault) -> Failure:
         detail = self._redactor.text(fault.detail)
@@ -207,6 +207,25 @@ class Models:
         for secret in _secrets(spec):
             detail = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", "***", detail)
         return fault.failure(spec.model, " ".join(detail.split())[:_MAX_DETAIL_CHARS])
+
+
+async def _read_ahead(stream: AsyncIterator[AIMessageChunk]) -> AsyncGenerator[AIMessageChunk]:
+    """A provider's stream that is closed between chunks keeps its connection. A cancelled read does not."""
+    chunks: asyncio.Queue[AIMessageChunk | None] = asyncio.Queue()
+
+    async def read() -> None:
+        async for chunk in stream:
+            chunks.put_nowait(chunk)
+
+    reading = asyncio.create_task(read())
+    reading.add_done_callback(lambda _: chunks.put_nowait(None))
+    try:
+        while (chunk := await chunks.get()) is not None:
+            yield chunk
+        reading.result()
+    finally:
+        reading.cancel()
+        await asyncio.gather(reading, return_exceptions=True)
 
 
 def _pause(fault: ModelFault, tries: int) -> float:
