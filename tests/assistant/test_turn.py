@@ -186,13 +186,13 @@ async def test_a_tool_command_runs_first_and_the_model_explains(shared):
     assert "fahrenheit" in system(shared.model.requests[1])
 
 
-async def test_a_small_models_prompt_starts_as_the_last_one_did_whatever_is_recalled(pool, user, model):
-    await pool.start(model_tool_calls="guided")
+async def test_a_small_models_prompt_starts_as_the_last_one_did_whatever_is_recalled(shared):
+    user = shared.user
     await user.call("execute-tool", toolName="set_user_preference", parameters=["units", "kelvin"])
     await user.call("execute-tool", toolName="remember", parameters=["boiler", "The boiler is called Berta"])
     for message in ("Hello", "What is a boiler called in French?"):
-        await user.ask(message, scenario="general")
-    first, second = (request["messages"] for request in model.requests)
+        await user.ask(message, scenario="general", nodeId="guided")
+    first, second = (request["messages"] for request in shared.model.requests)
     assert second[:2] == first
     assert "kelvin" in first[0]["content"]
     assert "Berta" in second[-1]["content"]

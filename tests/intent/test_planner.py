@@ -24,6 +24,8 @@ PASTED = json.dumps([{"id": f"n{n}", "type": "debug", "name": "create a new flow
         ("what is in the current flow?", "query"),
         ("", "chat"),
         ("42", "chat"),
+        ("one", "chat"),
+        ("ping", "chat"),
         ("Dlaczego mój przepływ nie działa od wczoraj", "chat"),
         pytest.param(f"why does this flow fail? {PASTED}", "query", id="pasted"),
         pytest.param("It was a long week. " * 480 + "Build me a door alarm", "create_flow", id="long"),

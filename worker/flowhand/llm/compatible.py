@@ -60,7 +60,9 @@ class CompatibleChat(ChatOpenAI):
     ) -> AsyncGenerator[ChatGenerationChunk]:
         async with contextlib.aclosing(self.chunks(messages, **options)) as chunks:
             async for chunk in chunks:
-                yield ChatGenerationChunk(message=AIMessageChunk(chunk) if isinstance(chunk, str) else chunk)
+                yield ChatGenerationChunk(
+                    message=AIMessageChunk(content=chunk) if isinstance(chunk, str) else chunk
+                )
 
     async def chunks(self, messages: Sequence[BaseMessage], **options: Any) -> AsyncGenerator[Piece]:
         """`astream` without its callbacks, which cost more than the request. `<think>` is sorted out."""

@@ -87,7 +87,7 @@ class Reply:
             await self._tell(False, chunk)
             return
         if self._plain and chunk.content:  # So that the text stays in order.
-            self._chunks.append(AIMessageChunk(self._plain, id=None))
+            self._chunks.append(AIMessageChunk(content=self._plain, id=None))
             self._plain = ""
         self._chunks.append(chunk)
         if used := chunk.usage_metadata:
@@ -112,7 +112,7 @@ class Reply:
         if self.truncated or not any(chunk.tool_call_chunks for chunk in self._chunks):
             return None, []
         message = add_ai_message_chunks(
-            *self._chunks, *([AIMessageChunk(self._plain)] if self._plain else ())
+            *self._chunks, *([AIMessageChunk(content=self._plain)] if self._plain else ())
         )
         message.response_metadata[_AUTHOR] = self._author
         parts = message.tool_call_chunks
