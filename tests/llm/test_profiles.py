@@ -17,12 +17,12 @@ def load(content, **settings):
     return Profiles(Settings(profiles_file=profiles_file(content), **{"model": "openai:main"} | settings))
 
 
-def test_the_documented_file_loads_and_every_field_is_documented():
+def test_the_documented_file_loads_and_every_field_is_documented(monkeypatch):
     page = PAGE.read_text()
-    Path("cloud.key").write_text("\ufeffcloud-key\r\n")
+    monkeypatch.setenv("KIOSK_KEY", "kiosk-key")
     profiles = load(json.loads(re.search(r"```json\n(.*?)```", page, re.S)[1]))
-    assert profiles.select("ann", None).fallback.api_key == "cloud-key"
-    assert not profiles.select("guest", "cloud").tools
+    assert profiles.select("ann", None).fallback.model == "qwen2.5:7b"
+    assert profiles.select("lobby", "onsite").model.api_key == "kiosk-key"
     assert [field.alias for field in _Entry.model_fields.values() if f"`{field.alias}`" not in page] == []
 
 

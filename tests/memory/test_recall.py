@@ -1,5 +1,7 @@
 import asyncio
 
+from redis.asyncio import Connection
+
 from tests.memory.support import HERE, OTHER_USER, THERE, contents, say
 
 BOILER = ("My boiler sensor is called TT-4711.", "Noted, I will use that.")
@@ -66,9 +68,8 @@ async def test_the_next_turn_of_a_conversation_costs_one_round_trip(store, memor
     await memory.remember(HERE, "preferences", "units", "Celsius")
     await recalled(memory, "first")
     await say(store, memory, HERE, "first", "answer")
-    pool, trips = store.redis.connection_pool, []
-    release = pool.release
-    monkeypatch.setattr(pool, "release", lambda connection: trips.append(1) or release(connection))
+    trips, send = [], Connection.send_packed_command
+    monkeypatch.setattr(Connection, "send_packed_command", lambda *given: trips.append(1) or send(*given))
     assert await recalled(memory, "second") == ["units: Celsius"]
     assert len(trips) == 1
     await asyncio.gather(*(recalled(memory, "third") for _ in range(50)))

@@ -140,6 +140,10 @@ class Anthropic(OpenAI):
         return [(use["name"], use["input"], result["content"]) for use, result in pairs]
 
 
+# What Google takes in place of a signature.
+NO_SIGNATURE = "skip_thought_signature_validator"
+
+
 class Google(OpenAI):
     name, model, key_header = "google", "gemini-2.5-flash", "x-goog-api-key"
 
@@ -187,7 +191,7 @@ class Google(OpenAI):
         *_, asked, answered = request["contents"]
         assert (asked["role"], answered["role"]) == ("model", "user")
         parts = [part for part in asked["parts"] if "functionCall" in part]
-        assert parts[0].get("thoughtSignature") == ("c2ln" if thought else None)
+        assert parts[0].get("thoughtSignature") in (["c2ln"] if thought else [None, NO_SIGNATURE])
         calls = [part["functionCall"] for part in parts]
         results = [part["functionResponse"] for part in answered["parts"]]
         assert [call["name"] for call in calls] == [result["name"] for result in results]

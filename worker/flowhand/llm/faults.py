@@ -4,6 +4,7 @@ import re
 import time
 from email.utils import mktime_tz, parsedate_tz
 
+from aiohttp.http import HttpProcessingError
 from langchain_core import exceptions as langchain
 
 from flowhand.errors import Failure
@@ -61,9 +62,9 @@ def as_fault(error: Exception) -> ModelFault:
     """Providers' clients keep the HTTP status in `status_code` or `code`, on the error or on its cause."""
     if isinstance(error, ModelFault):
         return error
-    codes = [
-        getattr(each, name, None) for each in (error, error.__cause__) for name in ("status_code", "code")
-    ]
+    # aiohttp gives a body that was cut off the code 400, which no server sent.
+    sources = [each for each in (error, error.__cause__) if not isinstance(each, HttpProcessingError)]
+    codes = [getattr(each, name, None) for each in sources for name in ("status_code", "code")]
     status = next((code for code in codes if isinstance(code, int) and code >= 400), None)
     if status is None and isinstance(error, langchain.ModelAuthenticationError):
         status = 401
