@@ -144,7 +144,8 @@ class Settings(BaseSettings):
     memory_retention_days: Annotated[float, Field(ge=0)] = Field(30, validation_alias="MEMORY_RETENTION_DAYS")
     memory_db_path: UserPath | None = Field(None, validation_alias="MEMORY_DB_PATH")
 
-    worker_id: Annotated[str, Field(pattern=r"^[\w.-]{1,64}$")] | None = None
+    # With \w, which covers all of Unicode, this pattern would compile to 7 MB.
+    worker_id: Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,64}$")] | None = None
     concurrency: Count = 256
     call_concurrency: Count = 32
     lease_seconds: Seconds = 15

@@ -1,6 +1,8 @@
 """One turn: from a request to its events and its ending."""
 
+import asyncio
 import time
+from collections.abc import Awaitable
 from dataclasses import replace
 from functools import partial
 
@@ -61,8 +63,16 @@ class Turn:
         self._remembered: tuple[Plan, ToolRuns] | None = None
 
     async def run(self) -> Status:
+        profile = self._services.models.profiles.select(self._conversation.user, self._request.node_id)
+        # Its round trips to Redis overlap with those for the history, and with planning.
+        recalling = asyncio.create_task(self._recall(profile))
+        try:
+            return await self._answer(profile, recalling)
+        finally:
+            recalling.cancel()
+
+    async def _answer(self, profile: Profile, recalling: Awaitable[list[Hit]]) -> Status:
         services, request = self._services, self._request
-        profile = services.models.profiles.select(self._conversation.user, request.node_id)
         stored = await self._stored(profile)
         plan = await resumed(await self._plan(profile, stored), self._message, stored, services)
         self._locale = plan.locale
@@ -82,7 +92,7 @@ class Turn:
         else:
             await self._fetch_evidence(plan, subject, runs, policy)
 
-        prompt = await self._prompt(profile, plan, subject, stored)
+        prompt = await self._prompt(profile, plan, subject, stored, await recalling)
         loop = ToolLoop(services, profile, prompt, runs, self._meter, self._say)
         tools = [] if command else policy.offered(plan)
         reply = await answer_or_build(
@@ -200,10 +210,11 @@ class Turn:
             cue.strip().casefold() in message for cue in plan.locale.text("prompt.memory_cues").split(",")
         )
 
-    async def _prompt(self, profile: Profile, plan: Plan, subject: Subject, stored: list[Message]) -> Prompt:
+    async def _prompt(
+        self, profile: Profile, plan: Plan, subject: Subject, stored: list[Message], recalled: list[Hit]
+    ) -> Prompt:
         services = self._services
         values = await placeholder_values(plan, subject, self._request.dynamic_data, services)
-        recalled = await self._recall(profile)
         # Beside the question, a model may take a memory for the user's words. That is worth it only for a
         # small local model, which needs most of a minute to read the history again.
         is_small = profile.tool_calls != "native"

@@ -50,6 +50,7 @@ class BatchingRedis(Redis):
         await super().aclose(close_connection_pool=True)
 
     async def _send_all(self) -> None:
+        await asyncio.sleep(0)  # Tasks that the first caller has just started get to join its batch.
         while batch := [command for command in self._waiting if not command.reply.done()]:
             self._waiting = []
             try:
