@@ -97,15 +97,15 @@ async def more_workers():
 
 
 async def flood():
-    """With the default rate limit, one user sends 5,000 slow requests in 500 conversations at once."""
-    yield "| Another user's first token | Median, ms | Slowest, ms |\n|---|---|---|"
-    async with rig(rate_limit=600) as running:
-        await short_requests(running, 50)
-        for name, count in (("Alone", 0), ("During a flood", 5000)):
+    """With the default rate limit, one user sends slow requests in 500 conversations, all at once."""
+    yield "| Requests in the flood | Another user's first token: median, ms | Slowest, ms |\n|---|---|---|"
+    for count in (0, 1000, 5000):
+        async with rig(rate_limit=600) as running:
+            await short_requests(running, 50)
             for number in range(count):
                 running.send(f"noisy/s{number % 500}", 40, 4)
             delays = []
             for _ in range(30):
                 delays.append((await running.ask("quiet/home", SHORT_TOKENS, 0)).first * 1e3)
                 await asyncio.sleep(0.1)
-            yield f"| {name} | {median(delays):.0f} | {max(delays):.0f} |"
+            yield f"| {count} | {median(delays):.0f} | {max(delays):.0f} |"

@@ -1,6 +1,7 @@
 """The one path that every way in takes: validate, enqueue, and tell the user which it was."""
 
 import asyncio
+import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
@@ -23,6 +24,10 @@ from flowhand.settings import Settings
 from flowhand.store.client import persist
 
 log = structlog.get_logger()
+
+# The limits that hold for all of a user's conversations, and how long one is taken to last unasked.
+_USER_LIMITS = {"limit.rate", "limit.user_tokens"}
+_LIMITED_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,7 @@ class Admission:
         self._metrics = metrics
         self._limits = Limits(settings.max_payload_bytes, settings.max_message_chars, settings.max_json_depth)
         self._throttle = Throttle()
+        self._limited_until: dict[str, float] = {}
         self._dropped: Counter[str] = Counter()
 
     async def admit(self, arrivals: Iterable[Arrival], leading: Callable[[], Awaitable[None]]) -> None:
@@ -64,6 +70,8 @@ class Admission:
 
         Conversations share round trips, and within each the order is kept.
         """
+        now = time.monotonic()
+        self._limited_until = {user: until for user, until in self._limited_until.items() if until > now}
         conversations: dict[Conversation, list[_Request]] = {}
         for request in filter(None, map(self._read, arrivals)):
             conversations.setdefault(request.line.conversation, []).append(request)
@@ -115,13 +123,15 @@ class Admission:
             is_turn, user = request.line.kind == "turn", request.line.conversation.user
             if isinstance(request.verdict, Failure):
                 self._refuse(request, request.verdict)
-            elif limited and is_turn and self._throttle.is_spent(user):
+            elif is_turn and (limited or user in self._limited_until) and self._throttle.is_spent(user):
                 self.drop("flood")  # Its refusal would be throttled, and asking Redis holds up other users.
             else:
                 try:
                     await persist(partial(self._enqueue, request.line, request.verdict, leading))
                 except Failure as failure:
                     limited = is_turn and failure.code == "rate_limited"
+                    if limited and failure.key in _USER_LIMITS:
+                        self._limited_until[user] = time.monotonic() + _LIMITED_SECONDS
                     self._refuse(request, failure)
 
     async def _enqueue(self, line: Line, job: Job, leading: Callable[[], Awaitable[None]]) -> None:
