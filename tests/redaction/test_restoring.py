@@ -1,0 +1,66 @@
+"""An edit of masked text gets its secrets back."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from flowhand.errors import Failure
+from flowhand.redaction import PLACEHOLDER, Redactor
+from tests.redaction.samples import MARKED, plain
+
+redactor = Redactor()
+
+
+CODE = 'const password = "first1";\nconst apiKey = "second2";\nreturn msg;'
+
+
+def test_secrets_follow_their_names_when_lines_move_or_go():
+    moved = f"const apiKey = '{PLACEHOLDER}';\nlet password = '{PLACEHOLDER}';"
+    assert redactor.restore(moved, CODE) == "const apiKey = 'second2';\nlet password = 'first1';"
+    assert redactor.restore(f'const apiKey = "{PLACEHOLDER}";', CODE) == 'const apiKey = "second2";'
+
+
+def test_secrets_follow_their_entries_when_a_list_changes():
+    env = [{"name": "A_TOKEN", "value": "a"}, {"name": "B_TOKEN", "value": "b"}]
+    first, second = redactor.json(env)
+    edited = [{"name": "NEW", "value": "n"}, second | {"type": "str"}, first]
+    assert [entry["value"] for entry in redactor.restore(edited, env)] == ["n", "b", "a"]
+
+
+@pytest.mark.parametrize(
+    ("edited", "original"),
+    [
+        ({"func": f"msg.payload = '{PLACEHOLDER}';"}, {"func": CODE}),
+        ({"func": f"const password = '{PLACEHOLDER}';"}, {"func": "return msg;"}),
+        ({"func": PLACEHOLDER}, {"password": "x"}),
+        ({"func": [PLACEHOLDER]}, {"func": CODE}),
+    ],
+)
+def test_a_placeholder_with_no_value_behind_it_is_refused(edited, original, locales):
+    with pytest.raises(Failure) as refusal:
+        redactor.restore(edited, original)
+    assert refusal.value.code == "invalid_flow"
+    assert refusal.value.values["property"].startswith("func")
+
+
+FRAGMENTS = st.sampled_from(
+    [
+        *"\"'`\\\n :=@{},;&?",
+        "password",
+        "token",
+        " is ",
+        "abc123",
+        "Bearer ",
+        "://",
+        "\\n",
+        PLACEHOLDER,
+        "密码是",
+    ]
+)
+
+
+@given(st.lists(FRAGMENTS | st.text(max_size=3) | st.sampled_from([plain(m) for m in MARKED])).map("".join))
+def test_masking_twice_changes_nothing_and_restoring_undoes_it(text):
+    shown = redactor.text(text)
+    assert redactor.text(shown) == shown
+    assert redactor.restore(shown, text) == text
