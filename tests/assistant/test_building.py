@@ -137,7 +137,8 @@ async def test_a_guided_model(bench, model, pool, user):
     first, second = model.requests
     assert '["plant/boiler/temp", "plant/alarms", "?"]' in json.dumps(first["response_format"])
     assert "javascript_syntax" in second["messages"][-1]["content"]
-    assert f"/approve {done['proposals'][0]['proposalId']}" in done["text"]
+    assert done["text"].startswith(done["proposals"][0]["summary"])
+    assert "/approve" not in done["text"]  # Nobody may approve here.
 
     # Repairs are bounded, and the prompt starts as it did before.
     model.will(says("no"), says("[]"), says("{}"))

@@ -102,7 +102,7 @@ class GuidedBuild:
     def _proposed_before(self) -> str:
         """The request behind a proposal that was the last thing said, which "make it 90" then refers to."""
         history = self._loop.prompt.history
-        if len(history) < 2 or "/approve" not in history[-1][1]:
+        if len(history) < 2 or "/reject" not in history[-1][1]:
             return ""
         return "\n".join(thread(history[-2][1], history[:-2], self._locale))
 
