@@ -115,6 +115,18 @@ async def test_scenario(plan, message, asked, scenario):
     assert (await plan(message, scenario=asked)).scenario == scenario
 
 
+@pytest.mark.parametrize(
+    ("message", "previous", "scenario"),
+    [
+        ("And what about QoS 2?", "learning", "learning"),
+        ("Thank you, goodbye", "learning", "general"),
+        ("And what about QoS 2?", "since-removed", "general"),
+    ],
+)
+async def test_a_follow_up_with_no_hint_stays_in_its_scenario(plan, message, previous, scenario):
+    assert (await plan(message, previous_scenario=previous)).scenario == scenario
+
+
 @given(st.text() | st.text('aя字の한 ,.?`{}"[\n\ud800*^$'))
 def test_any_text_gets_a_plan(planner, message):
     planning = planner.plan(message, language=None, scenario=None, previous_language=None, literal=False)

@@ -164,6 +164,7 @@ class Turn:
             language=request.language,
             scenario=request.scenario and self._services.redactor.text(request.scenario),
             previous_language=stored[-1].language if stored else None,
+            previous_scenario=stored[-1].scenario if stored else None,
             literal=request.literal,
         )
         if profile.scenarios and plan.scenario not in profile.scenarios:

@@ -29,6 +29,7 @@ _LEANINGS: dict[Intent, dict[str, float]] = {
 _SHIPPED = {GENERAL, "learning", "solution", "integration", "development", "configuration", "management"}
 # An operator's scenario is about one site, so its hints say more than any shipped word does.
 _OPERATORS_HINT = 4.0
+_FOLLOW_UP = 0.5
 
 
 @dataclass(frozen=True)
@@ -73,9 +74,12 @@ class Keywords:
             tools=tuple(dict.fromkeys(tool for keyword in keywords for tool in _tools(keyword))),
         )
 
-    def suggest(self, text: str, intent: Intent) -> str:
+    def suggest(self, text: str, intent: Intent, previous: str | None = None) -> str:
+        """Chat with no hint stays in the `previous` scenario, whose prompt the model's server has cached."""
         line = " " + re.sub(r"[^\w.'-]+|(?<=[^ -~])(?=[a-z])", " ", fold(text)) + " "
         scores = dict(_LEANINGS[intent])
+        if intent == "chat" and previous:
+            scores[previous] = _FOLLOW_UP
         for hint, key in self._hints:
             if hint in line or (not hint.isascii() and hint in text):
                 # Between equal counts, the longer phrase is the more telling.

@@ -52,6 +52,7 @@ class Planner:
         scenario: str | None,
         previous_language: str | None,
         literal: bool,
+        previous_scenario: str | None = None,
     ) -> Plan:
         reader = self._reader
         if not reader or reader.locales[ENGLISH] is not self._locales.english:  # A refresh replaces them all.
@@ -77,7 +78,9 @@ class Planner:
             # The request's language is the one to answer in. The message may be written in another.
             read_as = tag if written_in is None else written_in
             intent, stage = await decide(text, read_as, reader, self._meaning, self._embedder)
-        chosen = matched.scenario or asked or scenario or keywords.suggest("" if literal else text, intent)
+        before = previous_scenario if previous_scenario in reader.locales[tag].scenarios else None
+        hinted = ("", intent, None) if literal else (text, intent, before)
+        chosen = matched.scenario or asked or scenario or keywords.suggest(*hinted)
         return Plan(
             reader.locales[tag], answer_language, chosen, intent, matched.preface, matched.tools, stage
         )
