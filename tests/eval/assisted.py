@@ -34,6 +34,8 @@ class Assisted:
         user = self._user
         request_id = await user.send(message, to, **fields)
         (done, *_) = await user.until(lambda: user.on(f"chat/{to}/answer", request_id), self._patience)
+        if (error := done.get("error")) and error["code"] in ("model_unavailable", "model_auth"):
+            raise RuntimeError(error["message"])  # An outage is no result, and the next run resumes here.
         record["said"] = done["text"] or done.get("error")
         record["outputTokens"] = record.get("outputTokens", 0) + done["usage"]["outputTokens"]
         record["events"] = record.get("events", []) + [
