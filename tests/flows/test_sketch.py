@@ -13,7 +13,7 @@ from flowhand.flows.palette import NodeType, Palette, Reference, stock_palette
 from flowhand.flows.sketch.addresses import Known, Mentions, Unnamed
 from flowhand.flows.sketch.compiler import compile_sketch
 from flowhand.flows.sketch.expansion import typed_value
-from flowhand.flows.sketch.mending import mends, tidied
+from flowhand.flows.sketch.mending import mends
 from flowhand.flows.sketch.packages import missing_packages
 from flowhand.flows.sketch.revision import Edit, Revision
 from flowhand.flows.sketch.steps import FILTERS, STARTS, TAKES, Sketch
@@ -23,7 +23,7 @@ HOME = {"id": BROKER, "type": "mqtt-broker", "name": "Home", "broker": "localhos
 HEAR, SAY = {"do": "on_mqtt", "topic": "a/in"}, {"do": "publish", "topic": "b/out"}
 SAMPLES = {"topic": "a/in", "method": "post", "path": "hook", "time": "7:05", "days": "weekends"}
 SAMPLES |= {"field": "temp", "is": ">", "value": 3, "amount": 2, "unit": "minutes"}
-SAMPLES |= {"formula": "value * 2", "code": "msg.payload++"}
+SAMPLES |= {"formula": "value * 2", "code": "msg.payload++", "from": "kelvin", "to": "fahrenheit"}
 PALETTE = Palette(
     [
         *stock_palette(),
@@ -170,12 +170,6 @@ def test_only_addresses_that_somebody_named_get_through():
     vetted = known.vetted({"steps": steps, "broker": "pi.lan"})
     assert [step["topic"] for step in vetted["steps"][:-1]] == [*topics[:3], "?", "?"]
     assert (vetted["steps"][-1]["properties"]["host"], vetted["broker"]) == ("?", "?")
-
-
-def test_a_small_models_slips_are_mended():
-    steps = [HEAR, {"do": "compute", "formula": "watts / 2"}, SAY, SAY, SAY | {"topic": "a/in"}]
-    _, compute, *outputs = tidied(Sketch.model_validate({"label": "", "steps": steps}), ["watts"]).steps
-    assert (compute.formula, [step.topic for step in outputs]) == ("value.watts / 2", ["b/out", "?"])
 
 
 def deployed_tab(*nodes):

@@ -18,6 +18,7 @@ from flowhand.flows.sketch.steps import (
     Operator,
     Unit,
 )
+from flowhand.flows.sketch.units import UNITS
 
 Schema = dict[str, Any]
 
@@ -34,6 +35,8 @@ class Choices:
     any_field: bool = False
     # Contributed node types that the request names.
     types: Sequence[str] = ()
+    # Steps and edits that the request gives no reason for.
+    withheld: frozenset[str] = frozenset()
 
     def sketch(self) -> Schema:
         paths = self.mentions.paths
@@ -59,8 +62,9 @@ class Choices:
             serves = any(node["type"] == "http in" for node in revision.handles.values())
             step = {"anyOf": self._steps([*FILTERS, *OUTPUTS], serves=serves)}
             edits.append(_object(op=_one_of(["insert"]), step=step, before=receivers))
-            edits.append(_object(op=_one_of(["connect", "disconnect"]), what=senders, to=receivers))
-        if revision.handles:
+            wiring = [op for op in ("connect", "disconnect") if op not in self.withheld]
+            edits.append(_object(op=_one_of(wiring), what=senders, to=receivers))
+        if revision.handles and "remove" not in self.withheld:
             edits.append(_object(op=_one_of(["remove"]), what=_one_of(revision.handles)))
         if may_delete or not edits:
             edits.append(_object(op=_one_of(["delete_flow"])))
@@ -68,7 +72,7 @@ class Choices:
 
     def _steps(self, names: Iterable[str], *, serves: bool = False) -> list[Schema]:
         absent = {"respond": not serves, "take": not (self.mentions.fields or self.any_field)}
-        names = [name for name in names if not absent.get(name)]
+        names = [name for name in names if not absent.get(name) and name not in self.withheld]
         return [
             _object(do=_one_of([name]), **{part: self._property(part) for part in TAKES[name]})
             for name in (*names, *(["node"] if self.types else []))
@@ -90,6 +94,8 @@ class Choices:
             "amount": _NUMBER,
             "number": _NUMBER,
             "unit": _one_of(get_args(Unit)),
+            "from": _one_of(UNITS),
+            "to": _one_of(UNITS),
             "type": _one_of(self.types),
             "properties": {"type": "object"},
         }.get(name, _TEXT)

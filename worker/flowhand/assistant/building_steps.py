@@ -11,6 +11,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from pydantic import ValidationError
 
+from flowhand.assistant.building_cues import withheld
 from flowhand.assistant.building_request import cues, has_cue, thread
 from flowhand.assistant.building_schemas import Choices, Schema
 from flowhand.assistant.tool_loop import ToolLoop
@@ -21,9 +22,10 @@ from flowhand.flows.graph import Graph, home_of, text, title_of
 from flowhand.flows.palette import Palette
 from flowhand.flows.sketch.addresses import Known, Mentions, Unnamed, related_topics
 from flowhand.flows.sketch.compiler import compile_sketch
-from flowhand.flows.sketch.mending import mends, tidied
+from flowhand.flows.sketch.mending import mends
 from flowhand.flows.sketch.packages import missing_packages
 from flowhand.flows.sketch.revision import Edits, Revision
+from flowhand.flows.sketch.slips import signed, tidied
 from flowhand.flows.sketch.steps import OUTPUTS, Sketch
 from flowhand.intent.plan import Plan
 from flowhand.llm.models import Question
@@ -47,7 +49,7 @@ Action = tuple[str, dict[str, Any]]
 class GuidedBuild:
     def __init__(self, loop: ToolLoop, plan: Plan, message: str) -> None:
         self._loop, self._intent, self._locale = loop, plan.intent, plan.locale
-        self._services = loop.services
+        self._services, self._has_locale = loop.services, plan.answer_language is None
         self._said = thread(message, loop.prompt.history, plan.locale)
         self._notes = "\n".join([*loop.prompt.background, *loop.prompt.passing])
         self._graph, self._palette = Graph([]), Palette([])
@@ -141,7 +143,9 @@ class GuidedBuild:
         lines = [self._notes[-_NOTES_CHARS:]] if "\n- " in self._notes else []
         lines += [self._locale.text("building.known_topics", topics=", ".join(others))] if others else []
         lines += [self._describe(name) for name in types]
-        return Choices(mentions, any_field, types), lines
+        # In a language with no locale there are no cues to go by.
+        unfit = withheld(self._request, named.addresses, self._services.locales) if self._has_locale else ()
+        return Choices(mentions, any_field, types, frozenset(unfit)), lines
 
     def _describe(self, name: str) -> str:
         properties = json.dumps(self._palette.types[name].defaults, separators=(",", ":"))[:200]
@@ -157,7 +161,8 @@ class GuidedBuild:
         draft = {"label": written.get("label", ""), "steps": steps}
         if choices.mentions.brokers:
             draft["broker"] = choices.mentions.brokers[0]
-        sketch = tidied(Sketch.model_validate(self._known(choices).vetted(draft)), choices.mentions.fields)
+        sketch = Sketch.model_validate(self._known(choices).vetted(draft))
+        sketch = tidied(sketch, self._request, choices.mentions, any_field=choices.any_field)
         if sketch.steps[-1].do not in (*OUTPUTS, "node"):
             raise Failure("invalid_flow", "building.no_output")
         # Here, so that a missing address is a question to the user and not a failed tool.
@@ -197,7 +202,7 @@ class GuidedBuild:
         for edit in Edits.model_validate(written).edits:
             if edit.op == "delete_flow":
                 return "delete-flow", {"id": tab}
-            revision.apply(edit, known)
+            revision.apply(edit.model_copy(update={"to": signed(edit.to, self._request)}), known)
         if not (changes := revision.changes()):
             raise Failure("invalid_request", "building.no_change")
         return "update-flow", {"id": tab, "changes": changes}

@@ -16,8 +16,8 @@ Starts: on_mqtt(topic), on_http(method, path), every(amount, unit), at(time "07:
 Filters: if(field, is, value), else, stays(field, is, value, amount, unit: passes once the condition has \
 held that long), silent_for(amount, unit: passes when messages stop), only_changes, delay(amount, unit), \
 at_most_every(amount, unit).
-Values: take(field), set(message), compute(formula: JavaScript over `value`), count, average(amount), \
-code(code: a function node's body).
+Values: take(field), set(message), convert(from, to), compute(formula: JavaScript over `value`), count, \
+average(amount), code(code: a function node's body).
 Outputs: publish(topic, message), respond(message), request(method, url, message), debug(message). The step \
 after an output gets the same message as it did, but after a GET request gets the reply.
 Any installed node or config node: node(type, properties).

@@ -7,6 +7,7 @@ from typing import Any
 
 from flowhand.flows.export import Node
 from flowhand.flows.sketch.steps import WHOLE, Step
+from flowhand.flows.sketch.units import conversion
 
 OPERATORS = {">": "gt", ">=": "gte", "<": "lt", "<=": "lte", "==": "eq", "!=": "neq", "contains": "cont"}
 _DAYS = {"daily": "0123456", "weekdays": "12345", "weekends": "06"} | {
@@ -92,6 +93,10 @@ def _function(code: str, title: str = "") -> list[Node]:
     return [{"type": "function", "name": title, "func": code, "outputs": 1}]
 
 
+def _formula(formula: str, title: str) -> list[Node]:
+    return _function(f"const value = msg.payload;\nmsg.payload = {formula};\nreturn msg;", title)
+
+
 def _inject(**when: Any) -> list[Node]:
     return [{"type": "inject", "props": [{"p": "payload"}], "payload": "", "payloadType": "date", **when}]
 
@@ -150,9 +155,8 @@ _ROWS: dict[str, Callable[[Step], list[Node]]] = {
     "take": lambda step: (
         [] if (name := property_of(step.field)) == "payload" else [setter("payload", name, "msg", step.field)]
     ),
-    "compute": lambda step: _function(
-        f"const value = msg.payload;\nmsg.payload = {step.formula};\nreturn msg;", step.formula[:40]
-    ),
+    "convert": lambda step: _formula(conversion(step.source, step.to), f"{step.source} → {step.to}"),
+    "compute": lambda step: _formula(step.formula, step.formula[:40]),
     "count": lambda step: _function(_COUNT, "+1"),
     "average": lambda step: _function(_AVERAGE % max(step.amount, 1), f"⌀ {number(step.amount)}"),
     "code": lambda step: _function(sending(step.code)),

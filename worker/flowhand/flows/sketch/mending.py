@@ -1,44 +1,14 @@
 """Mends the faults that have only one remedy, with no model."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from flowhand.flows.export import Node
 from flowhand.flows.findings import Finding
 from flowhand.flows.fresh import new_id
 from flowhand.flows.graph import Graph, id_of, items, ports_of, text
-from flowhand.flows.sketch.steps import UNKNOWN, WHOLE, Sketch, Step
 
 Change = dict[str, Any]
-
-
-def tidied(sketch: Sketch, fields: Sequence[str]) -> Sketch:
-    """Without the slips of a small model. `fields` are those that the payload is known to have."""
-    heard = {step.topic for step in sketch.steps if step.do == "on_mqtt"}
-    steps: list[Step] = []
-    taken = ""
-    for step in sketch.steps:
-        # Offered only one topic, it publishes to that one instead of saying that it knows no other.
-        if step.do == "publish" and step.topic in heard:
-            step = step.model_copy(update={"topic": UNKNOWN})
-        if step not in steps[-1:]:
-            steps.append(_with_fields(step, fields, taken))
-        taken = step.field if step.do == "take" else taken
-    return sketch.model_copy(update={"steps": steps})
-
-
-def _with_fields(step: Step, fields: Sequence[str], taken: str) -> Step:
-    """Once a field has been taken, it is the whole value."""
-    mended: dict[str, str] = {}
-    if taken and step.field == taken:
-        mended["field"] = WHOLE
-    if taken and isinstance(step.message, str):
-        mended["message"] = step.message.replace(f"{{{{{taken}}}}}", f"{{{{{WHOLE}}}}}")
-    if step.formula:
-        names = {field: WHOLE if field == taken else f"{WHOLE}.{field}" for field in fields if field != WHOLE}
-        mended["formula"] = re.sub(r"[\w.]+", lambda word: names.get(word[0], word[0]), step.formula)
-    return step.model_copy(update=mended)
 
 
 def mends(findings: Iterable[Finding], graph: Graph) -> list[Change]:

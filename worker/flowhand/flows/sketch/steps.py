@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from flowhand.flows.sketch.units import UNITS, conversion
+
 # In place of a topic, URL or host that nobody has named.
 UNKNOWN = "?"
 # In place of a field's name: the whole payload.
@@ -20,6 +22,7 @@ FILTERS = {
     "delay": _DURATION,
     "at_most_every": _DURATION,
     "take": ("field",),
+    "convert": ("from", "to"),
     "compute": ("formula",),
     "count": (),
     "average": ("amount",),
@@ -68,6 +71,8 @@ class Step(BaseModel):
     value: bool | int | float | str = ""
     amount: float = Field(1, gt=0)
     unit: Unit = "seconds"
+    source: str = Field("", alias="from", description=f"Like `to`, one of {' '.join(UNITS)}")
+    to: str = ""
     formula: str = ""
     code: str = ""
     message: str | int | float | bool | dict[str, Any] | list[Any] | None = None
@@ -88,6 +93,8 @@ class Step(BaseModel):
         for name in TAKES[self.do]:
             if name not in _OPTIONAL and (name not in given or (given[name] == "" and name != "value")):
                 raise ValueError(f"{self.do} needs {name}")
+        if self.do == "convert":
+            conversion(self.source, self.to)
         if self.seconds > _LONGEST_SECONDS:
             raise ValueError("a timer runs for 24 days at most")
         return self

@@ -1,0 +1,24 @@
+"""Which steps a request's words leave on offer to a guided model."""
+
+import pytest
+
+from flowhand.assistant.building_cues import withheld
+
+
+@pytest.mark.parametrize(
+    ("said", "offered", "kept_back"),
+    [
+        ("Warn when it is above 9", "if", "compute"),
+        ("Double it, and warn when that is above 9", "compute", "delay"),
+        ("I want it in furlongs", "compute", "count"),
+        ("Pass it on after 30s", "delay", "average"),
+        ("Tell the admin", "publish", "every"),
+        ("Forward count/minutes", "publish", "count"),
+        ("Nur bei Änderungen weiterleiten", "only_changes", "stays"),
+        ("Ждать 5 минут", "delay", "remove"),
+        ("フィルターを削除して", "remove", "delay"),
+        ("최근 값의 평균", "average", "compute"),
+    ],
+)
+def test_a_step_needs_a_reason(said, offered, kept_back, locales):
+    assert {offered, kept_back} & withheld(said, ["count/minutes"], locales) == {kept_back}

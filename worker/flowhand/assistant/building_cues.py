@@ -1,0 +1,43 @@
+"""Reads from a request's words which steps it gives no reason for. A small model would use them anyway."""
+
+import re
+from collections.abc import Iterable
+
+from flowhand.assistant.building_request import cues
+from flowhand.flows.sketch.steps import TAKES
+from flowhand.locales.locale import Locale
+
+_TIMED = tuple(name for name, parts in TAKES.items() if "unit" in parts)
+# The cue without which these steps and edits are not offered.
+_NEEDS = {
+    "time": _TIMED,
+    "count": ("count",),
+    "average": ("average",),
+    "change": ("only_changes",),
+    "removal": ("remove", "disconnect"),
+}
+_CALCULATING = ("compute", "convert", "code")
+_SHORT_DURATION = re.compile(r"\d ?(?:ms|s|m|h|с|ч)(?![^\W\d])")
+
+
+def withheld(request: str, addresses: Iterable[str], locales: Iterable[Locale]) -> frozenset[str]:
+    """Every locale's cues count, since a request need not be in the language that it names."""
+    for address in sorted(addresses, key=len, reverse=True):
+        request = request.replace(address, " ")
+    words, every = request.casefold(), list(locales)
+
+    def says(kind: str) -> bool:
+        return any(_starts_word(cue, words) for each in every for cue in cues(each, f"building.cues.{kind}"))
+
+    names = {name for kind, needing in _NEEDS.items() if not says(kind) for name in needing}
+    if _SHORT_DURATION.search(words):
+        names -= {*_TIMED}
+    # A calculation can be asked for in too many ways to list, so it goes only when another step fits.
+    if any(map(says, ("comparison", "time", "count", "average", "change"))) and not says("calculation"):
+        names.update(_CALCULATING)
+    return frozenset(names)
+
+
+def _starts_word(cue: str, words: str) -> bool:
+    """Chinese, Japanese and Korean have no start of a word to go by."""
+    return bool(re.search(rf"(?<![a-zà-ÿа-я]){re.escape(cue)}", words)) if cue < "\u2e80" else cue in words

@@ -1,0 +1,36 @@
+"""Units of measure. Models get a conversion's formula backwards, so they only name its two ends."""
+
+# For each quantity: a reading, plus the offset, times the factor, is in the first unit.
+_QUANTITIES: tuple[dict[str, tuple[float, float]], ...] = (
+    {"celsius": (0, 1), "fahrenheit": (-32, 5 / 9), "kelvin": (-273.15, 1)},
+    *(
+        {name: (0, factor) for name, factor in factors.items()}
+        for factors in (
+            {"W": 1, "kW": 1e3, "MW": 1e6},
+            {"Wh": 1, "kWh": 1e3, "MWh": 1e6},
+            {"V": 1, "mV": 1e-3},
+            {"A": 1, "mA": 1e-3},
+            {"m": 1, "mm": 1e-3, "cm": 1e-2, "km": 1e3, "inch": 0.0254, "foot": 0.3048, "mile": 1609.344},
+            {"m/s": 1, "km/h": 1 / 3.6, "mph": 0.44704, "knot": 1852 / 3600},
+            {"Pa": 1, "hPa": 100, "kPa": 1e3, "mbar": 100, "bar": 1e5, "psi": 6894.757293168},
+            {"litre": 1, "ml": 1e-3, "m3": 1e3},
+            {"kg": 1, "g": 1e-3, "lb": 0.45359237},
+        )
+    ),
+)
+UNITS = tuple(name for quantity in _QUANTITIES for name in quantity)
+
+
+def conversion(source: str, target: str) -> str:
+    """JavaScript over `value`. Twelve digits keep 0.30000000000000004 out of the result."""
+    quantity = next((each for each in _QUANTITIES if source in each and target in each), None)
+    if quantity is None:
+        raise ValueError(f"{source} cannot be converted to {target}; use compute")
+    (offset, factor), (back, divisor) = quantity[source], quantity[target]
+    reading = f"(Number(value) {_plus(offset)})" if offset else "value"
+    scaled = f"{reading} * {factor / divisor:.15g}"
+    return f"Number(({scaled}{f' {_plus(-back)}' if back else ''}).toPrecision(12))"
+
+
+def _plus(amount: float) -> str:
+    return f"{'-' if amount < 0 else '+'} {abs(amount):g}"
