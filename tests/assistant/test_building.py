@@ -162,6 +162,13 @@ async def test_a_guided_model(bench, model, pool, user):
     model.will(edits({"op": "delete_flow"}))
     assert (await user.ask("Delete this flow", "ann/gone", **SELECTED))["proposals"][0]["diff"]["removed"]
 
+    # The choice of a tool has no bound that Ollama's grammar cannot hold.
+    model.will(says('{"tool": "none", "arguments": {}}'))
+    await user.ask("Remember that my boiler is blue", "ann/note")
+    choice = json.dumps(model.requests[-2]["response_format"])
+    assert "search_memory" in choice
+    assert "maxLength" not in choice
+
     # A fault with one remedy needs no model.
     await bench.prepare(task := TASKS["co2-never-warns"])
     asked = len(model.requests)

@@ -3,6 +3,7 @@
 import pytest
 
 from flowhand.assistant.building_cues import withheld
+from flowhand.assistant.building_request import orders_repair
 
 
 @pytest.mark.parametrize(
@@ -22,3 +23,18 @@ from flowhand.assistant.building_cues import withheld
 )
 def test_a_step_needs_a_reason(said, offered, kept_back, locales):
     assert {offered, kept_back} & withheld(said, ["count/minutes"], locales) == {kept_back}
+
+
+@pytest.mark.parametrize(
+    ("said", "language", "orders"),
+    [
+        ("The lamp stays dark. Please fix it!", "en", True),
+        ("Die Lampe bleibt dunkel, bitte reparieren.", "de", True),
+        ("ランプが点きません。このフローを直してください。", "ja", True),
+        ("The lamp stays dark. Don't fix it, only explain.", "en", False),
+        ("Make a lamp flow, fixture 3 first", "en", False),
+        ("The lamp stays dark. Fix it how?", "en", False),
+    ],
+)
+def test_only_a_closing_order_is_a_repair(said, language, orders, locales):
+    assert orders_repair(said, locales.get(language)) == orders

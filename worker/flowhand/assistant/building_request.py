@@ -1,5 +1,6 @@
 """A request for a flow may take several messages, when something had to be asked."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -22,6 +23,17 @@ def has_cue(message: str, locale: Locale, key: str) -> bool:
     return any(cue in folded for cue in cues(locale, key))
 
 
+def orders_repair(message: str, locale: Locale) -> bool:
+    """ "Fix it" at the end outweighs the symptoms before it, which read like a query or like a new flow."""
+    last = re.split(r"[.!?,;:]\s|[\n\u3002\uff01\uff0c\uff1f]", message.strip().rstrip(".!\u3002\uff01"))[-1]
+    last = last.strip().casefold()
+    return not _asks(last) and any(
+        # Chinese, Japanese and Korean put other words before the verb.
+        cue in last if cue >= "\u2e80" else re.match(rf"{re.escape(cue)}\w{{0,2}}\b", last)
+        for cue in cues(locale, "building.cues.repair")
+    )
+
+
 def thread(message: str, history: Sequence[tuple[str, str]], locale: Locale) -> list[str]:
     """The user's messages that make up the request, oldest first."""
     said, past = [message], list(history)
@@ -35,6 +47,8 @@ def thread(message: str, history: Sequence[tuple[str, str]], locale: Locale) -> 
 
 async def resumed(plan: Plan, message: str, stored: Sequence[Message], services: Services) -> Plan:
     """ "It's hall/light" has the intent of the request that it completes."""
+    if plan.intent in ("query", "create_flow") and orders_repair(message, plan.locale):
+        return replace(plan, intent="modify_flow")
     if plan.stage == "literal" or not stored:
         return plan
     said = thread(message, [(past.role, past.content) for past in stored], plan.locale)

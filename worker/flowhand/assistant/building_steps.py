@@ -108,8 +108,8 @@ class GuidedBuild:
             return ""
         return "\n".join(thread(history[-2][1], history[:-2], self._locale))
 
-    def _choices(self) -> tuple[Choices, list[str]]:
-        """With the lines that tell the model of those that are not in the request."""
+    def _choices(self, shown: str = "") -> tuple[Choices, list[str]]:
+        """With the lines that tell the model of those that are neither in the request nor `shown`."""
         named, recalled = self._mentions(self._request), Mentions.of(self._notes)
         if (
             len(self._said) > 1
@@ -141,7 +141,8 @@ class GuidedBuild:
         ][:_MOST_FINDINGS]
         any_field = not named.fields and has_cue(self._request, self._locale, "building.cues.field")
         lines = [self._notes[-_NOTES_CHARS:]] if "\n- " in self._notes else []
-        lines += [self._locale.text("building.known_topics", topics=", ".join(others))] if others else []
+        if unseen := [topic for topic in others if json.dumps(topic, ensure_ascii=False) not in shown]:
+            lines.append(self._locale.text("building.known_topics", topics=", ".join(unseen)))
         lines += [self._describe(name) for name in types]
         # In a language with no locale there are no cues to go by.
         unfit = withheld(self._request, named.addresses, self._services.locales) if self._has_locale else ()
@@ -182,10 +183,10 @@ class GuidedBuild:
                 return self._proposed(outcome.proposal)
         nodes = self._services.redactor.json(self._graph.members(tab))
         fresh = partial(Revision, nodes, self._graph, self._palette)
-        choices, lines = self._choices()
+        choices, lines = self._choices(outline := fresh().outline(self._locale.text("building.nowhere")))
         errors = [finding for finding in findings if finding.severity == "error"][:_MOST_FINDINGS]
         faults = [self._services.redactor.text(each.render(self._locale)["message"]) for each in errors]
-        shown = [fresh().outline(self._locale.text("building.nowhere")), *faults, *lines, self._request]
+        shown = [outline, *faults, *lines, self._request]
         schema = choices.edits(
             fresh(), may_delete=has_cue(self._request, self._locale, "building.cues.delete")
         )

@@ -100,12 +100,25 @@ def _signature(function: dict[str, Any]) -> str:
 def _choice_schema(functions: list[dict[str, Any]]) -> dict[str, Any]:
     def option(name: str, parameters: dict[str, Any]) -> dict[str, Any]:
         # A reference inside a tool's own schema would point nowhere from here.
-        arguments = {"type": "object"} if "$defs" in parameters else parameters
+        arguments = {"type": "object"} if "$defs" in parameters else _unbounded(parameters)
         properties = {"tool": {"enum": [name]}, "arguments": arguments}
         return {"type": "object", "properties": properties, "required": list(properties)}
 
     options = [option(function["name"], function["parameters"]) for function in functions]
     return {"anyOf": [option(_NO_TOOL, {"type": "object", "properties": {}}), *options]}
+
+
+def _unbounded(schema: Any) -> Any:
+    """Ollama spells a maximum out in its grammar, and crashes on a large one. The tool checks them."""
+    if isinstance(schema, list):
+        return [_unbounded(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        key: _unbounded(value)
+        for key, value in schema.items()
+        if key not in ("maxLength", "maxItems", "pattern") or isinstance(value, dict)
+    }
 
 
 def _chosen(text: str) -> Call | None:
