@@ -4,7 +4,7 @@
 _QUANTITIES: tuple[dict[str, tuple[float, float]], ...] = (
     {"celsius": (0, 1), "fahrenheit": (-32, 5 / 9), "kelvin": (-273.15, 1)},
     *(
-        {name: (0, factor) for name, factor in factors.items()}
+        {name: (0.0, factor) for name, factor in factors.items()}
         for factors in (
             {"W": 1, "kW": 1e3, "MW": 1e6},
             {"Wh": 1, "kWh": 1e3, "MWh": 1e6},
