@@ -1,11 +1,12 @@
 """Accuracy and cost of intent and language detection: `python -m tests.benchmarks.intent [FILE.jsonl]`.
 
-It cross-validates on the shipped examples, then tests on FILE, whose lines have text, language and intent.
-No message is given its language.
+It cross-validates on the shipped examples, then tests on the held-out messages and on FILE, whose lines have
+text, language and intent. No message is given its language.
 """
 
 import asyncio
 import json
+import os
 import sys
 import time
 import tracemalloc
@@ -13,12 +14,15 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from flowhand.intent.learned import Learned
 from flowhand.intent.planner import Planner
 from flowhand.llm.embeddings import Embedder
 from flowhand.locales.catalogue import Locales
 from flowhand.settings import Settings
 
 FOLDS = 5
+# Only ever measured: no example, cue or constant may be chosen by looking at these.
+HELD_OUT = Path(__file__).parents[1] / "intent" / "held_out.jsonl"
 
 
 class LocalesWithout(Locales):
@@ -38,6 +42,20 @@ class LocalesWithout(Locales):
             self._locales[locale.tag] = replace(locale, intent=intent_file)
 
 
+class ShippedVectors:
+    """The local model for messages that are examples, whose vectors need not be computed again."""
+
+    def __init__(self, embedder):
+        from flowhand.intent import vectors  # Not before `main` has limited numpy's threads.
+
+        self.name, self.ready, self.cache_dir = embedder.name, embedder.ready, embedder.cache_dir
+        self._rows, self._key = vectors.read(vectors.SHIPPED), vectors.key
+
+    async def embed(self, texts):
+        rows = (self._rows[self._key(self.name, text)].astype("float32") for text in texts)
+        return [row / (row @ row) ** 0.5 for row in rows]
+
+
 def read_labelled(path):
     return [json.loads(line) for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
 
@@ -46,10 +64,18 @@ async def plan(planner, text):
     return await planner.plan(text, language=None, scenario=None, previous_language=None, literal=False)
 
 
-async def predict(locales, embedder, rows):
-    planner = Planner(locales, embedder)
+async def predict(locales, embedder, rows, known=None):
+    planner = Planner(locales, embedder, known)
     await planner.prepare()
     return [(row, await plan(planner, row["text"])) for row in rows]
+
+
+async def cross_validate(embedder):
+    """Each fold learns from nothing, since the shipped weights have seen every example."""
+    results = []
+    for locales in map(LocalesWithout, range(FOLDS)):
+        results += await predict(locales, ShippedVectors(embedder), locales.held_out, Learned())
+    return results
 
 
 def accuracy(results):
@@ -82,14 +108,17 @@ def report(title, results):
 
 
 async def cost(embedder):
-    locales = LocalesWithout(0)
+    locales = Locales()
     planner = Planner(locales, embedder)
+    print(f"Embeddings {embedder.name}: cost")
     start = time.process_time()
     await planner.prepare()
     print(f"  start-up {time.process_time() - start:.1f} s of CPU")
+    for locale in locales:  # A language's cues are indexed at its first message.
+        await plan(planner, locale.intent.examples["query"][0])
     pasted = "why does this fail? " + json.dumps([{"id": f"n{n}", "type": "debug"} for n in range(300)])
     for name, texts in (
-        ("message", [row["text"] for row in locales.held_out]),
+        ("message", [row["text"] for row in read_labelled(HELD_OUT)]),
         (
             "10,000 characters of prose",
             [f"{n} the pump stops, then it starts again. " * 250 for n in range(20)],
@@ -109,17 +138,15 @@ async def cost(embedder):
 
 
 async def main(files):
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As in a worker.
     for mode in ("off", "local"):
         embedder = Embedder(Settings(embeddings=mode))
         await embedder.load()
         if mode != "off" and not embedder.ready:
             sys.exit("The embedding model is unavailable.")
-        results = []
-        for locales in map(LocalesWithout, range(FOLDS)):
-            results += await predict(locales, embedder, locales.held_out)
-        report(f"Embeddings {mode}: cross-validation", results)
         await cost(embedder)
-        for file in files:
+        report(f"Embeddings {mode}: cross-validation", await cross_validate(embedder))
+        for file in (HELD_OUT, *files):
             report(f"Embeddings {mode}: {file.name}", await predict(Locales(), embedder, read_labelled(file)))
 
 

@@ -3,9 +3,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from flowhand.intent import vectors
+from flowhand.intent import learned, vectors
 from flowhand.intent.planner import Planner
-from flowhand.intent.reader import examples
+from flowhand.intent.reader import Reader, examples
+from flowhand.intent.text import prose, tokens
 from flowhand.llm.embeddings import LOCAL_MODEL, Embedder, EmbeddingsUnavailable
 from flowhand.settings import Settings
 from tests.benchmarks import intent as measure
@@ -29,17 +30,30 @@ def assert_on_target(results):
     assert measure.language_accuracy(results) >= 0.95
 
 
+async def test_on_the_held_out_messages(locales, embedder):
+    assert_on_target(await measure.predict(locales, embedder, measure.read_labelled(measure.HELD_OUT)))
+
+
+def test_no_held_out_message_is_an_example(locales):
+    known = {tuple(tokens(text)) for locale in locales for text, _ in examples(locale)}
+    held_out = [row["text"] for row in measure.read_labelled(measure.HELD_OUT)]
+    assert [text for text in held_out if tuple(tokens(prose(text))) in known] == []
+
+
 @pytest.mark.skipif(not SAMPLE.exists(), reason="no labelled sample beside the repository")
 async def test_on_the_sample(locales, embedder):
     assert_on_target(await measure.predict(locales, embedder, measure.read_labelled(SAMPLE)))
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(600)
 async def test_by_cross_validation(embedder):
-    results = []
-    for locales in map(measure.LocalesWithout, range(measure.FOLDS)):
-        results += await measure.predict(locales, embedder, locales.held_out)
-    assert_on_target(results)
+    assert_on_target(await measure.cross_validate(embedder))
+
+
+def test_the_shipped_weights_have_learned_the_shipped_locales(locales):
+    learned_now = Reader(list(locales)).learned.profiles
+    assert learned_now.keys() == learned.shipped().profiles.keys(), "run python -m flowhand.intent.reader"
 
 
 def test_every_example_has_a_shipped_vector(locales):

@@ -1,12 +1,14 @@
 """The order of the stages that decide an intent."""
 
 import asyncio
+import re
 from operator import add
 from typing import TYPE_CHECKING
 
 from flowhand.intent.language import OTHER
 from flowhand.intent.reader import Reader
 from flowhand.intent.rules import CHANGES
+from flowhand.intent.text import LETTER
 from flowhand.intent.wording import INTENTS
 from flowhand.llm.embeddings import Embedder, EmbeddingsUnavailable
 from flowhand.protocol.events import Intent
@@ -19,6 +21,8 @@ _CLEAR_LEAD = 5.0
 _EMBEDDING_SECONDS = 1.5
 # A fragment such as "one" scores about the same for every intent, and is no reason to start building.
 _LEAD_OVER_CHAT = 1.5
+# Nor is any one word, however often it stands in orders, as "ping" does in "ping me when".
+_ONE_WORD = re.compile(rf"\W*{LETTER}+\W*")
 
 
 async def decide(
@@ -37,16 +41,16 @@ async def decide(
             async with asyncio.timeout(_EMBEDDING_SECONDS):
                 [vector] = await embedder.embed([text])
         except (EmbeddingsUnavailable, TimeoutError):
-            return _best(scores), "score"
+            return _best(scores, text), "score"
         if meaning.fits(vector):
             # "Turn on" and "turn off" lie close together, so similarity alone never asks for a change.
-            if (alike := meaning.alike(vector)) and (alike not in CHANGES or alike == _best(scores)):
+            if (alike := meaning.alike(vector)) and (alike not in CHANGES or alike == _best(scores, text)):
                 return alike, "similarity"
             scores = list(map(add, scores, meaning.scores(vector)))
-    return _best(scores), "score"
+    return _best(scores, text), "score"
 
 
-def _best(scores: list[float]) -> Intent:
+def _best(scores: list[float], text: str) -> Intent:
     best = INTENTS[scores.index(max(scores))]
     is_doubtful = max(scores) - scores[INTENTS.index("chat")] < _LEAD_OVER_CHAT
-    return "chat" if best in CHANGES and is_doubtful else best
+    return "chat" if best in CHANGES and (is_doubtful or _ONE_WORD.fullmatch(text)) else best

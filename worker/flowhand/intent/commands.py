@@ -33,6 +33,12 @@ class DecisionCommand:
     proposal_id: str | None
 
 
+def is_command(message: str) -> bool:
+    """Whether or not its arguments can be read."""
+    text = message.removeprefix("\ufeff").strip()
+    return bool(_TOOLS.match(text) or _DECISION.fullmatch(text))
+
+
 def parse_command(message: str) -> ToolCommand | DecisionCommand | None:
     """A command opens the message. One that is quoted further on is only text."""
     text = message.removeprefix("\ufeff").strip()

@@ -10,7 +10,7 @@ from flowhand.protocol.events import Intent
 
 _RIDGE = 3.0
 # Turns the regression's output, which runs from about 0 to 1, into log-odds beside those of the wording.
-_WEIGHT = 10.0
+_WEIGHT = 7.0
 _NEIGHBOURS, _ALIKE = 3, 0.9
 
 

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 import structlog
 
 from flowhand.intent.cascade import decide
+from flowhand.intent.commands import is_command
 from flowhand.intent.keywords import Matched
 from flowhand.intent.language import OTHER
+from flowhand.intent.learned import Learned
 from flowhand.intent.plan import Plan
 from flowhand.intent.reader import Reader, examples
 from flowhand.intent.text import prose
@@ -28,8 +30,9 @@ _NO_LANGUAGE = {"und", "any", "mul", "zxx"}
 
 
 class Planner:
-    def __init__(self, locales: Locales, embedder: Embedder) -> None:
-        self._locales, self._embedder = locales, embedder
+    def __init__(self, locales: Locales, embedder: Embedder, known: Learned | None = None) -> None:
+        """`known` is what it need not learn. The default is the shipped weights."""
+        self._locales, self._embedder, self._known = locales, embedder, known
         self._reader: Reader | None = None
         self._meaning: Meaning | None = None
         self._reading, self._embedding = asyncio.Lock(), asyncio.Lock()
@@ -57,7 +60,8 @@ class Planner:
         reader = self._reader
         if not reader or reader.locales[ENGLISH] is not self._locales.english:  # A refresh replaces them all.
             reader = await self._read()
-        text = prose(message)
+        # A tool's name and arguments say nothing of the user's language or wish.
+        text = "" if not literal and is_command(message) else prose(message)
         given, foreign_tag = self._given(reader, language)
         previous, _ = self._given(reader, previous_language)
         written_in = reader.detector.detect(text, given or previous)
@@ -96,7 +100,7 @@ class Planner:
         async with self._reading:
             locales = list(self._locales)
             if self._reader is None or list(self._reader.locales.values()) != locales:
-                self._reader = await asyncio.to_thread(Reader, locales)
+                self._reader = await asyncio.to_thread(Reader, locales, self._known)
             return self._reader
 
     async def _learn_meaning(self) -> "Meaning":

@@ -9,6 +9,7 @@ import math
 import random
 import re
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from operator import itemgetter
@@ -30,6 +31,7 @@ _TRUST = 0.6
 _EPOCHS = 10
 _CUE_RATE, _CUE_DROPOUT = 0.025, 0.15
 _WORD_RATE, _WORD_DROPOUT = 0.1, 0.4
+_COUNT_WEIGHT, _COUNT_PRIOR = 0.12, 0.2
 _STEM = 4
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
@@ -102,8 +104,11 @@ class Weights:
         """These weights, trained further. Seeded, so that all workers of a pool learn the same."""
         rows = [array("f", row) for row in self._rows]
         _train(rows, [(found.cues, intent) for found, intent in examples], _CUE_RATE, _CUE_DROPOUT)
-        _train(rows, [(found.words, intent) for found, intent in examples], _WORD_RATE, _WORD_DROPOUT)
+        words = [(found.words, intent) for found, intent in examples]
+        _train(rows, words, _WORD_RATE, _WORD_DROPOUT)
         packed = array("b", bytes(self))
+        if not any(packed):  # Further training would count the shipped examples a second time.
+            _add_counts(rows, words)
         for slot in {slot for found, _ in examples for slots in found for slot in slots}:
             for place, row in enumerate(rows):
                 packed[place * _SLOTS + slot] = max(-127, min(127, round(row[slot])))
@@ -135,3 +140,16 @@ def _train(
                     step = stride * error
                     for slot in slots:
                         row[slot] += step
+
+
+def _add_counts(rows: "list[array[float]]", examples: list[tuple[Sequence[int], Intent]]) -> None:
+    """Naive Bayes. Training ignores an example once it is explained, so alone it misses rare words."""
+    counts = [Counter(slot for slots, own in examples if own == name for slot in slots) for name in INTENTS]
+    seen = set().union(*counts)
+    totals = [count.total() + _COUNT_PRIOR * len(seen) for count in counts]
+    for slot in seen:
+        logs = [
+            math.log((one[slot] + _COUNT_PRIOR) / total) for one, total in zip(counts, totals, strict=True)
+        ]
+        for row, log in zip(rows, logs, strict=True):
+            row[slot] += (log - sum(logs) / len(logs)) * _COUNT_WEIGHT * _UNIT
