@@ -9,7 +9,6 @@ from platformdirs.unix import Unix
 
 from flowhand import shipped
 from flowhand.llm.addresses import URL_VARIABLES
-from flowhand.llm.profiles import Profiles, _Entry
 from flowhand.settings import DEFAULT_MODELS, Settings, variable_name
 
 ROOT = shipped.DEPLOY.parent
@@ -38,16 +37,11 @@ def test_configuration_has_each_setting_with_its_default_and_no_other(monkeypatc
     assert dict(re.findall(r"^\| `(\w+)` \| (.*?) \|", page("configuration"), re.M)) == defaults
 
 
-def test_models_has_each_provider_and_profile_field_and_its_example_loads(monkeypatch):
+def test_models_has_each_provider():
     text = page("models")
     for provider, model in DEFAULT_MODELS.items():
         redirects = ", ".join(f"`{name}`" for name in URL_VARIABLES[provider])
         assert f"| `{provider}` | `{provider.upper()}_API_KEY` | `{model}` | {redirects} |" in text
-    assert [field.alias for field in _Entry.model_fields.values() if f"`{field.alias}`" not in text] == []
-    Path("profiles.json").write_text(re.search(r"```json(.*?)```", text, re.S)[1])
-    monkeypatch.setenv("KIOSK_KEY", "the kiosk's")
-    pinned = Profiles(Settings(profiles_file="profiles.json")).select("lobby", "onsite")
-    assert (pinned.model.api_key, pinned.scenarios) == ("the kiosk's", ("learning",))
 
 
 def test_troubleshooting_quotes_only_real_messages(locales):

@@ -1,3 +1,12 @@
+import argparse
+import asyncio
+import json
+
+import pytest
+
+from flowhand.cli import doctor as command
+from flowhand.local import checks
+from flowhand.settings import Settings
 from tests.support.servers import Mosquitto, NodeRed, Redis, free_port
 from tests.support.stack import flowhand
 
@@ -69,3 +78,38 @@ def test_a_broker_that_drops_messages_and_a_redis_that_forgets_are_found(tmp_pat
         _, lines = doctor(mqtt_url=broker.url, redis_url=redis.url)
     assert "Let this login read and write flowhand/#" in lines["broker"]
     assert lines["Redis"].startswith("note") and "appendonly yes" in lines["Redis"]
+
+
+@pytest.mark.parametrize(
+    ("server", "state", "said"),
+    [
+        ({"command": "sh"}, "ok", "plc"),
+        ({"url": "http://127.0.0.1/mcp"}, "ok", "plc"),
+        ({"command": "./no-such-program"}, "failed", "not found"),
+        ({"command": "sh", "args": ["${NOT_SET}"]}, "failed", "needs the variable NOT_SET"),
+        ({"disabled": True}, "note", "No server"),
+    ],
+)
+async def test_the_mcp_config_is_read(tmp_path, server, state, said):
+    (file := tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"plc": server}}))
+    result = await checks.mcp(Settings(mcp_config=file))
+    assert result.state == state and said in result.detail
+
+
+def test_nothing_waits_for_a_server_while_the_models_client_loads(monkeypatch):
+    steps = []
+
+    def noting(name):
+        async def check(_settings):
+            steps.append(name)
+            await asyncio.sleep(0)
+            steps.append(name)
+            return checks.Result(name, "ok", "")
+
+        return check
+
+    for name in ("broker", "access", "redis", "model", "node_red", "locales", "worker"):
+        monkeypatch.setattr(checks, name, noting(name))
+    monkeypatch.setattr(checks, "silence_logs", lambda: None)
+    assert command.run(argparse.Namespace(data_dir=None)) == 0
+    assert steps[-4:] == ["model", "model", "locales", "locales"]

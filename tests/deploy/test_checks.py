@@ -1,5 +1,6 @@
-"""What `doctor` says of brokers and Redis servers that are set up badly, and TLS for Redis."""
+"""What `doctor` says of brokers and Redis servers that are set up badly, and TLS for both."""
 
+import contextlib
 import subprocess
 
 import pytest
@@ -11,6 +12,8 @@ from flowhand.mqtt.client import connect
 from flowhand.settings import Settings
 from tests.deploy.processes import Deploy, search_path
 from tests.support.servers import Mosquitto, Redis, free_port
+from tests.support.stack import flowhand
+from tests.support.worker import Pool, User, environment
 
 
 def with_passwords(folder, extra=""):
@@ -86,13 +89,30 @@ def test_redis_must_be_7_or_later(version, state):
 
 
 @pytest.fixture
-def tls_redis(tmp_path):
-    """Settings for a Redis with a private CA, which wants a client certificate."""
+def pem_files(tmp_path):
+    """A private CA, and one certificate with its key, for servers and clients alike."""
     authority, ca, cert, key = trustme.CA(), *(tmp_path / f"{name}.pem" for name in ("ca", "cert", "key"))
     authority.cert_pem.write_to_path(ca)
     issued = authority.issue_cert("127.0.0.1")
     issued.cert_chain_pems[0].write_to_path(cert)
     issued.private_key_pem.write_to_path(key)
+    return ca, cert, key
+
+
+@pytest.fixture
+def tls_broker(tmp_path, pem_files):
+    """Settings for a broker that wants a client certificate. `user` reaches it on a second, plain port."""
+    (ca, cert, key), port = pem_files, free_port()
+    lines = f"listener {port} 127.0.0.1\ncafile {ca}\ncertfile {cert}\nkeyfile {key}\n"
+    with Mosquitto(tmp_path / "mosquitto", f"{lines}require_certificate true") as broker:
+        files = {"mqtt_ca_file": ca, "mqtt_cert_file": cert, "mqtt_key_file": key}
+        yield broker.url, {"mqtt_url": f"mqtts://127.0.0.1:{port}", **files}
+
+
+@pytest.fixture
+def tls_redis(tmp_path, pem_files):
+    """Settings for a Redis that wants a client certificate."""
+    ca, cert, key = pem_files
     options = {"port": (port := free_port()), "ca-cert-file": ca, "cert-file": cert, "key-file": key}
     flags = [part for name, value in options.items() for part in (f"--tls-{name}", str(value))]
     with Redis(tmp_path / "redis", *flags):
@@ -100,9 +120,26 @@ def tls_redis(tmp_path):
         yield {"redis_url": f"rediss://127.0.0.1:{port}", **files}
 
 
-async def test_a_worker_answers_over_tls_to_redis(tls_redis, pool, user):
-    await pool.start(**tls_redis)
-    assert (await user.ask("Hello"))["text"] == "You said: Hello"
+async def test_a_worker_answers_over_tls_to_the_broker_and_redis(tls_broker, tls_redis, model, tmp_path):
+    plain, secured = tls_broker
+    async with User(settings := Settings(mqtt_url=plain, embeddings="off")) as user:
+        with contextlib.closing(Pool(settings, model, user, tmp_path)) as pool:
+            await pool.start(**secured, **tls_redis)
+            assert (await user.ask("Hello"))["text"] == "You said: Hello"
+
+
+# paho leaves the socket of a failed handshake to the garbage collector, so `doctor` runs as a process.
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({"mqtt_ca_file": ""}, "is not trusted"),
+        ({"mqtt_cert_file": ""}, "check FLOWHAND_MQTT_CERT_FILE"),
+        ({"mqtt_key_file": "missing.pem"}, "must name readable PEM files"),
+    ],
+)
+def test_a_brokers_tls_fault_names_its_setting(tls_broker, settings, change, said):
+    result = flowhand("doctor", **environment(settings, **tls_broker[1] | change))
+    assert result.returncode == 1 and said in result.stdout.splitlines()[0] and not result.stderr
 
 
 @pytest.mark.parametrize(

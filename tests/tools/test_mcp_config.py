@@ -73,6 +73,11 @@ def test_defaults_a_relative_folder_and_a_disabled_server():
         ('{"a": {"command": "x"}}', "mcpServers: Field required"),
         ({"a": {"type": "sse", "url": "http://127.0.0.1/sse"}}, "streamable HTTP"),
         ({"a": {"command": "x", "args": ["${NOT_SET}"]}}, "the server a needs the variable NOT_SET"),
+        (
+            {"a": {"url": "http://127.0.0.1", "headers": {"Key": "Bearer\u00a0x"}}},
+            "the header Key of the server a",
+        ),
+        ({"a": {"url": "http://127.0.0.1", "headers": {"Key": "x\ny"}}}, "a line break"),
     ],
 )
 def test_a_broken_file_is_named_with_the_cause(content, said):

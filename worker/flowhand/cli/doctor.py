@@ -17,12 +17,19 @@ def run(arguments: argparse.Namespace) -> int:
     checks.silence_logs()
     settings = load_settings(arguments.data_dir)
     parts = [checks.broker, checks.access, checks.redis, checks.model]
-    parts += [checks.node_red, checks.locales, checks.worker]
+    parts += [checks.node_red, checks.locales]
+    parts += [checks.mcp] if settings.mcp_config or settings.mcp_server_path else []
+    parts += [checks.worker]
 
     async def examine() -> bool:
         failed = False
-        for task in [asyncio.ensure_future(check(settings)) for check in parts]:
-            print(result := await task, flush=True)
+        # These hold up the loop while they load, for longer on a Pi than a server has to answer.
+        alone = (checks.model, checks.locales, checks.mcp)
+        running = {check: asyncio.ensure_future(check(settings)) for check in parts if check not in alone}
+        for check in parts:
+            if check in alone:
+                await asyncio.wait(running.values())
+            print(result := await (running.get(check) or check(settings)), flush=True)
             failed |= result.state == "failed"
         return failed
 

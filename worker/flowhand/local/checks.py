@@ -4,8 +4,10 @@ import asyncio
 import contextlib
 import logging
 import re
+import shutil
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 import aiomqtt
@@ -81,9 +83,12 @@ async def broker(settings: Settings) -> Outcome:
         code = getattr(error, "rc", None)
         if getattr(code, "value", code) in _REFUSED_LOGIN:
             return "failed", f"{address} refused the login. Put a valid one in FLOWHAND_MQTT_URL."
-        if "CERTIFICATE" in str(error):
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
             remedy = "Name its authority's file in FLOWHAND_MQTT_CA_FILE, and use a host name that it lists."
             return "failed", f"The certificate of {address} is not trusted ({error}). {remedy}"
+        if settings.mqtt_url.startswith(("mqtts:", "wss:")):
+            remedy = "Check FLOWHAND_MQTT_URL. If it wants a certificate, check FLOWHAND_MQTT_CERT_FILE."
+            return "failed", f"{address} does not answer ({error}). {remedy}"
         return "failed", f"{address} does not answer ({error}). Start it, or correct FLOWHAND_MQTT_URL."
 
 
@@ -239,6 +244,25 @@ async def locales(settings: Settings) -> Outcome:
     if found.faults:
         return "failed", "; ".join(found.faults)
     return "ok", ", ".join(locale.tag for locale in found)
+
+
+@_check("MCP")
+async def mcp(settings: Settings) -> Outcome:
+    """A fault in the file stops a worker. A server that fails does not, and the worker's log names it."""
+    from flowhand.redaction import Redactor
+    from flowhand.tools import mcp_config
+
+    if not (servers := mcp_config.load(settings, Redactor())):
+        return "note", "No server is turned on."
+    for name, server in servers.items():
+        if server.command and not _is_program(server.command, server.cwd, server.env.get("PATH")):
+            return "failed", f"The command of {name} is not found or not executable. Give its full path."
+    return "ok", f"{', '.join(servers)} (configured, not started)"
+
+
+def _is_program(command: str, folder: str, path: str | None) -> bool:
+    """As a child process finds it: relative to its folder, or on its own PATH."""
+    return bool(shutil.which(Path(folder, command).absolute() if "/" in command else command, path=path))
 
 
 @_check("worker")

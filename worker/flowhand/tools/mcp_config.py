@@ -100,13 +100,19 @@ def _filled(config: ServerConfig, path: Path, server: str) -> ServerConfig:
     def fill(text: str) -> str:
         return _VARIABLE.sub(value, text)
 
+    headers = {name.strip(): fill(text).strip() for name, text in config.headers.items()}
+    for name, text in headers.items():
+        if not (text.isascii() and text.isprintable()):
+            raise SetupError(
+                f"{path}: the header {name} of the server {server} has a line break or a stray character."
+            )
     update = {
         "command": fill(config.command).strip(),
         "args": tuple(map(fill, config.args)),
         "env": {name: fill(text) for name, text in config.env.items()},
         "cwd": config.cwd and str(path.parent / Path(fill(config.cwd)).expanduser()),
         "url": fill(config.url).strip(),
-        "headers": {name.strip(): fill(text).strip() for name, text in config.headers.items()},
+        "headers": headers,
     }
     return config.model_copy(update=update)
 
