@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import socket
 from pathlib import Path
@@ -163,3 +164,15 @@ async def test_listen_opens_only_the_editor_and_behind_a_login(hosted):
             assert reply.status == 401
         assert "ok     Node-RED" in flowhand("doctor").stdout
         assert written(folder)["FLOWHAND_NODERED_PASSWORD"] not in up.said
+
+
+@pytest.mark.slow
+def test_a_copy_of_the_data_folder_starts_at_another_path(hosted, tmp_path):
+    hosted.will(says("Noted."), says("Berta."))
+    folder = data_folder()
+    assert flowhand("up", "--ask", "The boiler is called Berta.").returncode == 0
+    copy = shutil.copytree(folder, tmp_path / "restored")
+    shutil.rmtree(folder)
+    result = flowhand("up", "--data-dir", copy, "--ask", "What is it called?")
+    assert (result.returncode, result.stdout.strip()) == (0, "Berta."), result
+    assert "The boiler is called Berta." in json.dumps(hosted.requests[-1]) and not folder.exists()

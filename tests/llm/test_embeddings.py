@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from contextlib import aclosing
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,6 +11,7 @@ from aiohttp.test_utils import TestServer
 
 from flowhand.llm.embeddings import Embedder, EmbeddingsUnavailable
 from flowhand.settings import Settings
+from tests.support.servers import free_port
 
 
 @pytest.fixture
@@ -53,6 +55,15 @@ async def test_a_message_is_embedded_once_even_with_a_bulk_job_between(embedder,
     await embedder.embed(["the message"])
     assert provider.batches.count(["the message"]) == 1
     assert max(map(len, provider.batches)) == 64
+
+
+async def test_texts_go_where_their_provider_was_redirected_and_not_to_anothers_server(provider):
+    Path(".env").write_text(f"OPENAI_BASE_URL={provider.url}\n")
+    other = {"model": "anthropic:any", "model_base_url": f"http://127.0.0.1:{free_port()}"}
+    async with aclosing(Embedder(Settings(embeddings="openai:tiny", **other))) as embedder:
+        await embedder.load()
+        await embedder.embed(["private"])
+    assert provider.batches == [["private"]]
 
 
 async def test_a_failing_provider_is_left_alone_for_a_while(embedder, provider):

@@ -9,7 +9,7 @@ import structlog
 from pydantic import TypeAdapter, ValidationError
 
 from flowhand.errors import SetupError
-from flowhand.settings import HttpUrl, variable
+from flowhand.settings import HttpUrl, Settings, variable
 
 log = structlog.get_logger()
 
@@ -28,10 +28,24 @@ URL_VARIABLES = {
     "google": ("GOOGLE_GEMINI_BASE_URL",),
 }
 
+_ALIASES = {"gemini": "google", "google_genai": "google"}
 _TRACING = [f"{prefix}_TRACING{version}" for prefix in ("LANGSMITH", "LANGCHAIN") for version in ("", "_V2")]
 
 
-def url_from_environment(provider: str) -> str | None:
+def stand_in(settings: Settings, provider: str) -> str | None:
+    """FLOWHAND_MODEL_BASE_URL stands in for its provider everywhere: no prompt leaves by accident."""
+    replaced = provider_name(settings.model.partition(":")[0]) if settings.model else "openai"
+    if settings.model_base_url and provider == replaced:
+        return settings.model_base_url
+    return _from_environment(provider)
+
+
+def provider_name(spelling: str) -> str:
+    name = spelling.strip().lower()
+    return _ALIASES.get(name, name)
+
+
+def _from_environment(provider: str) -> str | None:
     for name in URL_VARIABLES.get(provider, ()):
         if url := (variable(name) or "").strip():
             try:

@@ -15,6 +15,7 @@ import structlog
 from pydantic import SecretStr
 
 from flowhand.errors import SetupError
+from flowhand.llm.addresses import stand_in
 from flowhand.settings import Settings
 
 if TYPE_CHECKING:
@@ -133,9 +134,8 @@ class Embedder:
         if self._provider not in ("openai", "google") or not self._model_id:
             raise SetupError("FLOWHAND_EMBEDDINGS must be local, off, openai:<model> or google:<model>")
         settings = self._settings
-        key, url = settings.provider_key(self._provider), settings.embeddings_base_url
-        if self._provider == "openai":
-            url = url or settings.model_base_url
+        key = settings.provider_key(self._provider)
+        url = settings.embeddings_base_url or stand_in(settings, self._provider)
         if not key and not url:
             raise SetupError(f"FLOWHAND_EMBEDDINGS={self.name} needs {self._provider.upper()}_API_KEY")
         connect = self._openai if self._provider == "openai" else self._google

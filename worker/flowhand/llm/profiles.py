@@ -9,13 +9,12 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 from pydantic.alias_generators import to_camel
 
 from flowhand.errors import Failure, SetupError
-from flowhand.llm.addresses import url_from_environment
+from flowhand.llm.addresses import provider_name, stand_in
 from flowhand.settings import DEFAULT_MODELS, AnyCase, Count, HttpUrl, Names, Settings, ToolCalls, variable
 from flowhand.userjson import read_file
 
 DEFAULT_PROFILE = "default"
 
-_ALIASES = {"gemini": "google", "google_genai": "google"}
 _NO_MODEL = (
     "No model is configured. Set a provider's key such as OPENAI_API_KEY, or FLOWHAND_MODEL=openai:NAME with "
     "FLOWHAND_MODEL_BASE_URL, or run `flowhand up` for a local one."
@@ -153,7 +152,7 @@ class Profiles:
     def _spec(self, entry: _Entry) -> ModelSpec:
         if not entry.provider:
             return self._connect(*_split(entry.model or self._default_model()), entry)
-        provider = _provider(entry.provider)
+        provider = provider_name(entry.provider)
         if not (model := entry.model or DEFAULT_MODELS.get(provider)):
             raise SetupError(f"{self._path} names the provider {provider!r} without a model. Add one.")
         return self._connect(provider, model.removeprefix(f"{provider}:"), entry)
@@ -163,17 +162,9 @@ class Profiles:
         # The provider's key never goes to a server that a profile names.
         shared = None if entry.base_url else settings.provider_key(provider)
         key = self._key(entry) or (shared.get_secret_value() if shared else None)
-        base_url = entry.base_url or self._shared_url(provider)
+        base_url = entry.base_url or stand_in(settings, provider)
         temperature = settings.temperature if entry.temperature is None else entry.temperature
         return ModelSpec(provider, model, base_url, key, temperature, entry.max_tokens or settings.max_tokens)
-
-    def _shared_url(self, provider: str) -> str | None:
-        """FLOWHAND_MODEL_BASE_URL stands in for its provider everywhere: no prompt leaves by accident."""
-        settings = self._settings
-        replaced = _split(settings.model)[0] if settings.model else "openai"
-        if settings.model_base_url and provider == replaced:
-            return settings.model_base_url
-        return url_from_environment(provider)
 
     def _default_model(self) -> str:
         if model := self._settings.default_model:
@@ -209,11 +200,7 @@ def _split(name: str) -> tuple[str, str]:
         raise SetupError(
             f"Write the model {name!r} as provider:model, with one of {', '.join(DEFAULT_MODELS)}."
         )
-    return _provider(provider), model.strip()
-
-
-def _provider(name: str) -> str:
-    return _ALIASES.get(_folded(name), _folded(name))
+    return provider_name(provider), model.strip()
 
 
 def _folded(name: str) -> str:
