@@ -17,6 +17,7 @@ ErrorCode = Literal[
     "tool_failed",
     "timeout",
     "gave_up",
+    "unavailable",
 ]
 
 

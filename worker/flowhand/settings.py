@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -55,6 +56,14 @@ def _topic_prefix(prefix: str) -> str:
     if not (prefix := prefix.strip("/")) or prefix.startswith("$") or {"+", "#"} & set(prefix):
         raise ValueError("must be a topic with no wildcard and no leading $")
     return prefix
+
+
+def _origins(origins: tuple[str, ...]) -> tuple[str, ...]:
+    """As browsers send them."""
+    plain = [re.sub(r"^(http://.+):80$|^(https://.+):443$", r"\1\2", each.rstrip("/")) for each in origins]
+    if not all(re.fullmatch(r"https?://[^\s/*?#@]+", origin) for origin in plain):
+        raise ValueError("must list origins such as https://hmi.example.org:8443, with no path and no *")
+    return tuple(plain)
 
 
 def _expand(path: Path) -> Path:
@@ -111,6 +120,7 @@ class Settings(BaseSettings):
     max_tokens: Count | None = None
     prompt_tokens: Count = 24_000
     profiles_file: UserPath | None = None
+    shared_users: Names = ("dashboard",)
     embeddings: str = "local"
     embeddings_base_url: HttpUrl | None = Field(None, repr=False)
     openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
@@ -131,6 +141,7 @@ class Settings(BaseSettings):
     tool_debug: bool = Field(False, validation_alias="TOOL_DEBUG")
     mcp_config: UserPath | None = None
     mcp_allow: Names = ()
+    mcp_tokens: SecretStr | None = None
     mcp_tools_enabled: bool = Field(True, validation_alias="MCP_TOOLS_ENABLED")
     mcp_server_path: UserPath | None = Field(None, validation_alias="MCP_SERVER_PATH")
 
@@ -163,6 +174,12 @@ class Settings(BaseSettings):
     daily_tokens: Cap = 2_000_000
     pool_daily_tokens: Cap = 0
 
+    http_host: str = "127.0.0.1"
+    http_port: Annotated[int, Field(ge=1, le=65_535)] = 8780
+    http_tokens: SecretStr | None = None
+    http_origins: Annotated[Names, AnyCase, AfterValidator(_origins)] = ()
+    http_heartbeat_seconds: Seconds = 15
+
     metrics_host: str = "127.0.0.1"
     metrics_port: Annotated[int, Field(ge=1, le=65_535)] | None = None
     log_level: Annotated[Literal["debug", "info", "warning", "error", "critical"], AnyCase] = "info"
@@ -192,10 +209,17 @@ class Settings(BaseSettings):
     def has_model(self) -> bool:
         return bool(self.default_model or self.model_base_url or self.profiles_file)
 
+    def http_logins(self) -> list[tuple[str, str]]:
+        """Each user and token as written. A file may have a pair on each line."""
+        text = self.http_tokens.get_secret_value() if self.http_tokens else ""
+        pairs = [pair.partition("=") for pair in re.split(r"[,\r\n]", text) if pair.strip()]
+        return [(user.strip(), token.strip()) for user, _, token in pairs]
+
     def secrets(self) -> set[str]:
         """The secret values among the settings, to be masked wherever they turn up."""
         values = [value for _, value in self]
         found = {value.get_secret_value() for value in values if isinstance(value, SecretStr)}
+        found |= {token for _, token in self.http_logins() if token}
         urls = [value for name, value in self if name.endswith("_url") and value]
         passwords = [password for url in urls if (password := urlsplit(url).password)]
         passwords += parse_qs(urlsplit(self.redis_url).query).get("password", [])
