@@ -37,13 +37,15 @@ class Answer:
 async def answer_call(
     services: Services,
     origin: Origin,
-    call: calls.Scenarios | calls.ExecuteTool | ProposalCall | MemoryCall,
+    call: calls.Scenarios | calls.ListTools | calls.ExecuteTool | ProposalCall | MemoryCall,
     locale: Locale,
 ) -> Answer:
     """A call sees only the data of its own user, but for an approver, who sees everyone's proposals."""
     match call:
         case calls.Scenarios():
             return Answer(_scenarios(services, origin.conversation, locale))
+        case calls.ListTools():
+            return Answer({"tools": _tools(services, origin.conversation, call, locale)})
         case calls.ExecuteTool():
             return await _execute_tool(services, origin, call, locale)
         case calls.Decide():
@@ -64,6 +66,15 @@ def _scenarios(services: Services, conversation: Conversation, locale: Locale) -
         key: each.model_dump(exclude={"hints"}, exclude_none=True) for key, each in locale.scenarios.items()
     }
     return {"lang": locale.tag, "scenarios": {key: shown[key] for key in shown if key in allowed}}
+
+
+def _tools(
+    services: Services, conversation: Conversation, call: calls.ListTools, locale: Locale
+) -> list[Fields]:
+    toolbox = services.toolbox
+    policy = ToolPolicy(services.models.profiles.select(conversation.user, call.node_id), locale, toolbox)
+    tools = (schema["function"] for schema in toolbox.schemas(filter(policy.permits, toolbox.names)))
+    return [tool | {"builtIn": tool["name"] not in toolbox.outside} for tool in tools]
 
 
 async def _execute_tool(

@@ -1,7 +1,7 @@
 """Which model answers a request, and with what."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -122,7 +122,8 @@ class Profiles:
         name = self._pinned.get(user) or (node_id if self._path else None) or ""
         if not (profile := self.by_name.get(_folded(name) or DEFAULT_PROFILE)):
             raise Failure("unknown_profile", "model.unknown_profile", name=name)
-        return profile
+        # Strangers take turns at such a user, so nothing may pass from one conversation to another.
+        return replace(profile, conversation_only=True) if user in self._settings.shared_users else profile
 
     def specs(self) -> set[ModelSpec]:
         return {

@@ -24,6 +24,11 @@ class ExecuteTool(Incoming):
     node_id: Name | None = None
 
 
+class ListTools(Incoming):
+    op: Literal["tools"]
+    node_id: Name | None = None
+
+
 class MemoryStats(Incoming):
     op: Literal["memory-stats"]
 
@@ -89,6 +94,7 @@ class Audit(Incoming):
 Call = (
     Scenarios
     | ExecuteTool
+    | ListTools
     | MemoryStats
     | History
     | Search

@@ -88,6 +88,10 @@ class Toolbox:
     def __contains__(self, name: str) -> bool:
         return self.tool(name) is not None
 
+    @property
+    def names(self) -> list[str]:
+        return list(self._schemas)
+
     def tool(self, name: str) -> Tool | None:
         return self._names.find(name)
 

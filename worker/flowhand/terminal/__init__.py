@@ -1,0 +1,1 @@
+"""Shows turns and proposals in a terminal."""
