@@ -53,7 +53,7 @@ async def answer_call(
             return Answer(decision.model_dump(exclude_none=True))
         case calls.ListProposals():
             listed = await services.proposals.listing(origin, call.limit, call.proposal_id)
-            return Answer({"proposals": listed})
+            return Answer({"proposals": listed, "approver": services.proposals.may_approve(origin)})
         case calls.Audit():
             return Answer({"audit": await services.proposals.audit(origin, call.limit)})
         case _:

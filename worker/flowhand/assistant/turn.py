@@ -125,6 +125,7 @@ class Turn:
             content=self._services.redactor.text(done.text),
             timestamp=timestamp(time.time()),
             tools=tuple(dict.fromkeys(each.tool for each in runs.evidence)),
+            proposal_ids=tuple(each.proposal_id for each in runs.proposals),
         )
         return self._services.memory.writes(self._conversation, [question, answer])
 

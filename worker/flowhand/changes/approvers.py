@@ -13,7 +13,7 @@ class Approvers:
 
     def include(self, origin: Origin) -> bool:
         """A name counts only on a way in that the operator trusts to vouch for it."""
-        return origin.conversation.user in self._users and origin.via in self._ways
+        return origin.conversation.user in self._users and origin.via in self._ways and not origin.read_only
 
     def require(self, origin: Origin) -> None:
         if (user := origin.conversation.user) not in self._users:
@@ -25,7 +25,7 @@ class Approvers:
         """The last line of a proposal: what it takes to apply it."""
         if not self._users:
             return locale.text("changes.next.nobody", user=origin.conversation.user)
-        if origin.conversation.user not in self._users:
+        if origin.conversation.user not in self._users or origin.read_only:
             return locale.text("changes.next.ask", id=proposal_id)
         if origin.via not in self._ways:
             return locale.text("changes.next.elsewhere", id=proposal_id, via=origin.via)

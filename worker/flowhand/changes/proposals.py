@@ -11,11 +11,14 @@ from flowhand.changes.decisions import Decisions
 from flowhand.changes.ledger import Ledger
 from flowhand.changes.proposal import Draft, Heading, Verb, moment
 from flowhand.changes.showings import Showings
+from flowhand.errors import Failure
 from flowhand.locales.locale import Locale
 from flowhand.protocol.events import Decision, Proposal
 from flowhand.queue.jobs import Origin
 from flowhand.settings import Settings
 from flowhand.store.client import Store
+
+_LARGE = ("flow", "before", "masked")
 
 
 class Proposals:
@@ -43,6 +46,8 @@ class Proposals:
         begun: asyncio.Event | None = None,
     ) -> Decision:
         """With no id: the newest proposal that had been shown when the request arrived."""
+        if origin.read_only:
+            raise Failure("forbidden", "http.read_only")
         if verb != "reject":
             self._approvers.require(origin)
         proposal_id = (
@@ -71,7 +76,7 @@ class Proposals:
         for entry in entries:
             if not (shown := await self._ledger.shown(entry.heading.id)):
                 continue
-            heading, left_out = entry.heading, {"type"} if proposal_id else {"type", "flow", "masked"}
+            heading, left_out = entry.heading, {"type"} if proposal_id else {"type", *_LARGE}
             facts = {
                 "status": await self._decisions.state_of(entry),
                 "userId": heading.user,
@@ -84,6 +89,9 @@ class Proposals:
 
     async def audit(self, origin: Origin, limit: int) -> list[dict[str, Any]]:
         return await self._ledger.audit(self._sees(origin), limit)
+
+    def may_approve(self, origin: Origin) -> bool:
+        return self._approvers.include(origin)
 
     def _sees(self, origin: Origin) -> str | None:
         return None if self._approvers.include(origin) else origin.conversation.user

@@ -63,6 +63,7 @@ def describe(
         # These `credentials` are the names of fields, which masking would take for their values.
         "needs": [need.to_json() | {"name": redactor.text(title_of(need.node))} for need in change.needs],
         "flow": flow,
+        "before": [step.before for step in steps if step.before],
         "masked": [
             {"nodeId": id_of(real), "property": name}
             for real, shown in zip(exported, flow, strict=True)

@@ -1,5 +1,6 @@
 """What was said in each conversation."""
 
+import asyncio
 import heapq
 import time
 from collections import Counter
@@ -23,6 +24,7 @@ FIELD = b"message"
 # Redis refuses an expiry that overflows, and would fail the turn's commit with it.
 _LONGEST_RETENTION_DAYS = 365_000
 _BATCH = 100
+_TITLE_CHARS = 80
 _TRIM = Script(Path(__file__).with_name("trim.lua"))
 
 
@@ -38,12 +40,15 @@ class Message(Outgoing):
     flow_id: str | None = None
     node_ids: tuple[str, ...] = ()
     tools: tuple[str, ...] = ()
+    proposal_ids: tuple[str, ...] = ()
 
 
 class Session(Outgoing):
     session_id: str
     messages: int
     last_active: str
+    # The start of its oldest message.
+    title: str = ""
 
 
 def timestamp(seconds: float) -> str:
@@ -120,6 +125,16 @@ class History:
             for (session, at), count in zip(active, counts, strict=True)
             if count
         ]
+
+    async def titled(self, user: str, sessions: Sequence[Session]) -> list[Session]:
+        async def one(session: Session) -> Session:
+            key = self._store.keys.history(Conversation(user, session.session_id))
+            first: Any = await self._store.redis.xrange(key, min=self._oldest_ms(), count=1)
+            title = " ".join(Message.model_validate_json(first[0][1][FIELD]).content.split()) if first else ""
+            cut = title if len(title) <= _TITLE_CHARS else f"{title[: _TITLE_CHARS - 1]}…"
+            return session.model_copy(update={"title": cut})
+
+        return await asyncio.gather(*map(one, sessions))
 
     async def trim(self, user: str) -> None:
         """Remove what has expired, and apply today's retention to the rest."""

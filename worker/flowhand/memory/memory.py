@@ -169,7 +169,7 @@ class Memory:
 
     async def sessions(self, user: str, limit: int, *, only_session: str | None = None) -> list[Session]:
         """The most recently active first."""
-        return await self._history.sessions(user, limit, only_session)
+        return await self._history.titled(user, await self._history.sessions(user, limit, only_session))
 
     async def stats(self, user: str, *, only_session: str | None = None) -> Stats:
         sessions = await self._history.sessions(user, only=only_session)

@@ -80,6 +80,7 @@ class Proposal(Outgoing):
     needs: list[dict[str, Any]] | None = None
     watched: bool | None = None
     flow: list[dict[str, Any]] | None = None
+    before: list[dict[str, Any]] | None = None
     masked: list[dict[str, str]] | None = None
     # For a call of an outside tool.
     call: dict[str, Any] | None = None

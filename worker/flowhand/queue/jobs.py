@@ -19,6 +19,8 @@ class Route(Outgoing):
     via: Via
     correlation_hex: str | None = None
     response_topic: str | None = None
+    # The server in front of the gateway says that its user may decide nothing.
+    read_only: bool = False
 
 
 class Job(Outgoing):
@@ -70,6 +72,7 @@ class Origin:
     attempt: int
     via: Via
     arrived_ms: int
+    read_only: bool = False
 
 
 @dataclass(frozen=True, slots=True)

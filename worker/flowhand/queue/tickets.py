@@ -40,9 +40,9 @@ class Claim:
 
     @property
     def origin(self) -> Origin:
-        line = self.ticket.line
+        line, route = self.ticket.line, self.job.route
         request = f"{line.conversation}/{line.kind}/{self.job.request_id}/{self.arrived_ms}"
-        return Origin(line.conversation, request, self.attempt, self.job.route.via, self.arrived_ms)
+        return Origin(line.conversation, request, self.attempt, route.via, self.arrived_ms, route.read_only)
 
 
 class Tickets:
