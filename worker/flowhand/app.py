@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import gc
 import re
-import resource
 import signal
 import socket
 from collections.abc import AsyncIterator
@@ -34,6 +33,7 @@ from flowhand.mqtt.outbox import Outbox
 from flowhand.mqtt.topics import Topics
 from flowhand.nodered.admin import NodeRed
 from flowhand.nodered.palette import LivePalette
+from flowhand.open_files import allow_open_files
 from flowhand.protocol.decoding import Kind
 from flowhand.protocol.ids import new_id
 from flowhand.queue.event_streams import EventStreams
@@ -73,7 +73,7 @@ _GC_OBJECTS = 10_000
 async def run_worker(settings: Settings) -> None:
     redactor = Redactor(settings.secrets())
     configure_logs(settings.log_level, redactor)
-    _allow_sockets(settings.concurrency)
+    allow_open_files(2 * settings.concurrency + _SPARE_FILES)  # Each running turn has a socket to its model.
     try:
         async with Store(settings) as store, _services(settings, store, redactor) as (services, embedder):
             await Worker(services, store, embedder).run()
@@ -82,15 +82,6 @@ async def run_worker(settings: Settings) -> None:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         raise error from None
-
-
-def _allow_sockets(turns: int) -> None:
-    """Each running turn has a socket to its model, and a shell's default is as low as 256 files."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = 2 * turns + _SPARE_FILES
-    if soft != resource.RLIM_INFINITY and soft < wanted:
-        allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
 
 
 @contextlib.asynccontextmanager

@@ -179,6 +179,7 @@ class Settings(BaseSettings):
     http_tokens: SecretStr | None = None
     http_origins: Annotated[Names, AnyCase, AfterValidator(_origins)] = ()
     http_heartbeat_seconds: Seconds = 15
+    http_max_open: Count = 500
 
     metrics_host: str = "127.0.0.1"
     metrics_port: Annotated[int, Field(ge=1, le=65_535)] | None = None

@@ -11,15 +11,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    import asyncio
-
     from flowhand.gateway.logins import Logins
     from flowhand.settings import load_settings
 
     settings = load_settings(arguments.data_dir)
     logins = Logins(settings)
 
+    import uvloop
+
     from flowhand.gateway.server import run_gateway  # Last, so that a wrong setting is reported at once.
 
-    asyncio.run(run_gateway(settings, logins))
+    uvloop.run(run_gateway(settings, logins))
     return 0

@@ -1,6 +1,7 @@
 """From the bytes that a user sent to a chat request or a call, or to the reason why they are neither."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -37,6 +38,7 @@ class Payload:
             text = raw.decode("utf-8-sig")
         except UnicodeDecodeError:
             raise Failure("invalid_request", "request.not_utf8") from None
+        self.is_object = True
         self._object = self._parse(text)
         self._fields = {
             key.strip().lower(): value for key, value in self._object.items() if value is not None
@@ -54,7 +56,17 @@ class Payload:
         # A fenced object that is no request is one that the user pasted to ask about.
         if isinstance(value, dict) and (not fenced or "message" in value or "op" in value):
             return value
+        self.is_object = False
         return {"message": value if isinstance(value, str) and not fenced else text}
+
+    def fill(self, fields: Mapping[str, Any]) -> None:
+        """Add those of `fields` that the payload lacks."""
+        self.fix({key: value for key, value in fields.items() if key.strip().lower() not in self._fields})
+
+    def fix(self, fields: Mapping[str, Any]) -> None:
+        """Set `fields`, whatever the payload says."""
+        self._object |= fields
+        self._fields |= {key.strip().lower(): value for key, value in fields.items()}
 
     @property
     def is_echo(self) -> bool:
@@ -81,7 +93,10 @@ class Payload:
 
     def conversation(self) -> Conversation:
         """The conversation that the payload names. Only a writer to Redis is believed."""
-        return Conversation(self._id("userId"), self._id("sessionId"))
+        return Conversation(self._id("userId"), self.session())
+
+    def session(self) -> str:
+        return self._id("sessionId")
 
     def body(self, kind: Kind) -> dict[str, Any]:
         """The valid request, with only the fields that mean something, each under its own name."""

@@ -1,8 +1,10 @@
 """The users' side of the queue: putting a request in, and taking it back."""
 
+import asyncio
 import hashlib
 import json
 from dataclasses import dataclass
+from typing import Any
 
 from flowhand.errors import Failure
 from flowhand.protocol.events import Done, encode
@@ -72,6 +74,27 @@ class Inboxes:
         if line.kind == "call" and size <= _SMALL_CALL:
             return 0, 0
         return self._settings.max_user_queued_bytes, self._settings.max_pool_queued_bytes
+
+    async def receipt(self, line: Line, request_id: RequestId) -> tuple[bool, bytes | None]:
+        """Whether the request is known, and its outcome if it has one."""
+        key, redis = line.receipt(self._keys, request_id), self._store.redis
+        found: Any = await asyncio.gather(redis.hget(key, "digest"), redis.hget(key, "outcome"))
+        return any(found), found[1]
+
+    async def arrival(self, line: Line, request_id: RequestId) -> int | None:
+        """When a request that is still in its inbox arrived, in milliseconds by Redis's clock."""
+        since = await self._store.redis.hget(self._keys.desk(str(line)), f"since:{request_id}")
+        return int(since) if since else None
+
+    async def unfinished(self, conversation: Conversation) -> list[Job]:
+        """The conversation's turns that have no outcome yet, in order."""
+        keys, redis, line = self._keys, self._store.redis, Line(conversation)
+        ids: Any = await redis.lrange(keys.inbox(str(line)), 0, -1)
+        # The first stays in the inbox until its outcome has been published.
+        if ids and (await self.receipt(line, ids[0].decode()))[1]:
+            del ids[0]
+        jobs = await redis.hmget(keys.desk(str(line)), [b"job:" + id_ for id_ in ids]) if ids else []
+        return [Job.model_validate_json(job) for job in jobs if job]
 
     async def cancel(self, conversation: Conversation, target: RequestId | None) -> Cancellation:
         """Stop the request `target`, or else the conversation's running one."""

@@ -76,6 +76,10 @@ class Keys:
     def _pattern(self, kind: str, start: str) -> str:
         return "".join(f"\\{c}" if c in "\\*?[]" else c for c in f"{self.prefix}:{kind}:{start}") + "*"
 
+    def bell(self, gateway: str) -> str:
+        """An expiring stream, with which a gateway ends its own blocked read."""
+        return f"{self.prefix}:bell:{gateway}"
+
     def rate(self, kind: str, user: str) -> str:
         return f"{self.prefix}:rate:{kind}:{user}"
 

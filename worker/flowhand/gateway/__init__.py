@@ -1,0 +1,1 @@
+"""HTTP: routes that feed the queue, and the chat page."""

@@ -1,0 +1,71 @@
+"""Who is asking: a token names a user."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from flowhand.errors import Failure, SetupError
+from flowhand.protocol.decoding import check_id
+from flowhand.protocol.ids import MAX_ID_CHARS, is_id
+from flowhand.settings import Settings
+
+ANYONE = "*"
+USER_HEADER = "X-Flowhand-User"
+READ_ONLY_HEADER = "X-Flowhand-Read-Only"
+
+_VARIABLE = "FLOWHAND_HTTP_TOKENS"
+_EXAMPLE = f"{_VARIABLE}=owner=$(openssl rand -hex 16)"
+_SHORT = 16
+
+
+class Unauthorised(Failure):
+    def __init__(self) -> None:
+        super().__init__("forbidden", "http.no_token")
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    user: str
+    read_only: bool
+
+
+class Logins:
+    def __init__(self, settings: Settings) -> None:
+        # By digest, so that the time of a look-up says nothing about a token.
+        self._users: dict[bytes, str] = {}
+        self.guessable: set[str] = set()
+        for number, (user, token) in enumerate(settings.http_logins(), 1):
+            # No part of a pair is quoted: in a wrong one, either part may be the token.
+            if not (is_id(user) and re.fullmatch(r"[!-~]+", token) and token.strip("=")):
+                raise SetupError(
+                    f"{_VARIABLE}: pair {number} is not user=token. A user has no /, + or #, "
+                    "and a token is ASCII with no spaces."
+                )
+            if self._users.setdefault(_digest(token), user) != user:
+                raise SetupError(f"{_VARIABLE}: pair {number} has another user's token. Give each their own.")
+            if len(token) < _SHORT:
+                self.guessable.add(user)
+        if not self._users:
+            raise SetupError(f"No token is set, so nobody could ask. Set one, as in {_EXAMPLE}.")
+
+    def caller(self, token: str | None, named: Sequence[str], read_only: Sequence[str]) -> Caller:
+        """`named` and `read_only` are all values of their headers, as a careless proxy may add a second."""
+        if not (user := self._users.get(_digest(token or ""))):
+            raise Unauthorised
+        limited = any(value.strip().lower() not in ("", "false", "0") for value in read_only)
+        return Caller(_named(named) if user == ANYONE else user, limited)
+
+
+def _digest(token: str) -> bytes:
+    return hashlib.sha256(token.strip().encode()).digest()
+
+
+def _named(values: Sequence[str]) -> str:
+    if len(values) != 1:
+        raise Failure("invalid_request", "http.no_user", header=USER_HEADER)
+    try:
+        return check_id(USER_HEADER, unquote(values[0].encode("latin-1"), errors="strict"))
+    except UnicodeError:
+        raise Failure("invalid_request", "request.bad_id", field=USER_HEADER, limit=MAX_ID_CHARS) from None
