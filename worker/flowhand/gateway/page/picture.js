@@ -1,0 +1,88 @@
+// Draws a proposal's flow. Each mark has a sign and a line style as well as a colour.
+import { html, svg } from "./dom.js";
+import { MARKS, sceneOf } from "./scene.js";
+
+export const SIGNS = { added: "+", changed: "~", removed: "−" };
+const MARGIN = 26;
+const SMALLEST_SCALE = 0.55;
+const FAMILIES = [
+    [/^(inject|complete|catch|status|link )/, "common"],
+    [/^debug$/, "debug"],
+    [/^(function|template|exec)$/, "code"],
+    [/^(switch|change|range|rbe|split|join|sort|batch|csv|html|json|xml|yaml)$/, "logic"],
+    [/^(delay|trigger)$/, "time"],
+    [/^(mqtt|http|websocket|tcp|udp)/, "network"],
+];
+
+function portY(box, port) {
+    return box.top + box.height / 2 + 13 * (port - (box.outputs - 1) / 2);
+}
+
+function drawWire({ from, port, to, mark }) {
+    const [x1, y1, x2, y2] = [from.left + from.width, portY(from, port), to.left, to.top + to.height / 2];
+    const pull = x2 > x1 ? Math.max(20, Math.min(75, (x2 - x1) / 2 + Math.abs(y2 - y1) / 4)) : 90;
+    const d = `M${x1} ${y1}C${x1 + pull} ${y1} ${x2 - pull} ${y2} ${x2} ${y2}`;
+    return svg("path", { class: `wire ${mark ?? ""}`, d });
+}
+
+function drawBox(box, wiredTo, t) {
+    const { node, label, mark, left, top, width, height } = box;
+    const family = FAMILIES.find(([types]) => types.test(node.type))?.[1] ?? "";
+    const port = (x, y) => svg("rect", { class: "port", x: x - 4, y: y - 4, width: 8, height: 8, rx: 2 });
+    const corner = { x: left + width - 8, y: top - 3 };
+    return svg(
+        "g",
+        { class: `node ${family} ${mark ?? ""} ${node.d ? "disabled" : ""}` },
+        svg("title", {}, [label, node.type, mark && t(`diff.${mark}`)].filter(Boolean).join(" · ")),
+        svg("rect", { class: "body", x: left, y: top, width, height, rx: 6 }),
+        svg("text", { class: "label", x: left + width / 2, y: top + height / 2 }, label),
+        label && wiredTo.has(box) && port(left, top + height / 2),
+        label && Array.from({ length: box.outputs }, (_, at) => port(left + width, portY(box, at))),
+        mark && svg("circle", { class: "badge", cx: corner.x, cy: corner.y, r: 8.5 }),
+        mark && svg("text", { class: "sign", ...corner }, SIGNS[mark]),
+    );
+}
+
+function legend(diff, flowId, t) {
+    return MARKS.map((mark) => {
+        const count = diff[mark].filter(({ id }) => id !== flowId).length;
+        const sign = html("b", { "aria-hidden": "true" }, SIGNS[mark]);
+        return count > 0 && html("span", { class: mark }, sign, `${t(`diff.${mark}`)}: ${count}`);
+    });
+}
+
+/** Nothing, for a proposal that is not about a flow. */
+export function picture(proposal, t) {
+    if (!proposal.flow) return null;
+    const pen = document.createElement("canvas").getContext("2d");
+    pen.font = "13px system-ui, sans-serif";
+    const { boxes, wires, bounds } = sceneOf(proposal, (text) => pen.measureText(text).width);
+    if (!boxes.length) return null;
+    const [width, height] = [bounds.width + 2 * MARGIN, bounds.height + 2 * MARGIN];
+    const viewBox = `${bounds.left - MARGIN} ${bounds.top - MARGIN} ${width} ${height}`;
+    const wiredTo = new Set(wires.map(({ to }) => to));
+    const drawing = svg(
+        "svg",
+        { viewBox, role: "img", "aria-label": t("proposal.picture") },
+        wires.map(drawWire),
+        boxes.map((box) => drawBox(box, wiredTo, t)),
+    );
+    Object.assign(drawing.style, { maxWidth: `${width}px`, minWidth: `${width * SMALLEST_SCALE}px` });
+    const canvas = html("div", { class: "canvas", tabindex: 0 }, drawing);
+    centreOnChange(canvas);
+    return html("figure", {}, canvas, html("figcaption", {}, legend(proposal.diff, proposal.flowId, t)));
+}
+
+/** A large flow scrolls. It has no size until it is shown. */
+function centreOnChange(canvas) {
+    const observer = new ResizeObserver(() => {
+        if (!canvas.clientWidth) return;
+        observer.disconnect();
+        const node = canvas.querySelector(".badge")?.parentNode.getBoundingClientRect();
+        const frame = canvas.getBoundingClientRect();
+        if (!node) return;
+        const offset = (start, size) => node[start] - frame[start] + (node[size] - frame[size]) / 2;
+        canvas.scrollBy(offset("left", "width"), offset("top", "height"));
+    });
+    observer.observe(canvas);
+}
