@@ -115,8 +115,9 @@ export class Chat {
 
     #catchUp() {
         return this.#reporting(async () => {
-            if (!(await this.#isReady())) return;
-            await Promise.all([this.#conversation.catchUp(), this.#listSessions(), this.#listScenarios()]);
+            const ready = await this.#isReady();
+            const lists = ready ? [this.#listSessions(), this.#listScenarios()] : [];
+            await Promise.all([this.#conversation.catchUp(ready), ...lists]);
         });
     }
 

@@ -60,12 +60,13 @@ export class Conversation {
     }
 
     /** Adds what the page lacks. Pending turns are read first, so one that ends meanwhile is in the history. */
-    async catchUp() {
+    async catchUp(hasWorker) {
         const { gateway } = this.place;
         const session = encodeURIComponent(this.sessionId);
         const { pending } = await gateway.get(`pending/${session}`);
-        this.#refreshCards();
         try {
+            if (!hasWorker) return;
+            this.#refreshCards();
             const { history } = await gateway.get(`history/${session}`, { limit: HISTORY_MESSAGES });
             await this.#restore(exchangesOf(history));
         } finally {
