@@ -96,6 +96,16 @@ async def _site(broker, redis_server, tmp_path_factory, worker_settings):
         yield running
 
 
+@pytest.fixture(scope="module")
+def shared_gateway(_site, tmp_path_factory, worker_settings):
+    """In front of the worker of `shared`, with the same settings."""
+    from tests.support.gateway import Gateway  # Most modules need no FastAPI.
+
+    with Gateway(tmp_path_factory.mktemp("gateway"), _site.settings, **worker_settings) as running:
+        yield running
+        assert '"level": "error"' not in running.log, running.log
+
+
 @pytest.fixture
 def shared(_site):
     """A module's one worker. The module needs `pytestmark = pytest.mark.asyncio(loop_scope="module")`."""

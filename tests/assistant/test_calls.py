@@ -1,4 +1,4 @@
-"""The calls, over MQTT and over Redis."""
+"""The calls, over MQTT, Redis and HTTP."""
 
 import asyncio
 import json
@@ -9,6 +9,7 @@ import pytest_asyncio
 
 from flowhand.store.client import Store
 from tests.support.model import says
+from tests.support.ways import way_in
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -21,18 +22,10 @@ async def store(shared):
         yield opened
 
 
-@pytest.fixture(params=["mqtt", "redis"])
-def call(request, shared, store):
-    user = shared.user
-
-    async def over_redis(op, **fields):
-        name, session = user.home.split("/")
-        request_id = uuid.uuid4().hex
-        payload = {"op": op, "requestId": request_id, "userId": name, "sessionId": session, **fields}
-        await store.redis.xadd(store.keys.requests, {"request": json.dumps(payload)})
-        return (await user.until(lambda: user.on(f"chat/{user.home}/result", request_id)))[0]
-
-    return user.call if request.param == "mqtt" else over_redis
+@pytest_asyncio.fixture(params=["mqtt", "stream", "http"], loop_scope="module")
+async def call(request, shared, shared_gateway):
+    async with way_in(request.param, shared.user, shared_gateway) as way:
+        yield way.call
 
 
 async def test_scenarios_come_in_the_language_asked_for(call):
@@ -54,7 +47,8 @@ async def test_memory_can_be_searched_counted_and_forgotten(shared, call, store)
     await shared.user.ask(f"the {word} tree needs water")
     assert word in (await call("search", query=word))["results"][0]["content"]
     assert (await call("memory-stats"))["stats"]["messages"] == 2
-    assert [each["sessionId"] for each in (await call("sessions"))["sessions"]] == ["home"]
+    (session,) = (await call("sessions"))["sessions"]
+    assert (session["sessionId"], session["title"]) == ("home", f"the {word} tree needs water")
 
     assert (await call("forget", scope="all"))["forgotten"] == 2
     assert (await call("history"))["history"] == (await call("search", query="tree"))["results"] == []
@@ -70,19 +64,31 @@ async def test_a_saved_template_is_found_beside_the_shipped_ones(call):
 
 @pytest.mark.parametrize(
     ("op", "fields", "cause"),
-    [("dance", {}, "history"), ("search", {}, '"query"'), ("history", {"limit": "many"}, '"limit"')],
+    [("search", {}, '"query"'), ("history", {"limit": "many"}, '"limit"')],
 )
 async def test_a_bad_call_names_the_cause(call, op, fields, cause):
     error = (await call(op, **fields))["error"]
     assert error["code"] == "invalid_request" and cause in error["message"]
 
 
-async def test_a_call_runs_once_for_its_id(shared):
-    user = shared.user
-    first = await user.call("history", requestId="same")
-    await user.ask("hello")
-    assert await user.call("history", requestId="same") == first
-    assert (await user.call("sessions", requestId="same"))["error"]["code"] == "conflict"
+@pytest.mark.parametrize("call", ["mqtt", "stream"], indirect=True)
+async def test_an_unknown_op_is_told_the_known_ones(call):
+    error = (await call("dance"))["error"]
+    assert error["code"] == "invalid_request" and "history" in error["message"]
+
+
+async def test_a_title_is_the_start_of_the_first_message_on_one_line(shared):
+    for message in ("Pump\n\n" + "stalls " * 30, "And now?"):
+        await shared.user.ask(message)
+    title = (await shared.user.call("sessions"))["sessions"][0]["title"]
+    assert (title[:12], title[-1], len(title)) == ("Pump stalls ", "…", 80)
+
+
+async def test_a_call_runs_once_for_its_id(shared, call):
+    first = await call("history", requestId="same")
+    await shared.user.ask("hello")
+    assert await call("history", requestId="same") == first
+    assert (await call("sessions", requestId="same"))["error"]["code"] == "conflict"
 
 
 async def test_a_call_does_not_wait_behind_a_turn(shared, call):

@@ -1,4 +1,4 @@
-"""One set of behaviours, through MQTT, the Redis stream and the Redis list."""
+"""One set of behaviours, through MQTT, the Redis stream, the Redis list and HTTP."""
 
 import asyncio
 import json
@@ -11,9 +11,19 @@ from paho.mqtt.properties import Properties
 from flowhand.protocol.ids import Conversation
 from flowhand.store.client import Store
 from tests.support.model import last_message, says
+from tests.support.ways import way_in
 from tests.support.worker import User
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+WAITING = 20
+# These know the conversation without reading the payload.
+vouching = pytest.mark.parametrize("way", ["mqtt", "http"], indirect=True)
+
+
+@pytest.fixture(scope="module")
+def worker_settings():
+    return {"max_waiting": WAITING}
 
 
 @pytest_asyncio.fixture(loop_scope="module")
@@ -22,19 +32,10 @@ async def store(shared):
         yield opened
 
 
-@pytest.fixture(params=["mqtt", "stream", "list"])
-def submit(request, shared, store):
-    async def send(fields):
-        if request.param == "mqtt":
-            return await shared.user.publish(fields, ending="call" if "op" in fields else "request")
-        user, session = shared.user.home.split("/")
-        payload = json.dumps({"userId": user, "sessionId": session, **fields})
-        if request.param == "stream":
-            return await store.redis.xadd(store.keys.requests, {"request": payload})
-        return await store.redis.rpush(store.keys.queue, payload)
-
-    send.way = request.param
-    return send
+@pytest_asyncio.fixture(params=["mqtt", "stream", "list", "http"], loop_scope="module")
+async def way(request, shared, shared_gateway):
+    async with way_in(request.param, shared.user, shared_gateway) as opened:
+        yield opened
 
 
 async def streamed(store, conversation, until="done"):
@@ -45,10 +46,10 @@ async def streamed(store, conversation, until="done"):
     return events
 
 
-async def test_a_turn_streams_numbered_events_and_ends_on_the_answer_topic(shared, submit, store):
+async def test_a_turn_streams_numbered_events_and_ends_on_the_answer_topic(shared, way, store):
     user = shared.user
     shared.model.will(says("One", 0.1, " two", 0.1, " three"))
-    await submit({"message": "count", "requestId": 7})
+    await way.submit({"message": "count", "requestId": 7})
     done = await user.done(7)
     await user.event("accepted", 7)
     events = [event for event in user.events() if event["attempt"] == 1]
@@ -59,68 +60,104 @@ async def test_a_turn_streams_numbered_events_and_ends_on_the_answer_topic(share
     assert (done["status"], done["sessionId"]) == ("ok", "home")
     assert done["usage"] == {"inputTokens": 11, "outputTokens": 7}
     key = store.keys.events(Conversation.parse(user.home))
-    if submit.way == "mqtt":
+    if way.name == "mqtt":
         assert not await store.redis.exists(key)
     else:
         assert [event for event in await streamed(store, user.home) if event["attempt"]] == events
         assert await store.redis.ttl(key) > 0
+    assert any(user.home in str(message.topic) for message in user.raw) == (way.name != "http")
 
 
-async def test_a_conversation_is_answered_in_order(shared, submit):
+async def test_a_conversation_is_answered_in_order(shared, way):
     for number in range(20):
-        await submit({"message": f"question {number}", "requestId": number})
-    await shared.user.done(19)
-    assert [done["requestId"] for done in shared.user.on(f"chat/{shared.user.home}/answer")] == list(
-        range(20)
-    )
+        await way.submit({"message": f"question {number}", "requestId": number})
+    topic = f"chat/{shared.user.home}/answer"
+    await shared.user.until(lambda: len(shared.user.on(topic)) == 20)
+    assert [last_message(each) for each in shared.model.requests] == [f"question {n}" for n in range(20)]
+    if way.name != "http":  # There, each answer has a connection of its own.
+        assert [done["requestId"] for done in shared.user.on(topic)] == list(range(20))
 
 
-async def test_a_repeated_id_gets_the_same_done_and_no_second_turn(shared, submit):
+async def test_a_repeated_id_gets_the_same_done_and_no_second_turn(shared, way):
     user, gate = shared.user, asyncio.Event()
     shared.model.will(says("Once", gate))
-    await submit({"message": "hi", "requestId": 1})
-    await submit({"message": "hi", "requestId": "1"})
+    await way.submit({"message": "hi", "requestId": 1})
+    await way.submit({"message": "hi", "requestId": "1"})
     await user.until(lambda: len(user.events(type="accepted")) == 2)
     gate.set()
     done = await user.done(1)
-    await submit({"text": "hi", "requestId": 1, "unknown": "is ignored"})
-    await user.until(lambda: len(user.on(f"chat/{user.home}/answer")) == 2)
+    await way.submit({"text": "hi", "requestId": 1, "unknown": "is ignored"})
+    count = 3 if way.name == "http" else 2  # Each connection gets its own.
+    await user.until(lambda: len(user.on(f"chat/{user.home}/answer")) == count)
 
-    assert user.on(f"chat/{user.home}/answer") == [done, done]
+    assert user.on(f"chat/{user.home}/answer") == [done] * count
     assert len(shared.model.requests) == 1
 
 
-async def test_an_id_with_other_content_is_a_conflict_but_a_refused_one_stays_free(shared, submit):
+async def test_an_id_with_other_content_is_a_conflict_but_a_refused_one_stays_free(shared, way):
     user = shared.user
     for message in ("", "first", "second"):
-        await submit({"message": message, "requestId": "r"})
+        await way.submit({"message": message, "requestId": "r"})
     await user.until(lambda: len(user.on(f"chat/{user.home}/answer")) == 3)
     endings = {done.get("error", {}).get("code", "ok") for done in user.on(f"chat/{user.home}/answer")}
     assert endings == {"invalid_request", "ok", "conflict"}
 
 
-async def test_equal_messages_without_ids_are_two_turns(shared, submit):
+async def test_equal_messages_without_ids_are_two_turns(shared, way):
     user = shared.user
     for _ in range(2):
-        await submit({"message": "again"})
+        await way.submit({"message": "again"})
     await user.until(lambda: len(user.events(type="done")) == 2)
     assert len({done["requestId"] for done in user.events(type="done")}) == len(shared.model.requests) == 2
 
 
-async def test_a_call_is_answered_on_result(shared, submit, store):
+async def test_a_call_is_answered_on_result(shared, way, store):
     user = shared.user
     await user.ask("hello")
-    await submit({"op": "history", "requestId": "h", "limit": 1})
+    await way.submit({"op": "history", "requestId": "h", "limit": 1})
     (result,) = await user.until(lambda: user.on(f"chat/{user.home}/result"))
     assert (result["ok"], [each["content"] for each in result["history"]]) == (True, ["You said: hello"])
-    if submit.way != "mqtt":
+    if way.name != "mqtt":
         assert await streamed(store, user.home, until="result") == [result]
 
 
-async def test_plain_text_is_a_request(shared, store):
-    await shared.user.publish("what is 6 × 7?")
-    await store.redis.rpush(store.keys.queue, "from a list")
+async def test_a_cancel_ends_the_running_turn_and_a_waiting_one(shared, way):
+    user = shared.user
+    shared.model.will(says("So far", asyncio.Event()))
+    for name in ("running", "waiting"):
+        await way.submit({"message": name, "requestId": name})
+    await user.event("token", "running")
+    await user.event("accepted", "waiting")
+    assert (await way.call("cancel", target="waiting"))["cancelled"]
+    assert (await way.call("cancel"))["target"] == "running"
+    endings = [await user.done(name) for name in ("running", "waiting")]
+    assert [(done["status"], done["text"]) for done in endings] == [
+        ("cancelled", "So far"),
+        ("cancelled", ""),
+    ]
+
+
+async def test_a_full_conversation_refuses_in_the_requests_language(shared, way):
+    user = shared.user
+    shared.model.will(says(asyncio.Event()))
+    for number in range(WAITING + 2):
+        await way.submit({"message": "Hallo", "requestId": number, "language": "de"})
+    error = (await user.done(WAITING + 1))["error"]
+    assert error["code"] == "rate_limited" and f"{WAITING} Anfragen" in error["message"]
+    await shared.model.asked()
+    for number in range(WAITING, -1, -1):
+        await way.call("cancel", target=number)
+    await shared.model.until(lambda: not shared.model.open)
+
+
+@vouching
+async def test_plain_text_is_a_request(shared, way):
+    await way.submit("what is 6 × 7?")
     assert (await shared.user.done())["text"] == "You said: what is 6 × 7?"
+
+
+async def test_plain_text_in_the_list_is_a_request_of_the_default_conversation(shared, store):
+    await store.redis.rpush(store.keys.queue, "from a list")
     assert (await shared.user.done(to="default/default"))["text"] == "You said: from a list"
 
 
@@ -137,9 +174,10 @@ async def test_plain_text_is_a_request(shared, store):
     ],
     ids=["empty", "latin-1", "number", "long", "huge", "deep", "id"],
 )
-async def test_bad_input_gets_error_and_done_and_the_worker_carries_on(shared, payload, code, cause):
+@vouching
+async def test_bad_input_gets_error_and_done_and_the_worker_carries_on(shared, way, payload, code, cause):
     user = shared.user
-    await user.publish(payload)
+    await way.submit(payload)
     done = await user.done()
     error, last = user.events()
     assert (error["type"], error["code"], error["attempt"], last) == ("error", code, 0, done)
@@ -154,13 +192,15 @@ async def test_an_id_that_would_break_a_topic_is_refused_on_the_default_conversa
     assert "userId" in done["error"]["message"]
 
 
-async def test_the_topic_names_the_user_whatever_the_payload_says(shared):
-    user = shared.user
-    await user.ask("the gate is on the north side", to="vera/home")
-    await user.ask("which side is the gate on?", userId="vera", sessionId="home")
+@vouching
+async def test_the_topic_or_the_token_names_the_user_whatever_the_payload_says(shared, way):
+    user, vera = shared.user, f"vera-{way.name}"
+    await user.ask("the gate is on the north side", to=f"{vera}/home")
+    await way.submit({"message": "which side is the gate on?", "userId": vera, "sessionId": "home"})
+    await user.done()
     assert "north" not in json.dumps(shared.model.requests[-1])
-    assert (await user.call("search", query="north", userId="vera"))["results"] == []
-    assert len((await user.call("history", to="vera/home"))["history"]) == 2
+    assert (await way.call("search", query="north", userId=vera))["results"] == []
+    assert len((await user.call("history", to=f"{vera}/home"))["history"]) == 2
 
 
 async def test_a_reply_wired_back_in_is_dropped(shared):

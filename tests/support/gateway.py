@@ -41,6 +41,7 @@ class Gateway(Server):
 
 class Client:
     def __init__(self, url, token, **headers):
+        self.replies = []
         self.http = aiohttp.ClientSession(
             f"{url}/ai-sidebar/",
             headers={"Authorization": f"Bearer {token}", **headers},
@@ -53,6 +54,8 @@ class Client:
         return self
 
     async def __aexit__(self, *_):
+        for reply in self.replies:
+            reply.close()
         await self.http.close()
 
     async def request(self, method, path, **options):
@@ -68,7 +71,8 @@ class Client:
 
     async def open(self, path="stream-chat", last=None, **options):
         method, headers = "POST" if path == "stream-chat" else "GET", {"Last-Event-ID": last} if last else {}
-        return Stream(await self.http.request(method, path, **{"headers": headers, **options}))
+        self.replies.append(reply := await self.http.request(method, path, **{"headers": headers, **options}))
+        return Stream(reply)
 
     async def chat(self, message, **fields):
         """All events of a turn."""

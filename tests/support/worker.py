@@ -88,9 +88,12 @@ class User:
             topic = str(message.topic).removeprefix(prefix)
             if not topic.endswith(("/request", "/call")):
                 self.raw.append(message)
-                self.seen.append((topic, json.loads(message.payload) if message.payload else None))
-                async with self._changed:
-                    self._changed.notify_all()
+                await self.see(topic, json.loads(message.payload) if message.payload else None)
+
+    async def see(self, topic, payload):
+        self.seen.append((topic, payload))
+        async with self._changed:
+            self._changed.notify_all()
 
     async def until(self, condition, seconds=PATIENCE):
         async with asyncio.timeout(seconds), self._changed:
