@@ -1,23 +1,34 @@
-"""The commands' view of a pool: through the broker, as a flow has it."""
+"""The commands' view of a pool: through the public ways in, as a flow has it."""
 
 import asyncio
 import contextlib
 import json
-from collections.abc import AsyncIterator, Mapping
-from typing import Any
+from collections.abc import AsyncGenerator, Mapping
+from typing import Any, Literal
 
 import aiomqtt
 
+from flowhand.backoff import Backoff
 from flowhand.errors import SetupError
-from flowhand.mqtt.client import Client, connect
+from flowhand.mqtt.client import connect
 from flowhand.mqtt.topics import Topics
 from flowhand.protocol.ids import Conversation, new_id
 from flowhand.settings import Settings
 
 Event = dict[str, Any]
+Ending = Literal["request", "call"]
 
 # MQTT does not say when the retained messages are over, so this much silence stands for it.
 _RETAINED_SECONDS = 0.5
+_BLOCK_MS = 2000
+
+
+class Unreachable(SetupError):
+    """The broker or Redis is away."""
+
+
+class Refused(SetupError):
+    """A call's error, in the worker's words."""
 
 
 class Reader:
@@ -36,58 +47,127 @@ class Reader:
 
 async def ask(
     settings: Settings, conversation: Conversation, request: Mapping[str, Any]
-) -> AsyncIterator[Event]:
+) -> AsyncGenerator[Event, None]:
     """The events of one turn, up to its `done`."""
-    topics, request = Topics(settings.topic_prefix), {"requestId": new_id(), **request}
-    async with _connected(settings) as client:
-        await client.listen([topics.of(conversation, "events")])
-        await client.publish(topics.of(conversation, "request"), json.dumps(request), qos=1)
-        async for event in _events(client, request["requestId"], settings):
-            yield event
+    reader, patience = Reader(), _takeover_seconds(settings)
+    async with contextlib.aclosing(_replies(settings, conversation, "request", request)) as replies:
+        while True:
+            event = await _next(replies, patience)
+            patience = settings.max_wait_seconds + settings.turn_timeout_seconds
+            if event.keys() >= {"type", "attempt", "seq"} and reader.is_new(event):
+                yield event
+                if event["type"] == "done":
+                    return
+
+
+async def call(settings: Settings, conversation: Conversation, op: str, /, **fields: Any) -> dict[str, Any]:
+    patience = _takeover_seconds(settings) + (settings.tool_timeout_seconds if op == "execute-tool" else 0)
+    async with contextlib.aclosing(_replies(settings, conversation, "call", {"op": op, **fields})) as replies:
+        result = await _next(replies, patience)
+    if not result["ok"]:
+        raise Refused(result["error"]["message"])
+    return result
 
 
 async def workers(settings: Settings) -> dict[str, dict[str, Any]]:
     """What each worker says of itself, by its id."""
     found = {}
-    async with _connected(settings) as client:
-        await client.listen([Topics(settings.topic_prefix).worker("+")])
-        with contextlib.suppress(TimeoutError):
-            while message := await asyncio.wait_for(anext(client.messages), _RETAINED_SECONDS):
-                with contextlib.suppress(ValueError, TypeError):
-                    found[message.topic.value.rpartition("/")[2]] = dict(json.loads(message.payload))
+    try:
+        async with connect(settings) as client:
+            await client.listen([Topics(settings.topic_prefix).worker("+")])
+            with contextlib.suppress(TimeoutError):
+                while message := await asyncio.wait_for(anext(client.messages), _RETAINED_SECONDS):
+                    with contextlib.suppress(ValueError, TypeError):
+                        found[message.topic.value.rpartition("/")[2]] = dict(json.loads(message.payload))
+    except aiomqtt.MqttError as error:
+        raise _no_broker(error) from None
     return found
 
 
-@contextlib.asynccontextmanager
-async def _connected(settings: Settings) -> AsyncIterator[Client]:
+def _takeover_seconds(settings: Settings) -> float:
+    """Long enough for another worker to take the ways in over from one that died."""
+    return settings.lease_seconds + 5
+
+
+async def _next(replies: AsyncGenerator[Event, None], patience: float) -> Event:
     try:
-        async with connect(settings) as client:
-            yield client
-    except aiomqtt.MqttError as error:
+        async with asyncio.timeout(patience):
+            return await anext(replies)
+    except TimeoutError:
         raise SetupError(
-            f"The broker cannot be used: {error}. Start `flowhand up`, or check FLOWHAND_MQTT_URL with "
-            "`flowhand doctor`."
+            "No worker answers. Start `flowhand up` or `flowhand worker`; the broker may keep the "
+            "question until then. If one is running, see `flowhand doctor`."
         ) from None
 
 
-async def _events(client: Client, request_id: object, settings: Settings) -> AsyncIterator[Event]:
-    # Long enough for another worker to take the ways in over from one that died.
-    reader, patience = Reader(), settings.lease_seconds + 5
+async def _replies(
+    settings: Settings, conversation: Conversation, ending: Ending, fields: Mapping[str, Any]
+) -> AsyncGenerator[Event, None]:
+    """After an outage the request is sent again: under the same id it runs once, and repeats its outcome."""
+    request = {"requestId": new_id(), **fields}
+    # Where the broker cannot vouch for users, the operator lets them approve over Redis instead.
+    by_redis = "mqtt" not in settings.approve_via and "redis" in settings.approve_via
+    way, answered, backoff = _over_redis if by_redis else _over_mqtt, False, Backoff()
     while True:
         try:
-            message = await asyncio.wait_for(anext(client.messages), patience)
-        except TimeoutError:
-            raise SetupError(
-                "No worker answers. Start `flowhand up` or `flowhand worker`; the broker may keep the "
-                "question until then. If one is running, see `flowhand doctor`."
-            ) from None
-        try:
-            event = json.loads(message.payload)
-            if event["requestId"] != request_id or not reader.is_new(event):
-                continue
-        except (ValueError, TypeError, KeyError):
-            continue  # The user's other clients may publish here too.
-        patience = settings.max_wait_seconds + settings.turn_timeout_seconds
-        yield event
-        if event["type"] == "done":
-            return
+            async with contextlib.aclosing(way(settings, conversation, ending, request)) as payloads:
+                async for payload in payloads:
+                    if reply := _reply_to(request["requestId"], payload):
+                        answered = True
+                        yield reply
+        except Unreachable:
+            if not answered:
+                raise
+            await backoff.pause()
+
+
+def _reply_to(request_id: object, payload: bytes) -> Event | None:
+    try:
+        reply: Event = json.loads(payload)
+        return reply if reply["requestId"] == request_id else None
+    except (ValueError, TypeError, KeyError):
+        return None  # The user's other clients may publish here too.
+
+
+async def _over_mqtt(
+    settings: Settings, conversation: Conversation, ending: Ending, request: Mapping[str, Any]
+) -> AsyncGenerator[bytes, None]:
+    topics = Topics(settings.topic_prefix)
+    try:
+        async with connect(settings) as client:
+            await client.listen([topics.of(conversation, "result" if ending == "call" else "events")])
+            await client.publish(topics.of(conversation, ending), json.dumps(request), qos=1)
+            async for message in client.messages:
+                yield message.payload
+    except aiomqtt.MqttError as error:
+        raise _no_broker(error) from None
+
+
+async def _over_redis(
+    settings: Settings, conversation: Conversation, _: Ending, request: Mapping[str, Any]
+) -> AsyncGenerator[bytes, None]:
+    from redis.exceptions import RedisError  # Most commands never need it, and start sooner without.
+
+    from flowhand.store.client import Store, describe
+
+    named = {**request, "userId": conversation.user, "sessionId": conversation.session}
+    try:
+        async with Store(settings) as store:
+            stream = store.keys.events(conversation)
+            newest: Any = await store.redis.xrevrange(stream, count=1)
+            position = newest[0][0] if newest else "0"
+            await store.redis.xadd(store.keys.requests, {"request": json.dumps(named)})
+            while True:
+                read: Any = await store.redis.xread({stream: position}, block=_BLOCK_MS)
+                for entry_id, entry in read[0][1] if read else ():
+                    position = entry_id
+                    yield entry[b"event"]
+    except RedisError as error:
+        raise Unreachable(f"Redis failed ({describe(error)}). Check FLOWHAND_REDIS_URL.") from None
+
+
+def _no_broker(error: aiomqtt.MqttError) -> Unreachable:
+    return Unreachable(
+        f"The broker cannot be used: {error}. Start `flowhand up`, or check FLOWHAND_MQTT_URL with "
+        "`flowhand doctor`."
+    )

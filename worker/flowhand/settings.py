@@ -66,6 +66,12 @@ def _origins(origins: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(plain)
 
 
+def _logins(tokens: SecretStr | None) -> list[tuple[str, str]]:
+    text = tokens.get_secret_value() if tokens else ""
+    pairs = [pair.partition("=") for pair in re.split(r"[,\r\n]", text) if pair.strip()]
+    return [(user.strip(), token.strip()) for user, _, token in pairs]
+
+
 def _expand(path: Path) -> Path:
     try:
         return path.expanduser()
@@ -212,15 +218,16 @@ class Settings(BaseSettings):
 
     def http_logins(self) -> list[tuple[str, str]]:
         """Each user and token as written. A file may have a pair on each line."""
-        text = self.http_tokens.get_secret_value() if self.http_tokens else ""
-        pairs = [pair.partition("=") for pair in re.split(r"[,\r\n]", text) if pair.strip()]
-        return [(user.strip(), token.strip()) for user, _, token in pairs]
+        return _logins(self.http_tokens)
+
+    def mcp_logins(self) -> list[tuple[str, str]]:
+        return _logins(self.mcp_tokens)
 
     def secrets(self) -> set[str]:
         """The secret values among the settings, to be masked wherever they turn up."""
         values = [value for _, value in self]
         found = {value.get_secret_value() for value in values if isinstance(value, SecretStr)}
-        found |= {token for _, token in self.http_logins() if token}
+        found |= {token for _, token in (*self.http_logins(), *self.mcp_logins()) if token}
         urls = [value for name, value in self if name.endswith("_url") and value]
         passwords = [password for url in urls if (password := urlsplit(url).password)]
         passwords += parse_qs(urlsplit(self.redis_url).query).get("password", [])

@@ -73,8 +73,7 @@ def _tools(
 ) -> list[Fields]:
     toolbox = services.toolbox
     policy = ToolPolicy(services.models.profiles.select(conversation.user, call.node_id), locale, toolbox)
-    tools = (schema["function"] for schema in toolbox.schemas(filter(policy.permits, toolbox.names)))
-    return [tool | {"builtIn": tool["name"] not in toolbox.outside} for tool in tools]
+    return [schema["function"] for schema in toolbox.schemas(filter(policy.permits, toolbox.names))]
 
 
 async def _execute_tool(

@@ -1,70 +1,95 @@
 """`flowhand ask`"""
 
 import argparse
-import re
+import codecs
+import os
+import stat
 import sys
 from typing import TYPE_CHECKING
 
+from flowhand.cli.speaker import add_speaker, conversation_of, options_of
 from flowhand.errors import SetupError
+from flowhand.protocol.ids import Conversation
 
 if TYPE_CHECKING:
-    from flowhand.protocol.ids import Conversation
     from flowhand.settings import Settings
 
-# A model's text stays text: these could move the cursor or retitle the window.
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_BROKEN_PIPE = 141
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("text", metavar="TEXT", nargs="+", help="the question")
-    parser.add_argument("--session", default="default", help="the conversation (default: %(default)s)")
-    parser.add_argument("--user", default="owner", help="who asks (default: %(default)s)")
+    parser.add_argument(
+        "text", metavar="TEXT", nargs="*", help="the question; - stands for standard input, the default"
+    )
+    add_speaker(parser)
+    parser.add_argument("--literal", action="store_true", help="the text is data, and never a command")
+    parser.add_argument("--json", action="store_true", help="print only the done event, as one line of JSON")
+    parser.epilog = "Exits with 1 if there is no answer, or if a change was not carried out as asked."
 
 
 def run(arguments: argparse.Namespace) -> int:
     import asyncio
 
-    from flowhand.protocol.ids import MAX_ID_CHARS, Conversation, is_id
     from flowhand.settings import load_settings
+    from flowhand.terminal.language import own_locale
+    from flowhand.terminal.plain import answer
 
-    for flag in ("user", "session"):
-        if not is_id(getattr(arguments, flag)):
-            raise SetupError(f"--{flag} takes 1 to {MAX_ID_CHARS} characters, none of them / + or #.")
-    conversation = Conversation(arguments.user, arguments.session)
-    return asyncio.run(
-        print_answer(load_settings(arguments.data_dir), conversation, " ".join(arguments.text))
-    )
-
-
-async def print_answer(settings: "Settings", conversation: "Conversation", text: str) -> int:
-    """Stream the answer to standard output and all else to standard error. Returns the exit status."""
-    from flowhand.client import ask
-
-    shown, status = "", "error"
-    async for event in ask(settings, conversation, {"message": text}):
-        match event["type"]:
-            case "start" if shown:
-                _remark("\n(Another worker took over, and starts again.)")
-                shown = ""
-            case "token":
-                shown += _show(event["content"])
-            case "tool_call":
-                _remark(f"(running {event['tool']})")
-            case "error":
-                _remark(("\n" if shown else "") + f"flowhand: {event['message']} ({event['code']})")
-            case "done":
-                status, whole = event["status"], event["text"]
-                if whole:
-                    _show((whole[len(shown) :] if whole.startswith(shown) else f"\n{whole}") + "\n")
-    if status in ("truncated", "cancelled"):
-        _remark(f"(The answer was {status}.)")
-    return 0 if status in ("ok", "truncated") else 1
+    conversation, settings = conversation_of(arguments), load_settings(arguments.data_dir)
+    message = _question(arguments.text, settings.max_payload_bytes)
+    request = {"message": message, "literal": arguments.literal, **options_of(arguments)}
+    try:
+        return asyncio.run(
+            answer(settings, conversation, request, own_locale(arguments.language), arguments.json)
+        )
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more at exit.
+        return _BROKEN_PIPE
 
 
-def _show(text: str) -> str:
-    print(_CONTROLS.sub("", text), end="", flush=True)
+async def print_answer(settings: "Settings", conversation: Conversation, text: str) -> int:
+    """Returns the exit status."""
+    from flowhand.terminal.language import own_locale
+    from flowhand.terminal.plain import answer
+
+    return await answer(settings, conversation, {"message": text}, own_locale(), as_json=False)
+
+
+def _question(words: list[str], most_bytes: int) -> str:
+    """Beside a TEXT, standard input is read only for a `-`: an exec node or ssh leaves it open for good."""
+    if "-" in words:
+        at = words.index("-")
+        parts = " ".join(words[:at]), _standard_input(most_bytes), " ".join(words[at + 1 :])
+        return "\n\n".join(filter(None, parts))
+    if words:
+        if _input_waits():
+            print("flowhand: standard input is not read. To send it too, add the argument -", file=sys.stderr)
+        return " ".join(words)
+    if sys.stdin and sys.stdin.isatty():
+        raise SetupError("Give a question, or pipe one in. `flowhand chat` holds a conversation.")
+    return _standard_input(most_bytes)
+
+
+def _standard_input(most_bytes: int) -> str:
+    raw = sys.stdin.buffer.read(most_bytes + 1) if sys.stdin else b""
+    if len(raw) > most_bytes:
+        raise SetupError(f"Standard input has more than {most_bytes} bytes. Send a part, as with `tail`.")
+    # PowerShell saves text as UTF-16.
+    encoding = "utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    try:
+        text = raw.decode(encoding).replace("\r\n", "\n").strip()
+    except UnicodeDecodeError:
+        raise SetupError("Standard input is not UTF-8 text. Convert it, as with `iconv`.") from None
+    if not text:
+        raise SetupError("Standard input is empty.")
     return text
 
 
-def _remark(text: str) -> None:
-    print(_CONTROLS.sub("", text), file=sys.stderr)
+def _input_waits() -> bool:
+    if sys.platform == "win32" or not sys.stdin:
+        return False
+    import fcntl
+    import termios
+
+    mode = os.fstat(sys.stdin.fileno()).st_mode
+    is_data = stat.S_ISFIFO(mode) or stat.S_ISREG(mode)
+    return is_data and any(fcntl.ioctl(sys.stdin, termios.FIONREAD, bytes(4)))

@@ -23,8 +23,9 @@ def run(arguments: argparse.Namespace) -> int:
     from flowhand.flows.check import check
     from flowhand.flows.export import read_export
     from flowhand.settings import load_settings
+    from flowhand.terminal.language import own_locale
 
-    locale = _english()
+    locale = own_locale("en")
     try:
         nodes = read_export(_read(arguments.file))
         palette = _palette(load_settings(arguments.data_dir), locale)
@@ -46,17 +47,6 @@ def run(arguments: argparse.Namespace) -> int:
             )
         )
     return 1 if errors else 0
-
-
-def _english() -> "Locale":
-    """The messages alone: reading every language's scenarios would take longer than the check."""
-    from flowhand import shipped
-    from flowhand.locales.intent import IntentFile
-    from flowhand.locales.locale import Locale
-    from flowhand.locales.tags import ENGLISH
-
-    files = (json.loads(path.read_bytes()) for path in (shipped.LOCALES / ENGLISH).glob("messages*.json"))
-    return Locale(ENGLISH, {}, {key: text for file in files for key, text in file.items()}, IntentFile())
 
 
 def _read(name: str) -> str:

@@ -15,8 +15,6 @@ ANYONE = "*"
 USER_HEADER = "X-Flowhand-User"
 READ_ONLY_HEADER = "X-Flowhand-Read-Only"
 
-_VARIABLE = "FLOWHAND_HTTP_TOKENS"
-_EXAMPLE = f"{_VARIABLE}=owner=$(openssl rand -hex 16)"
 _SHORT = 16
 
 
@@ -32,23 +30,31 @@ class Caller:
 
 
 class Logins:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, mcp: bool = False) -> None:
+        variable, pairs, example = (
+            ("FLOWHAND_MCP_TOKENS", settings.mcp_logins(), "agent")
+            if mcp
+            else ("FLOWHAND_HTTP_TOKENS", settings.http_logins(), "owner")
+        )
         # By digest, so that the time of a look-up says nothing about a token.
         self._users: dict[bytes, str] = {}
         self.guessable: set[str] = set()
-        for number, (user, token) in enumerate(settings.http_logins(), 1):
+        for number, (user, token) in enumerate(pairs, 1):
             # No part of a pair is quoted: in a wrong one, either part may be the token.
             if not (is_id(user) and re.fullmatch(r"[!-~]+", token) and token.strip("=")):
                 raise SetupError(
-                    f"{_VARIABLE}: pair {number} is not user=token. A user has no /, + or #, "
+                    f"{variable}: pair {number} is not user=token. A user has no /, + or #, "
                     "and a token is ASCII with no spaces."
                 )
             if self._users.setdefault(_digest(token), user) != user:
-                raise SetupError(f"{_VARIABLE}: pair {number} has another user's token. Give each their own.")
+                raise SetupError(f"{variable}: pair {number} has another user's token. Give each their own.")
             if len(token) < _SHORT:
                 self.guessable.add(user)
         if not self._users:
-            raise SetupError(f"No token is set, so nobody could ask. Set one, as in {_EXAMPLE}.")
+            raise SetupError(
+                "No token is set, so nobody could ask. "
+                f"Set one, as in {variable}={example}=$(openssl rand -hex 16)."
+            )
 
     def caller(self, token: str | None, named: Sequence[str], read_only: Sequence[str]) -> Caller:
         """`named` and `read_only` are all values of their headers, as a careless proxy may add a second."""

@@ -1,0 +1,163 @@
+"""A conversation at a terminal."""
+
+import asyncio
+import contextlib
+from collections.abc import Mapping
+from typing import Any
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.spinner import Spinner
+
+from flowhand import __version__, client
+from flowhand.errors import Failure, SetupError
+from flowhand.intent.commands import DecisionCommand, parse_command
+from flowhand.locales.locale import Locale
+from flowhand.protocol.ids import Conversation, new_id
+from flowhand.settings import Settings
+from flowhand.terminal import drawing
+from flowhand.terminal.drawing import line
+from flowhand.terminal.prompt import Prompt, no_echo
+from flowhand.terminal.turn import Turn
+
+_LISTED = 20
+
+
+class Chat:
+    def __init__(
+        self, settings: Settings, conversation: Conversation, options: Mapping[str, Any], locale: Locale
+    ) -> None:
+        """`options` go into every request."""
+        self._settings, self._conversation = settings, conversation
+        self._options, self._locale = options, locale
+        self._console = Console(markup=False, highlight=False, emoji=False)
+        # The proposal that was last drawn here. A command without an id means that one.
+        self._on_screen: str | None = None
+        self._known: dict[str, None] = {}
+
+    def run(self) -> None:
+        history = self._call("history")["history"]
+        self._greet()
+        for message in history[-2:]:
+            content = message["content"]
+            is_own = message["role"] == "user"
+            self._console.print(line(f"> {content}") if is_own else drawing.markdown(content), style="dim")
+        earlier = [message["content"] for message in history if message["role"] == "user"]
+        prompt = Prompt(earlier, lambda: reversed(self._known))
+        with contextlib.suppress(EOFError), no_echo():
+            while True:
+                self._console.print()
+                on_screen = self._on_screen
+                try:
+                    self._obey(prompt.read())
+                except SetupError as error:
+                    self._console.print(line(str(error), "red"))
+                except KeyboardInterrupt:
+                    self._say("left_running")
+                if self._on_screen != on_screen:
+                    prompt.drop_typed_ahead()
+
+    def _obey(self, text: str) -> None:
+        match text.lower().split():
+            case []:
+                pass
+            case ["/quit" | "/exit"]:
+                raise EOFError
+            case ["/help"]:
+                self._console.print(line(self._locale.text("terminal.help")))
+            case ["/new"]:
+                self._conversation = Conversation(self._conversation.user, f"chat-{new_id()[:8]}")
+                self._on_screen = None
+                self._greet()
+            case ["/proposals"]:
+                self._list()
+            case ["/show", *named] if len(named) < 2:
+                self._show(named[0] if named else self._on_screen)
+            case _:
+                self._ask(self._with_id(text))
+
+    def _with_id(self, text: str) -> str:
+        """The worker would take the conversation's newest proposal, which need not be the one on screen."""
+        with contextlib.suppress(Failure):  # The worker says what is wrong with it.
+            command = parse_command(text)
+            if isinstance(command, DecisionCommand) and not command.proposal_id and self._on_screen:
+                return f"/{command.verb} {self._on_screen}"
+        return text
+
+    def _list(self) -> None:
+        listed = self._call("proposals", limit=_LISTED)["proposals"][::-1]
+        self._known |= dict.fromkeys(each["proposalId"] for each in listed)
+        if listed:
+            self._console.print(drawing.proposals(listed, self._locale))
+        else:
+            self._say("no_proposals")
+
+    def _show(self, proposal_id: str | None) -> None:
+        if found := self._call("proposals", proposalId=proposal_id, limit=1)["proposals"]:
+            self._console.print(drawing.proposal(found[0], self._locale))
+            self._drawn(found[0])
+        elif proposal_id:
+            raise client.Refused(self._locale.text("changes.not_found", id=proposal_id))
+        else:
+            self._say("no_proposals")
+
+    def _drawn(self, proposal: Mapping[str, Any]) -> None:
+        self._on_screen = proposal["proposalId"]
+        self._known[proposal["proposalId"]] = None
+
+    def _ask(self, text: str) -> None:
+        turn, request = Turn(), {**self._options, "message": text, "requestId": new_id()}
+        try:
+            try:
+                asyncio.run(self._follow(request, turn))
+            except KeyboardInterrupt:
+                self._call("cancel", target=request["requestId"])
+                # Sent again, it gives the outcome. A deploy that has begun does not stop.
+                asyncio.run(self._follow(request, turn))
+        finally:
+            self._conclude(turn)
+
+    async def _follow(self, request: Mapping[str, Any], turn: Turn) -> None:
+        spinner = Spinner("dots", line(self._locale.text("terminal.waiting"), "dim"), style="cyan")
+
+        def picture() -> Group:
+            return Group(drawing.Tail(drawing.answer(turn, self._locale)), spinner)
+
+        with Live(console=self._console, get_renderable=picture, transient=True, refresh_per_second=8):
+            async with contextlib.aclosing(client.ask(self._settings, self._conversation, request)) as events:
+                async for event in events:
+                    turn.take(event)
+                    if event["attempt"]:
+                        spinner.update(text=line(self._locale.text("terminal.working"), "dim"))
+                    match event:
+                        case {"type": "start", "attempt": attempt} if attempt > 1:
+                            self._say("again")
+                        case {"type": "tool_call", "tool": tool}:
+                            self._say("running", tool=tool)
+                        case {"type": "error", "code": "tool_failed", "message": message}:
+                            self._console.print(line(message, "yellow"))
+
+    def _conclude(self, turn: Turn) -> None:
+        if turn.done and "decision" in turn.done:
+            self._console.print(line(turn.done["decision"]["message"], "green" if turn.succeeded else "red"))
+        else:
+            self._console.print(drawing.answer(turn, self._locale))
+        for proposal in turn.proposals:
+            self._drawn(proposal)
+        match turn.done:
+            case {"error": {"message": message}}:
+                self._console.print(line(message, "red"))
+            case {"status": "truncated" | "cancelled" as status}:
+                self._say(status)
+
+    def _call(self, op: str, **fields: Any) -> dict[str, Any]:
+        with self._console.status(line(self._locale.text("terminal.waiting"), "dim"), spinner_style="cyan"):
+            calling = client.call(self._settings, self._conversation, op, lang=self._locale.tag, **fields)
+            return asyncio.run(calling)
+
+    def _greet(self) -> None:
+        self._console.print(line(f"Flowhand {__version__}", "bold"), line(str(self._conversation), "cyan"))
+        self._say("hint")
+
+    def _say(self, key: str, **values: object) -> None:
+        self._console.print(line(self._locale.text(f"terminal.{key}", **values), "dim"))
