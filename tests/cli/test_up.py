@@ -1,6 +1,9 @@
 import json
+import os
+import re
 import signal
 import socket
+import subprocess
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -11,6 +14,7 @@ import pytest
 from flowhand.local import programs
 from flowhand.local.model import LocalModel
 from tests.support.editor import Editor
+from tests.support.gateway import Client
 from tests.support.local_model import SMALL
 from tests.support.model import says
 from tests.support.servers import CACHE, NodeRed, free_port
@@ -37,6 +41,14 @@ def named(family, word):
     return next(process for process in family if word in " ".join(process.cmdline()))
 
 
+def page_of(stack):
+    return f"http://127.0.0.1:{stack['FLOWHAND_HTTP_PORT']}"
+
+
+def tokens_of(stack):
+    return dict(pair.split("=") for pair in stack["FLOWHAND_HTTP_TOKENS"].split(","))
+
+
 def listening(family):
     found = [socket for process in family for socket in process.net_connections()]
     return {socket.laddr for socket in found if socket.status == psutil.CONN_LISTEN}
@@ -59,12 +71,19 @@ async def test_the_stack_runs_beside_other_servers_and_stops_on_ctrl_c(hosted):
     hosted.will(says("Through the flow."))
     with socket.create_server(("127.0.0.1", 0)) as other:
         busy = other.getsockname()[1]
-        folder = data_folder(mosquitto=busy, **{"node-red": busy})
+        folder = data_folder(mosquitto=busy, gateway=busy, **{"node-red": busy})
         with running_up() as up:
             stack = written(folder)
             async with Editor(stack["FLOWHAND_NODERED_URL"]) as editor:
                 await editor.ask("Hello")
                 assert (await editor.answer())[-1] == ("Answer", "Through the flow.")
+            async with Client(page_of(stack), tokens_of(stack)["owner"]) as owner:
+                assert (await owner.chat("Hello again"))[-1]["status"] == "ok"
+            async with aiohttp.request(
+                "GET", f"{stack['FLOWHAND_NODERED_URL']}/flowhand/api/status"
+            ) as reply:
+                assert (await reply.json()).items() >= {"user": "owner", "approver": True}.items()
+            assert f"{page_of(stack)}/\n" in up.said
 
             assert {address.ip for address in listening(up.family)} == {"127.0.0.1"}
             assert urlsplit(stack["FLOWHAND_MQTT_URL"]).port != busy
@@ -117,7 +136,10 @@ def test_configured_servers_replace_the_local_ones(hosted, settings, tmp_path):
     assert result.returncode == 0, result
     for text in ("A sample answer.", own.url, "flowhand-chat.json", "FLOWHAND_APPROVE_VIA=mqtt,redis,http"):
         assert text in result.stdout
-    assert written(folder) == {"FLOWHAND_APPROVERS": "owner", "FLOWHAND_APPROVE_VIA": "redis,http"}
+    stack = written(folder)
+    assert "npm install" in result.stdout and f'url: "{page_of(stack)}"' in result.stdout
+    rest = {name: value for name, value in stack.items() if "_HTTP_" not in name}
+    assert rest == {"FLOWHAND_APPROVERS": "owner", "FLOWHAND_APPROVE_VIA": "redis,http"}
     assert not (tmp_path / "empty").exists()
     assert (own.folder / "flows.json").read_text() == "[]"
 
@@ -153,13 +175,36 @@ def test_no_signal_leaves_a_child_behind(how):
 
 
 @pytest.mark.slow
-async def test_listen_opens_only_the_editor_and_behind_a_login(hosted):
+async def test_listen_opens_only_the_editor_and_the_page_and_behind_logins(hosted):
     folder = data_folder()
     with running_up("--listen", "0.0.0.0") as up:
         url = written(folder)["FLOWHAND_NODERED_URL"]
-        opened = [address.port for address in listening(up.family) if address.ip != "127.0.0.1"]
-        assert opened == [urlsplit(url).port]
-        async with aiohttp.ClientSession() as http, http.get(f"{url}/flows") as reply:
-            assert reply.status == 401
+        page = page_of(written(folder))
+        opened = {address.port for address in listening(up.family) if address.ip != "127.0.0.1"}
+        assert opened == {urlsplit(url).port, urlsplit(page).port}
+        for guarded in (f"{url}/flows", f"{url}/flowhand/api/status", f"{page}/ai-sidebar/status"):
+            async with aiohttp.request("GET", guarded) as reply:
+                assert reply.status == 401
         assert "ok     Node-RED" in flowhand("doctor").stdout
         assert written(folder)["FLOWHAND_NODERED_PASSWORD"] not in up.said
+
+
+@pytest.mark.slow
+async def test_the_printed_steps_give_ones_own_node_red_the_sidebar_with_no_network(hosted, tmp_path):
+    folder, own = data_folder(), NodeRed(tmp_path / "own")
+    Path("tokens").write_text(f"ann={KEY}\r\n")
+    Path(".env").write_text(f"FLOWHAND_HTTP_TOKENS_FILE=tokens\nFLOWHAND_NODERED_URL={own.url}\n")
+    with running_up() as up:
+        stack, node = written(folder), programs.NODE.fetch(CACHE)
+        variables = os.environ | offline() | {"PATH": f"{node.parent}:{os.defpath}"}
+        (own.folder / "package.json").write_text("{}")
+        install = re.search(r"npm install .*", up.said)[0]
+        subprocess.run(install, shell=True, check=True, cwd=own.folder, env=variables)
+        setting = re.search(r"flowhand: \{.*", up.said)[0].replace("...", tokens_of(stack)["*"])
+        file = own.folder / "settings.js"
+        file.write_text(file.read_text().replace("{", "{" + setting, 1))
+        with own:
+            async with aiohttp.request("GET", f"{own.url}/flowhand/api/status") as reply:
+                assert (await reply.json())["user"] == "owner"
+        async with Client(page_of(stack), KEY) as ann:
+            assert (await ann.request("GET", "status"))[1]["user"] == "ann"

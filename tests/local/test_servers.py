@@ -91,7 +91,7 @@ def test_redis_has_a_password_and_keeps_a_write_through_a_kill(data):
 
 
 async def test_a_node_red_with_a_password_needs_a_login_and_calls_nobody(data, local_broker):
-    own = {"uiHost": "192.0.2.1", "adminAuth": None, "httpNodeRoot": "/mine"}
+    own = {"uiHost": "192.0.2.1", "adminAuth": None, "httpNodeRoot": "/mine", "nodesDir": "mine"}
     (data.folder("node-red") / "settings.local.js").write_text(f"module.exports = {json.dumps(own)}")
     command = programs.node_red(CACHE)
     child, port = servers.node_red(command, data, local_broker.login("owner"), "127.0.0.1", "open-sesame")
@@ -106,6 +106,8 @@ async def test_a_node_red_with_a_password_needs_a_login_and_calls_nobody(data, l
                 token = (await reply.json())["access_token"]
             async with http.get("/settings", headers={"Authorization": f"Bearer {token}"}) as reply:
                 shown = await reply.json()
+            async with http.get("/resources/node-red-flowhand/sidebar.js") as reply:
+                assert reply.status == 200
         peers = {
             found.raddr.ip for found in psutil.Process(child.process.pid).net_connections() if found.raddr
         }

@@ -37,7 +37,7 @@ def data_folder(**ports):
     """The test's data folder, with ports that keep `up` off the usual ones."""
     folder = Path(os.environ["FLOWHAND_DATA_DIR"])
     folder.mkdir(exist_ok=True)
-    free = {server: free_port() for server in ("mosquitto", "redis", "node-red", "ollama")}
+    free = {server: free_port() for server in ("mosquitto", "redis", "node-red", "ollama", "gateway")}
     (folder / "stack.json").write_text(json.dumps({"ports": free | ports}))
     return folder
 

@@ -13,7 +13,7 @@ from flowhand import __version__
 from flowhand.errors import SetupError
 
 COMMANDS = {
-    "up": "start a broker, Redis, Node-RED, a model and a worker on this machine",
+    "up": "start a broker, Redis, Node-RED, a model, a worker and the chat page on this machine",
     "init": "set Flowhand up for your own broker, Node-RED and model",
     "worker": "run one worker",
     "serve": "serve the chat page and the HTTP routes",

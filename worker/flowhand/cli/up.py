@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--listen",
         metavar="HOST",
         default="127.0.0.1",
-        help="open the Node-RED editor on this address, behind a login; 0.0.0.0 is every address",
+        help="open the chat page and the editor on this address, behind logins; 0.0.0.0 is every address",
     )
 
 
@@ -32,6 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
     import asyncio
 
     from flowhand.cli.ask import print_answer
+    from flowhand.gateway.logins import Logins
     from flowhand.local import summary, supplies
     from flowhand.local.cache import say
     from flowhand.local.chat_flow import OWNER
@@ -43,10 +44,12 @@ def run(arguments: argparse.Namespace) -> int:
 
     stop_on_signals()
     own = load_settings(arguments.data_dir, stack=False)
+    if own.http_tokens:
+        Logins(own)  # A wrong one is reported before anything is downloaded.
     with claim(own.data_dir) as data, Stack(own, data) as stack:
         gathered = supplies.gather(own)
         say("Starting")
-        stack.start(gathered, arguments.listen)
+        stack.start(gathered, arguments.listen, http=arguments.ask is None)
         if arguments.ask is not None:
             return stack.watch(print_answer(stack.settings, Conversation(OWNER), arguments.ask))
         status = 0

@@ -13,6 +13,7 @@ from flowhand.local.addresses import login_of
 from flowhand.local.chat_flow import BROKER_NODE, OWNER, broker_address, chat_flow
 from flowhand.local.children import LOOPBACK, Child, bare_environment, serve
 from flowhand.local.data_folder import DataFolder
+from flowhand.local.gateway import sidebars_token
 from flowhand.local.private_files import write_private
 from flowhand.settings import Settings
 
@@ -73,7 +74,12 @@ def redis(program: Path, data: DataFolder) -> tuple[Child, int]:
 
 
 def node_red(
-    command: list[str], data: DataFolder, settings: Settings, host: str, password: str | None
+    command: list[str],
+    data: DataFolder,
+    settings: Settings,
+    host: str,
+    password: str | None,
+    gateway_url: str | None = None,
 ) -> tuple[Child, int]:
     """`settings` name the broker and the login for its chat flow. With `password`, the editor has a login."""
     folder = data.folder("node-red")
@@ -89,6 +95,9 @@ def node_red(
         "npm_config_update_notifier": "false",
         "FLOWHAND_EDITOR_HOST": host,
         "FLOWHAND_EDITOR_PASSWORD": password or "",
+        "FLOWHAND_SIDEBAR_DIR": str(shipped.DEPLOY / "node-red/sidebar"),
+        "FLOWHAND_GATEWAY_URL": gateway_url or "",
+        "FLOWHAND_GATEWAY_TOKEN": sidebars_token(data),
         "FLOWHAND_BROKER_HOST": broker_host,
         "FLOWHAND_BROKER_PORT": broker_port,
         "FLOWHAND_BROKER_USER": broker_user,

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from flowhand.errors import SetupError
-from flowhand.local import checks, model, servers
+from flowhand.local import checks, gateway, model, servers
 from flowhand.local.chat_flow import OWNER
 from flowhand.local.children import LOOPBACK, Child
 from flowhand.local.data_folder import DataFolder
@@ -51,8 +51,10 @@ class Stack:
     def __init__(self, own: Settings, data: DataFolder) -> None:
         self.settings = own
         self.variables: dict[str, str] = {}
+        self.gateway_url: str | None = None
+        self.data = data
         self._own = own
-        self._data = data
+        self._drain = own.drain_seconds if "drain_seconds" in own.model_fields_set else _DRAIN_SECONDS
         self._children: list[Child] = []
         self._cleanup = ExitStack()
 
@@ -62,26 +64,30 @@ class Stack:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
-    def start(self, supplies: Supplies, listen: str) -> None:
+    def start(self, supplies: Supplies, listen: str, *, http: bool) -> None:
         if supplies.mosquitto:
             self._start_broker(supplies.mosquitto)
         if supplies.redis:
-            port = self._keep("redis", servers.redis(supplies.redis, self._data))
-            self.variables["FLOWHAND_REDIS_URL"] = (
-                f"redis://:{self._data.password('redis')}@{LOOPBACK}:{port}"
-            )
-        if supplies.node_red:
-            self._start_node_red(supplies.node_red, listen)
+            port = self._keep("redis", servers.redis(supplies.redis, self.data))
+            self.variables["FLOWHAND_REDIS_URL"] = f"redis://:{self.data.password('redis')}@{LOOPBACK}:{port}"
         if supplies.model:
             self._start_model(supplies.model)
+        self.variables[gateway.TOKENS] = gateway.made_tokens(self.data)
+        if http:
+            self._start_gateway(self.page_host(listen))
+        if supplies.node_red:
+            self._start_node_red(supplies.node_red, listen)
         # On someone else's broker, any device might name any user.
         ways = "mqtt,redis,http" if supplies.mosquitto else "redis,http"
         approval = {"FLOWHAND_APPROVERS": OWNER, "FLOWHAND_APPROVE_VIA": ways}
         self.variables |= {name: value for name, value in approval.items() if not variable(name)}
-        write_private(self._data.path / STACK_FILE, with_variables("", self.variables))
-        self.settings = load_settings(self._data.path)
+        write_private(self.data.path / STACK_FILE, with_variables("", self.variables))
+        self.settings = load_settings(self.data.path)
         self.watch(self._require_own_servers(supplies))
         self._start_worker()
+
+    def page_host(self, listen: str) -> str:
+        return self._own.http_host.strip("[]") if listen == LOOPBACK else listen
 
     def watch(self, work: Coroutine[Any, Any, T]) -> T:
         """Run `work`, unless a child ends first."""
@@ -99,28 +105,32 @@ class Stack:
     def _keep(self, server: str, started: tuple[Child, int]) -> int:
         child, port = started
         self._children.append(self._cleanup.enter_context(child))
-        self._data.keep_port(server, port)
+        self.data.keep_port(server, port)
         return port
 
     def _start_broker(self, program: Path) -> None:
-        port = self._keep("mosquitto", servers.mosquitto(program, self._data, self._own.topic_prefix))
+        port = self._keep("mosquitto", servers.mosquitto(program, self.data, self._own.topic_prefix))
         for name, user in {"FLOWHAND_MQTT_URL": servers.WORKER_LOGIN, OWNER_URL: OWNER}.items():
-            self.variables[name] = f"mqtt://{user}:{self._data.password(f'mqtt-{user}')}@{LOOPBACK}:{port}"
+            self.variables[name] = f"mqtt://{user}:{self.data.password(f'mqtt-{user}')}@{LOOPBACK}:{port}"
+
+    def _start_gateway(self, host: str) -> None:
+        port = self._keep("gateway", gateway.start(self._own, self.data, host, self._environment()))
+        self.variables["FLOWHAND_HTTP_PORT"] = str(port)
+        self.gateway_url = gateway.local_url(host, port)
 
     def _start_node_red(self, command: list[str], listen: str) -> None:
-        password = None if is_loopback(listen) else self._data.password("node-red")
+        password = None if is_loopback(listen) else self.data.password("node-red")
         for_flow = self._own.model_copy(
             update={"mqtt_url": self.variables.get(OWNER_URL, self._own.mqtt_url)}
         )
-        port = self._keep("node-red", servers.node_red(command, self._data, for_flow, listen, password))
-        host = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(listen, listen)
-        self.variables["FLOWHAND_NODERED_URL"] = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+        started = servers.node_red(command, self.data, for_flow, listen, password, self.gateway_url)
+        self.variables["FLOWHAND_NODERED_URL"] = gateway.local_url(listen, self._keep("node-red", started))
         if password:
             self.variables |= {"FLOWHAND_NODERED_USERNAME": OWNER, "FLOWHAND_NODERED_PASSWORD": password}
 
     def _start_model(self, local: model.LocalModel) -> None:
         tuning, context = model_tuning(self._own)
-        data = self._data
+        data = self.data
         started = local.serve(
             data.folder("ollama"), data.log("ollama"), data.port("ollama", model.PORT), context
         )
@@ -136,15 +146,18 @@ class Stack:
             if not supplied and (result := await check(self.settings)).state == "failed":
                 raise SetupError(f"{result.part}: {result.detail}")
 
+    def _environment(self) -> dict[str, str]:
+        environment = os.environ | self.variables | {"FLOWHAND_DRAIN_SECONDS": str(self._drain)}
+        del environment[gateway.TOKENS]
+        return environment | gateway.all_tokens(self._own, self.data)
+
     def _start_worker(self) -> None:
         # A new id each time, so that what a killed worker left on the broker is not taken for readiness.
         worker_id = f"up-{secrets.token_hex(4)}"
-        drain = self._own.drain_seconds if "drain_seconds" in self._own.model_fields_set else _DRAIN_SECONDS
-        environment = os.environ | self.variables
-        environment |= {"FLOWHAND_WORKER_ID": worker_id, "FLOWHAND_DRAIN_SECONDS": str(drain)}
-        command = [sys.executable, "-P", "-m", "flowhand", "worker", "--data-dir", str(self._data.path)]
-        worker = Child("The worker", command, self._data.log("worker"), environment)
-        worker.stop_seconds += drain
+        environment = self._environment() | {"FLOWHAND_WORKER_ID": worker_id}
+        command = [sys.executable, "-P", "-m", "flowhand", "worker", "--data-dir", str(self.data.path)]
+        worker = Child("The worker", command, self.data.log("worker"), environment)
+        worker.stop_seconds += self._drain
         self._children.append(self._cleanup.enter_context(worker))
         if not self.watch(checks.worker_ready(self.settings, _READY_SECONDS, worker_id)):
             raise SetupError(f"The worker was not ready in {_READY_SECONDS} s. See why in {worker.log}")

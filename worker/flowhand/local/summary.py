@@ -1,4 +1,7 @@
-"""What `up` tells the user once everything runs. It names where passwords are, and shows none."""
+"""What `up` tells the user once everything runs. It names where passwords are.
+
+Only a terminal is shown the page's token: other output may end up in a log.
+"""
 
 import shlex
 import socket
@@ -7,6 +10,8 @@ from pathlib import Path
 from shutil import which
 from urllib.parse import urlsplit
 
+from flowhand import shipped
+from flowhand.local import gateway
 from flowhand.local.addresses import public
 from flowhand.local.chat_flow import OWNER, chat_flow
 from flowhand.local.stack import OWNER_URL, Stack, is_loopback
@@ -18,10 +23,10 @@ def describe(stack: Stack, supplies: Supplies, listen: str) -> str:
     settings = stack.settings
     folder = settings.data_dir
     editor = public(settings.nodered_url or "")
-    if supplies.node_red and listen in ("0.0.0.0", "::"):
-        editor = f"http://{socket.gethostname()}:{urlsplit(editor).port}"
+    page = _for_others(stack.gateway_url or "", stack.page_host(listen))
     rows = {
-        "Node-RED": editor,
+        "Chat": f"{page}/#token={gateway.owners_token(stack.data)}" if sys.stdout.isatty() else f"{page}/",
+        "Node-RED": _for_others(editor, listen) if supplies.node_red else editor,
         "Broker": public(settings.mqtt_url),
         "Redis": public(settings.redis_url),
         "Model": supplies.model.hub_id if supplies.model else settings.default_model or "by profile",
@@ -32,19 +37,41 @@ def describe(stack: Stack, supplies: Supplies, listen: str) -> str:
     return "\n".join([*table, "", *_next_steps(stack, supplies, listen)])
 
 
+def _for_others(url: str, host: str) -> str:
+    return f"http://{socket.gethostname()}:{urlsplit(url).port}" if host in ("0.0.0.0", "::") else url
+
+
+def _sidebar_steps(stack: Stack, listen: str) -> list[str]:
+    host, package = stack.page_host(listen), shlex.quote(str(shipped.DEPLOY / "node-red/sidebar"))
+    steps = [
+        "For the sidebar, run this in its folder (~/.node-red), on a copy if it is on another machine:",
+        f"  npm install --install-links --no-audit {package}",
+        f"Then add this to its settings.js, with the token after *= in {STACK_FILE}, and restart it:",
+        f'  flowhand: {{ url: "{_for_others(stack.gateway_url or "", host)}", token: "..." }},',
+    ]
+    if is_loopback(host):
+        steps.append("From another machine or a container, that address needs --listen.")
+    return steps
+
+
 def _next_steps(stack: Stack, supplies: Supplies, listen: str) -> list[str]:
     settings = stack.settings
+    token = "" if sys.stdout.isatty() else f", with the token after {OWNER}= in {STACK_FILE}"
+    steps = [f"Open the chat in a browser{token}."]
     if supplies.node_red:
-        steps = ["Open Node-RED and press the button on Ask in the tab Flowhand chat."]
+        steps.append("In Node-RED, use the Flowhand sidebar, or the button on Ask in the tab Flowhand chat.")
         if not is_loopback(listen):
             steps.append(f"Log in as {OWNER}, with FLOWHAND_NODERED_PASSWORD from {STACK_FILE}.")
     else:
         flow = settings.data_dir / "flowhand-chat.json"
         flow.write_text(chat_flow(settings), "utf-8")
         login = f"the login in {OWNER_URL} of {STACK_FILE}" if supplies.mosquitto else "your broker's login"
-        steps = [f"In your Node-RED, import {flow} (menu, Import), give its broker node {login}, and deploy."]
+        steps.append(
+            f"In your Node-RED, import {flow} (menu, Import), give its broker node {login}, and deploy."
+        )
         if supplies.mosquitto:
             steps.append("This broker is reachable from this machine only. FLOWHAND_MQTT_URL names another.")
+        steps += _sidebar_steps(stack, listen)
     steps.append(f'Or, in another terminal: {_ask_command(settings.data_dir)} "your question"')
     if not supplies.mosquitto and "FLOWHAND_APPROVE_VIA" in stack.variables:
         steps.append(
