@@ -14,6 +14,8 @@ x-health: &health
   timeout: 5s
   start_period: 60s
 
+x-tokens: &tokens "owner=${HTTP_OWNER_TOKEN:?run sh deploy/compose/passwords.sh},*=${HTTP_SIDEBAR_TOKEN},${FLOWHAND_HTTP_TOKENS:-}"
+
 services:
   mosquitto:
     <<: *service
@@ -56,6 +58,8 @@ services:
       FLOWHAND_EDITOR_HOST: 0.0.0.0
       FLOWHAND_EDITOR_PORT: "1880"
       FLOWHAND_EDITOR_PASSWORD: ${EDITOR_PASSWORD:?run sh deploy/compose/passwords.sh}
+      FLOWHAND_GATEWAY_URL: http://gateway:8780
+      FLOWHAND_GATEWAY_TOKEN: ${HTTP_SIDEBAR_TOKEN:?run sh deploy/compose/passwords.sh}
       FLOWHAND_BROKER_HOST: mosquitto
       FLOWHAND_BROKER_PORT: "1883"
       FLOWHAND_BROKER_PASSWORD: ${MQTT_OWNER_PASSWORD:?run sh deploy/compose/passwords.sh}
@@ -83,6 +87,8 @@ services:
       FLOWHAND_NODERED_USERNAME: owner
       FLOWHAND_NODERED_PASSWORD: ${EDITOR_PASSWORD}
       FLOWHAND_APPROVERS: ${FLOWHAND_APPROVERS:-owner}
+      # So that it masks them.
+      FLOWHAND_HTTP_TOKENS: *tokens
       FLOWHAND_METRICS_HOST: 0.0.0.0
       FLOWHAND_METRICS_PORT: "9464"
     volumes: ["cache:/var/cache/flowhand"]
@@ -97,6 +103,45 @@ services:
       # The first start downloads the embedding model.
       start_period: 10m
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:9464/readyz')"]
+
+  gateway:
+    <<: *service
+    build: {context: ., dockerfile: deploy/Dockerfile}
+    command: [serve]
+    init: true
+    read_only: true
+    environment:
+      FLOWHAND_REDIS_URL: redis://flowhand:${REDIS_WORKER_PASSWORD}@valkey:6379
+      FLOWHAND_HTTP_HOST: 0.0.0.0
+      FLOWHAND_HTTP_PORT: "8780"
+      FLOWHAND_HTTP_TOKENS: *tokens
+      # Of .env it gets only these, and so no model's key.
+      FLOWHAND_HTTP_ORIGINS:
+      FLOWHAND_HTTP_HEARTBEAT_SECONDS:
+      FLOWHAND_HTTP_MAX_OPEN:
+      FLOWHAND_KEY_PREFIX:
+      FLOWHAND_LOCALES_DIR:
+      FLOWHAND_LOG_LEVEL:
+      FLOWHAND_DRAIN_SECONDS:
+      FLOWHAND_LEASE_SECONDS:
+      FLOWHAND_TURN_TIMEOUT_SECONDS:
+      FLOWHAND_MAX_MESSAGE_CHARS:
+      FLOWHAND_MAX_PAYLOAD_BYTES:
+      FLOWHAND_MAX_JSON_DEPTH:
+      FLOWHAND_MAX_WAITING:
+      FLOWHAND_MAX_USER_QUEUED_BYTES:
+      FLOWHAND_MAX_POOL_QUEUED_BYTES:
+      FLOWHAND_RATE_LIMIT:
+      FLOWHAND_CALL_RATE_LIMIT:
+      FLOWHAND_DAILY_TOKENS:
+      FLOWHAND_POOL_DAILY_TOKENS:
+    ports: ["${LISTEN_HOST:-127.0.0.1}:8780:8780"]
+    depends_on:
+      valkey: {condition: service_healthy}
+    stop_grace_period: 40s
+    healthcheck:
+      <<: *health
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8780/readyz')"]
 
 volumes:
   mosquitto:

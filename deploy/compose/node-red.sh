@@ -3,6 +3,7 @@
 set -eu
 umask 077
 shipped=$(dirname "$0")/../node-red
+export FLOWHAND_SIDEBAR_DIR="$shipped/sidebar"
 : "${FLOWHAND_EDITOR_PASSWORD:?}"
 
 mkdir -p flowhand

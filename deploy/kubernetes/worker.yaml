@@ -33,6 +33,7 @@ spec:
           args: [worker]
           envFrom:
             - configMapRef: {name: flowhand}
+            - configMapRef: {name: flowhand-worker}
           ports:
             - {name: metrics, containerPort: 9464}
           startupProbe:

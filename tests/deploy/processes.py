@@ -27,7 +27,7 @@ class Deploy:
 
     def __init__(self, folder):
         self.folder = shutil.copytree(shipped.DEPLOY, folder / "deploy")
-        self.ports = {port: free_port() for port in (1880, 1883, 1884, 6379)}
+        self.ports = {port: free_port() for port in (1880, 1883, 1884, 6379, 8780)}
         self._change("mosquitto/listeners.conf", r"^listener (\d+).*", "listener {} 127.0.0.1")
         self._change("redis/redis.conf", r"^port (\d+)$", "port {}\nbind 127.0.0.1")
         with (self.folder / "mosquitto/mosquitto.conf").open("a") as file:

@@ -16,10 +16,11 @@ import pytest
 import yaml
 from dotenv import dotenv_values
 
-from flowhand.local import programs
-from flowhand.settings import Settings
+from flowhand.local import gateway, programs
+from flowhand.settings import Settings, variable_name
 from tests.deploy.processes import ROOT, Deploy, search_path, tool
 from tests.support.editor import ASK_NODE
+from tests.support.gateway import Client
 from tests.support.model import calls
 from tests.support.servers import CACHE, free_port
 from tests.support.worker import User
@@ -43,19 +44,26 @@ def test_the_script_makes_each_required_password_once_and_keeps_other_lines():
     first = make_passwords()
     required = set(re.findall(r"\$\{(\w+):\?", (ROOT / "compose.yaml").read_text()))
     assert set(first) == required | {"OPENAI_API_KEY"} and first["OPENAI_API_KEY"] == "mine"
-    assert len({first[name] for name in required if len(first[name]) == 48}) == 4
+    assert len({first[name] for name in required if len(first[name]) == 48}) == 6
     assert make_passwords() == first
     assert Path(".env").stat().st_mode & 0o777 == 0o600
 
 
-def test_workers_can_be_scaled_and_have_time_to_drain():
+def test_workers_can_be_scaled_and_all_have_time_to_drain():
     assert not {"ports", "container_name"} & set(SERVICES["worker"])
-    assert int(SERVICES["worker"]["stop_grace_period"].removesuffix("s")) >= Settings().drain_seconds + 10
+    for name in ("worker", "gateway"):
+        assert int(SERVICES[name]["stop_grace_period"].removesuffix("s")) >= Settings().drain_seconds + 10
 
 
-def test_only_the_editor_and_the_users_listener_are_published():
+def test_the_gateway_gets_its_own_settings_and_no_others():
+    tls = {field for field in gateway.FIELDS if field.endswith("_file")}
+    assert set(SERVICES["gateway"]["environment"]) == set(map(variable_name, {*gateway.FIELDS} - tls))
+    assert "env_file" not in SERVICES["gateway"]
+
+
+def test_only_the_editor_the_gateway_and_the_users_listener_are_published():
     published = {port for service in SERVICES.values() for port in service.get("ports", ())}
-    assert published == {f"${{LISTEN_HOST:-127.0.0.1}}:{port}:{port}" for port in (1880, 1883)}
+    assert published == {f"${{LISTEN_HOST:-127.0.0.1}}:{port}:{port}" for port in (1880, 1883, 8780)}
 
 
 @pytest.mark.slow
@@ -77,14 +85,16 @@ class Processes:
     def local(self, text):
         text = text.replace("/etc/flowhand", str(self.deploy.folder)).replace("$$", "$")
         text = re.sub(
-            r"^(mosquitto|0\.0\.0\.0)$|(?<=[@/])(mosquitto|valkey|node-red)(?=:)", "127.0.0.1", text
+            r"^(mosquitto|0\.0\.0\.0)$|(?<=[@/])(mosquitto|valkey|node-red|gateway)(?=:)", "127.0.0.1", text
         )
-        return re.sub(r"(?<![\w/-])(188[034]|6379|9464)\b", lambda n: str(self.deploy.ports[int(n[0])]), text)
+        return re.sub(
+            r"(?<![\w/-])(188[034]|6379|8780|9464)\b", lambda n: str(self.deploy.ports[int(n[0])]), text
+        )
 
     async def start(self, name, port):
         service = self._services[name]
         self.deploy.ports[9464] = free_port()
-        variables = {key: self.local(value) for key, value in service["environment"].items()}
+        variables = {key: self.local(value) for key, value in service["environment"].items() if value}
         variables["PATH"] = self._path
         command = [*map(self.local, service["entrypoint"] or ["flowhand"]), *(service["command"] or ())]
         kind, *check = map(self.local, service["healthcheck"]["test"])
@@ -99,21 +109,24 @@ class Processes:
         return await asyncio.to_thread(self._stack.enter_context, server)
 
 
-async def press_ask(url, password):
+async def use_editor(url, password):
     login = {"client_id": "node-red-admin", "grant_type": "password", "scope": "", "username": "owner"}
     async with aiohttp.ClientSession(url) as http:
         async with http.get("/flows") as refused:
             assert refused.status == 401
         async with http.post("/auth/token", json=login | {"password": password}) as reply:
             token = (await reply.json())["access_token"]
-        async with http.post(f"/inject/{ASK_NODE}", headers={"Authorization": f"Bearer {token}"}) as reply:
+        http.headers["Authorization"] = f"Bearer {token}"
+        async with http.get("/flowhand/api/status") as sidebar:
+            assert (await sidebar.json())["approver"]
+        async with http.post(f"/inject/{ASK_NODE}") as reply:
             assert reply.status == 200
 
 
 @pytest.mark.slow
 async def test_the_services_come_up_healthy_answer_the_chat_flow_and_deploy_a_change(tmp_path, model):
     lines = f"FLOWHAND_MODEL=openai:scripted\nFLOWHAND_MODEL_BASE_URL={model.url}\nFLOWHAND_EMBEDDINGS=off\n"
-    Path(".env").write_text(lines + "FLOWHAND_DEPLOY_WATCH_SECONDS=0.5\n")
+    Path(".env").write_text(lines + "FLOWHAND_DEPLOY_WATCH_SECONDS=0.5\nFLOWHAND_MAX_MESSAGE_CHARS=500\n")
     passwords = make_passwords()
     services = json.loads(compose_config().stdout)["services"]
     with contextlib.ExitStack() as stack:
@@ -122,16 +135,20 @@ async def test_the_services_come_up_healthy_answer_the_chat_flow_and_deploy_a_ch
             await processes.start(name, port)
         node_red = await processes.start("node-red", 1880)
         workers = [await processes.start("worker", 9464) for _ in range(2)]
+        page = f"http://127.0.0.1:{(await processes.start('gateway', 8780)).port}"
         url = processes.local(services["worker"]["environment"]["FLOWHAND_MQTT_URL"])
         async with User(Settings(mqtt_url=url)) as owner:
             owner.home = "owner/node-red"
-            await press_ask(f"http://127.0.0.1:{node_red.port}", passwords["EDITOR_PASSWORD"])
+            await use_editor(f"http://127.0.0.1:{node_red.port}", passwords["EDITOR_PASSWORD"])
             assert (await owner.done())["status"] == "ok"
             await asyncio.to_thread(workers[0].stop)
             assert workers[0].process.returncode == 0
             model.will(calls(("create-flow", {"label": "New", "flow": [{"id": "a", "type": "debug"}]})))
             assert (await owner.ask("Create a flow with a debug node"))["proposals"]
             assert (await owner.ask("/approve"))["decision"]["status"] == "applied"
+        async with Client(page, passwords["HTTP_OWNER_TOKEN"]) as http:
+            assert (await http.chat("Hello"))[-1]["status"] == "ok"
+            assert (await http.open(json={"message": "x" * 501})).reply.status == 413
 
 
 @pytest.mark.slow
@@ -143,4 +160,6 @@ def test_the_wheel_builds_from_what_the_dockerfile_copies(tmp_path):
             (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, tmp_path / name)
     subprocess.run([sys.executable, "-m", "uv", "build", "--quiet", "--wheel"], check=True)
     with zipfile.ZipFile(next(tmp_path.glob("dist/*.whl"))) as wheel:
-        assert {"flowhand/app.py", "flowhand/_shipped/locales/en-US/messages.json"} <= set(wheel.namelist())
+        names = {name.removeprefix("flowhand/") for name in wheel.namelist()}
+    assert {"app.py", "gateway/page/index.html", "_shipped/locales/en-US/messages.json"} <= names
+    assert "_shipped/deploy/node-red/sidebar/package.json" in names
