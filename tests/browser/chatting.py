@@ -52,12 +52,15 @@ def editor_server(folder, major=5, logins=False, **settings):
     quiet = {"editorTheme": {"tours": False, "palette": {"catalogues": []}}}
     # The sidebar is installed as `up` does it, or with logins as npm does.
     server = NodeRed(folder, major, garage(), nodesDir=[] if logins else [str(SIDEBAR)], **quiet, **settings)
+    # On a busy machine the editor's timer for tips fires before their box exists, and throws.
+    no_tips = {"editor": {"view": {"view-show-tips": False}}}
+    (folder / ".config.users.json").write_text(json.dumps(dict.fromkeys(["_", *LOGINS], no_tips)))
     if logins:
         shutil.copytree(SIDEBAR, folder / "node_modules" / "node-red-flowhand")
         with (folder / "settings.js").open("a", encoding="utf-8") as file:
             file.write(f"""
                 const logins = {json.dumps(LOGINS)};
-                const users = async (username) => logins[username] && {{username, permissions: logins[username]}};
+                const users = async (name) => logins[name] && {{username: name, permissions: logins[name]}};
                 const authenticate = async (name, given) => given === "{PASSWORD}" ? users(name) : null;
                 module.exports.adminAuth = {{type: "credentials", users, authenticate}};
             """)
@@ -108,7 +111,7 @@ class Stack:
         yield self
         while self.people:
             await self.people.pop().page.context.close()
-        assert self.browser.errors == []
+        assert not self.browser.errors, [error.stack for error in self.browser.errors]
 
 
 @contextlib.asynccontextmanager
@@ -179,7 +182,7 @@ class Person:
         await expect(self.card).to_have_attribute("data-status", status)
 
     async def offered(self, *labels):
-        await expect(self.card.get_by_role("button")).to_have_text(list(labels))
+        await expect(self.card.locator(".buttons button")).to_have_text(list(labels))
 
     async def show_sidebar(self):
         await expect(self.page.locator(".red-ui-flow-node-group").first).to_be_visible()

@@ -85,7 +85,9 @@ MARKDOWN = {
     "**`msg.payload`**": "<p><strong><code>msg.payload</code></strong></p>",
     "2 * 3 * 4, msg._msgid and a_b_c, */5 \\*": "<p>2 * 3 * 4, msg._msgid and a_b_c, */5 *</p>",
     "``a ` *b*`` **open": "<p><code>a ` *b*</code> **open</p>",
-    "3. a\r\n   - b\r\n\r\n4. c": '<ol start="3"><li><p>a</p><ul><li><p>b</p></li></ul></li><li><p>c</p></li></ol>',
+    "3. a\r\n   - b\r\n\r\n4. c": (
+        '<ol start="3"><li><p>a</p><ul><li><p>b</p></li></ul></li><li><p>c</p></li></ol>'
+    ),
     "> a\n> b\n\n---": "<blockquote><p>a\nb</p></blockquote><hr>",
     "- a\n  ```js\n  <b>\n\n  *x*": "<ul><li><p>a</p><pre><code>&lt;b&gt;\n\n*x*</code></pre></li></ul>",
     "a|b\n-|-:\n1|x\\|y": (
@@ -103,7 +105,8 @@ RENDER = """async (texts) => {
     const { Markdown } = await import("./markdown.js");
     return texts.map((text) => {
         const view = new Markdown((key) => key);
-        for (let end = text.length < 200 ? 0 : text.length; end <= text.length; end++) view.show(text.slice(0, end));
+        const first = text.length < 200 ? 0 : text.length;
+        for (let end = first; end <= text.length; end++) view.show(text.slice(0, end));
         for (const block of view.element.querySelectorAll(".code")) block.replaceWith(block.lastChild);
         for (const element of view.element.querySelectorAll("*")) {
             for (const name of ["class", "tabindex", "title", "target", "rel"]) element.removeAttribute(name);
@@ -148,6 +151,29 @@ async def test_a_gateway_that_dies_in_mid_answer_loses_and_repeats_nothing(stack
 
 
 @slow
+async def test_a_message_that_was_stopped_before_it_got_through_is_not_sent_later(stack):
+    ann = await stack.page()
+    await ann.page.route("**/ai-sidebar/**", lambda route: route.abort())
+    await ann.send("Never mind")
+    await expect(ann.turns.last).to_contain_text("Reconnecting")
+    await ann.button("Stop").click()
+    await expect(ann.chat.get_by_role("alert")).to_contain_text("does not answer")
+    await ann.page.unroute("**/ai-sidebar/**")
+    await ann.ask("Hello")
+    assert [last_message(request) for request in stack.model.requests] == ["Hello"]
+
+
+@slow
+async def test_a_conversation_can_be_left_and_found_again_during_its_first_answer(stack):
+    ann = await stack.page()
+    await ann.half_answered()
+    await ann.button("New conversation").click()
+    await expect(ann.turns).to_have_count(0)
+    await ann.chat.locator(".session").click()
+    await expect(ann.answer).to_have_text("One")
+
+
+@slow
 async def test_a_second_attempt_replaces_the_first_and_repeated_events_are_dropped(stack):
     ann = await stack.page()
     tokens = [(1, 0, "lost"), (2, 0, "a"), (2, 0, "a"), (1, 1, "late"), (2, 1, "b")]
@@ -159,6 +185,20 @@ async def test_a_second_attempt_replaces_the_first_and_repeated_events_are_dropp
         await ann.send("Count")
     assert (await resumed.value).headers["last-event-id"] == "4"
     await expect(ann.answer).to_have_text("ab")
+
+
+@slow
+async def test_a_proposal_with_no_flow_is_shown_once_and_says_when_it_has_expired(stack):
+    ann, summary = await stack.page(), "Run the tool pump\nIt cannot be undone.\nSend /approve p1"
+    proposal = {"proposalId": "p1", "summary": summary, "reversible": False, "expiresAt": "2000-01-01T00:00Z"}
+    done = {"type": "done", "status": "ok", "text": f"{summary}\n\nCheck it.", "proposals": [proposal]}
+    await ann.page.route("**/stream-chat", lambda route: route.fulfill(body=f"data: {json.dumps(done)}\n\n"))
+    await ann.ask("Pump")
+    await expect(ann.answer).to_have_text("Check it.")
+    await expect(ann.card.get_by_role("listitem")).to_have_text(["It cannot be undone."])
+    await ann.offered("Approve", "Reject")
+    await ann.decide("Approve", "expired")
+    await ann.offered()
 
 
 @slow

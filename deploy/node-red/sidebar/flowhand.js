@@ -50,7 +50,11 @@ module.exports = (RED) => {
 
     for (const [method, permission, routes] of ROUTES) {
         for (const route of routes) {
-            RED.httpAdmin[method](`/flowhand/api/${route}`, RED.auth.needsPermission(permission), forward(route));
+            RED.httpAdmin[method](
+                `/flowhand/api/${route}`,
+                RED.auth.needsPermission(permission),
+                forward(route),
+            );
         }
     }
 
@@ -59,7 +63,9 @@ module.exports = (RED) => {
     });
 
     // The chat's code is the gateway's own page. It is public there too, and `import` can send no token.
-    RED.httpAdmin.get(PAGE_FILE, (request, response) => relay(gateway, response, { path: request.params[0] }));
+    RED.httpAdmin.get(PAGE_FILE, (request, response) =>
+        relay(gateway, response, { path: request.params[0] }),
+    );
 
     RED.plugins.registerPlugin("flowhand", {});
 };

@@ -2,11 +2,15 @@
 
 export function onCanvas(id) {
     const { nodes } = RED;
-    return nodes.node(id) ?? nodes.junction(id) ?? nodes.group(id) ?? nodes.workspace(id) ?? nodes.subflow(id);
+    return (
+        nodes.node(id) ?? nodes.junction(id) ?? nodes.group(id) ?? nodes.workspace(id) ?? nodes.subflow(id)
+    );
 }
 
 function linksOf({ from, port, to }) {
-    return RED.nodes.getNodeLinks(from, 0).filter((link) => link.sourcePort === port && link.target.id === to);
+    return RED.nodes
+        .getNodeLinks(from, 0)
+        .filter((link) => link.sourcePort === port && link.target.id === to);
 }
 
 function unwire(wires) {
@@ -26,7 +30,9 @@ function wire(wires) {
 
 function add(nodes) {
     if (!nodes.length) return [];
-    const grouped = nodes.filter(({ g }) => g && RED.nodes.group(g)).map(({ id, g }) => [id, RED.nodes.group(g)]);
+    const grouped = nodes
+        .filter(({ g }) => g && RED.nodes.group(g))
+        .map(({ id, g }) => [id, RED.nodes.group(g)]);
     const made = RED.nodes.import(nodes, { reimport: true, markChanged: true });
     for (const node of made.nodes) RED.editor.validateNode(node);
     const joinings = grouped.map(([id, group]) => {
@@ -34,7 +40,10 @@ function add(nodes) {
         return { t: "addToGroup", group, nodes: [onCanvas(id)] };
     });
     const { links, groups, junctions, workspaces, subflows } = made;
-    return [{ t: "add", nodes: made.nodes.map(({ id }) => id), links, groups, junctions, workspaces, subflows }, ...joinings];
+    return [
+        { t: "add", nodes: made.nodes.map(({ id }) => id), links, groups, junctions, workspaces, subflows },
+        ...joinings,
+    ];
 }
 
 function edit({ after, properties }) {
@@ -69,7 +78,7 @@ function remove({ id }) {
 export function editCanvas({ added, changed, removed, wired, unwired }, flowId) {
     const dirty = RED.nodes.dirty();
     RED.view.select(null);
-    // The editor leaves a locked tab alone by refusing all that is done while it is the open one.
+    // The editor changes no group, on any tab, while a locked tab is the open one.
     if (onCanvas(flowId)) RED.workspaces.show(flowId);
     const events = [unwire(unwired), add(added), changed.map(edit), removed.map(remove), wire(wired)].flat(2);
     RED.history.push({ t: "multi", events: events.map((event) => ({ ...event, dirty })), dirty });

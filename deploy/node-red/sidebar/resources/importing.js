@@ -13,7 +13,9 @@ const isMembership = ({ type, properties }) =>
 export function canImport({ flow, diff }) {
     const isOrdinary = (entry) => !CONTAINERS.includes(entry.type) || isMembership(entry);
     const staysHome = ({ properties }) => !properties.some((name) => ["z", "type", "g"].includes(name));
-    return Boolean(flow) && [...diff.changed, ...diff.removed].every(isOrdinary) && diff.changed.every(staysHome);
+    return (
+        Boolean(flow) && [...diff.changed, ...diff.removed].every(isOrdinary) && diff.changed.every(staysHome)
+    );
 }
 
 function changeOf({ flow, before, diff }, { byId, wiresOf }) {
@@ -21,7 +23,9 @@ function changeOf({ flow, before, diff }, { byId, wiresOf }) {
     const edits = diff.changed.filter((entry) => !isMembership(entry));
     const wiresOnlyIn = (these, others, { id }) => {
         const other = wiresOf(others.get(id));
-        return [...wiresOf(these.get(id))].filter(([key]) => !other.has(key)).map(([, wire]) => ({ from: id, ...wire }));
+        return [...wiresOf(these.get(id))]
+            .filter(([key]) => !other.has(key))
+            .map(([, wire]) => ({ from: id, ...wire }));
     };
     return {
         added: diff.added.map(({ id }) => now.get(id)),
@@ -42,7 +46,8 @@ function lockedTab({ added, removed, changed }) {
     const concerned = new Set([...added, ...touched].filter(Boolean));
     // To change a config node or a subflow's inside is to change whatever uses it.
     for (const node of concerned) {
-        for (const user of [...(node.users ?? []), ...(RED.nodes.subflow(node.z)?.instances ?? [])]) concerned.add(user);
+        for (const user of [...(node.users ?? []), ...(RED.nodes.subflow(node.z)?.instances ?? [])])
+            concerned.add(user);
     }
     return [...concerned].map(({ z }) => RED.nodes.workspace(z)).find((tab) => tab?.locked);
 }
@@ -52,8 +57,10 @@ function isAsExpected({ before, properties }) {
     if (!node) return false;
     const exported = RED.nodes.convertNode(node, { credentials: false });
     // The editor adds and drops empty properties, and turns "2" into 2.
-    const plain = (value) => (typeof value === "object" && value ? JSON.stringify(value) : String(value ?? ""));
-    const same = (name) => plain(exported[name]) === plain(before[name]) || plain(before[name]).includes(MASK);
+    const plain = (value) =>
+        typeof value === "object" && value ? JSON.stringify(value) : String(value ?? "");
+    const same = (name) =>
+        plain(exported[name]) === plain(before[name]) || plain(before[name]).includes(MASK);
     return properties.every((name) => POSITION.includes(name) || !(name in exported) || same(name));
 }
 
@@ -77,12 +84,16 @@ function nameOf(node) {
 function maskedIn({ added, changed }) {
     const taken = [...added.map((after) => ({ after, properties: Object.keys(after) })), ...changed];
     return taken.flatMap(({ after, properties }) =>
-        properties.filter((name) => JSON.stringify(after[name])?.includes(MASK)).map((name) => `${nameOf(after)} (${name})`),
+        properties
+            .filter((name) => JSON.stringify(after[name])?.includes(MASK))
+            .map((name) => `${nameOf(after)} (${name})`),
     );
 }
 
 /** Gives a message and its look. */
 export function importProposal(proposal, page, t) {
+    // Its Done button would write the old values back.
+    if (RED.view.state() === RED.state.EDITING) return [t("import.editing"), "warning"];
     const change = changeOf(proposal, page);
     const locked = lockedTab(change);
     if (locked) return [t("import.locked", { name: locked.label }), "error"];

@@ -33,7 +33,10 @@ async function connect(root, lang) {
         if (response.status === 401) return { problem: "signed_out" };
         const status = await response.json();
         if (!response.ok) {
-            return { problem: PROBLEMS.includes(status.code) ? status.code : "unreachable", message: status.error };
+            return {
+                problem: PROBLEMS.includes(status.code) ? status.code : "unreachable",
+                message: status.error,
+            };
         }
         const user = await (await get("user")).json();
         // With one user's token, everybody at the editor would be that user.
@@ -63,20 +66,29 @@ export async function mount(content, root) {
     const shadow = content.attachShadow({ mode: "open" });
     // The editor cannot see that a field in there has the focus, and would take typing for shortcuts.
     content.addEventListener("keydown", (event) => event.ctrlKey || event.metaKey || event.stopPropagation());
-    const [own] = await Promise.all([ownTexts(), stylesheet(shadow, new URL("sidebar.css", import.meta.url))]);
+    const [own] = await Promise.all([
+        ownTexts(),
+        stylesheet(shadow, new URL("sidebar.css", import.meta.url)),
+    ]);
     const { status, user } = await connected(shadow, root, own);
 
     const fromPage = (name) => new URL(`flowhand/page/${name}`, root);
-    const modules = ["chat", "controls", "dom", "gateway", "scene", "texts"].map((name) => import(fromPage(`${name}.js`)));
+    const modules = ["chat", "controls", "dom", "gateway", "scene", "texts"].map(
+        (name) => import(fromPage(`${name}.js`)),
+    );
     const page = Object.assign({}, ...(await Promise.all(modules)));
-    const [t] = await Promise.all([page.loadTexts(own.tag, own.texts), stylesheet(shadow, fromPage("styles/chat.css"))]);
+    const [t] = await Promise.all([
+        page.loadTexts(own.tag, own.texts),
+        stylesheet(shadow, fromPage("styles/chat.css")),
+    ]);
     const importButton = (proposal, say) =>
         page.button(t("import"), "import", () => say(...importProposal(proposal, page, t)));
     const host = {
         readOnly: !user.mayWrite,
         aboveComposer: subjectLine(page, t),
         requestFields: () => ({ language: t.tag, ...requestFields() }),
-        proposalButtons: (proposal, say) => user.mayWrite && canImport(proposal) && importButton(proposal, say),
+        proposalButtons: (proposal, say) =>
+            user.mayWrite && canImport(proposal) && importButton(proposal, say),
         afterDecision: ({ status, flowId }) => flowId && ["applied", "undone"].includes(status) && t("merge"),
     };
     const gateway = new page.Gateway({ base: new URL("flowhand/api", root), lang: t.tag, headers });

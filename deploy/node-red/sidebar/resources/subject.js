@@ -10,7 +10,9 @@ function activeFlow() {
 
 function selectedNodes() {
     const selected = RED.view.selection().nodes ?? [];
-    const members = selected.flatMap((node) => (node.type === "group" ? RED.group.getNodes(node, true) : node));
+    const members = selected.flatMap((node) =>
+        node.type === "group" ? RED.group.getNodes(node, true) : node,
+    );
     // A subflow's ports can be selected too, and are no nodes.
     const nodes = [...new Set(members)].filter(({ id }) => RED.nodes.node(id)).slice(0, MOST_SELECTED);
     return nodes.map(({ id, type, name }) => ({ id, type, name: String(name ?? "") }));
@@ -36,7 +38,8 @@ export function subjectLine({ html, fill }, t) {
     const element = html("div", { class: "subject" });
     const draw = () => {
         const [flow, nodes] = [activeFlow(), selectedNodes()];
-        const selection = nodes.length > 1 ? t("selected", { count: nodes.length }) : nodes[0]?.name || nodes[0]?.type;
+        const selection =
+            nodes.length > 1 ? t("selected", { count: nodes.length }) : nodes[0]?.name || nodes[0]?.type;
         const chips = [flow?.label, selection].map((text) => text && html("span", {}, text));
         const warning = RED.nodes.dirty() && html("p", { class: "warning" }, t("undeployed"));
         fill(element, warning, html("div", { class: "chips" }, chips));

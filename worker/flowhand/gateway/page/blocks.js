@@ -19,7 +19,7 @@ export function readBlocks(text) {
 function blocksOf(lines, depth) {
     if (depth > DEEPEST) return [{ kind: "paragraph", text: lines.join("\n") }];
     const blocks = [];
-    for (let at = 0; at < lines.length; ) {
+    for (let at = 0; at < lines.length;) {
         if (lines[at].trim()) {
             const [block, next] = readerAt(lines, at)(lines, at, depth);
             blocks.push(block);
@@ -80,7 +80,11 @@ function list(lines, from, depth) {
     while (at < lines.length && !RULE.test(lines[at])) {
         const item = ITEM.exec(spaced(lines[at]));
         if (!item || isNumbered(item) !== isNumbered(first)) break;
-        const end = endOf(lines, at + 1, (line) => !line.trim() || indentOf(spaced(line)) > item[1].length + 1);
+        const end = endOf(
+            lines,
+            at + 1,
+            (line) => !line.trim() || indentOf(spaced(line)) > item[1].length + 1,
+        );
         const rest = lines.slice(at + 1, end).map((line) => dedent(spaced(line), item[0].length));
         items.push(blocksOf([spaced(lines[at]).slice(item[0].length), ...rest], depth + 1));
         at = end;
@@ -89,7 +93,10 @@ function list(lines, from, depth) {
 }
 
 function cellsOf(line) {
-    const cells = line.trim().replace(/^\|/, "").split(/(?<!\\)\|/);
+    const cells = line
+        .trim()
+        .replace(/^\|/, "")
+        .split(/(?<!\\)\|/);
     if (!cells.at(-1)) cells.pop();
     return cells.map((cell) => cell.trim().replaceAll("\\|", "|"));
 }
@@ -102,7 +109,9 @@ function startsTable(line, next) {
 function table(lines, at) {
     const end = endOf(lines, at + 2, (line) => line.includes("|"));
     const [head, divider, ...rows] = lines.slice(at, end).map(cellsOf);
-    const aligns = divider.map((cell) => (cell.endsWith(":") ? (cell[0] === ":" ? "center" : "right") : null));
+    const aligns = divider.map((cell) =>
+        cell.endsWith(":") ? (cell[0] === ":" ? "center" : "right") : null,
+    );
     return [{ kind: "table", head, aligns, rows }, end];
 }
 

@@ -17,6 +17,8 @@ export class Chat {
     #closing = new AbortController();
     #scenarios;
     #sessions = [];
+    // The gateway lists a conversation only when its first answer is whole, which can take minutes.
+    #begun = new Map();
     #conversation;
     #retry;
 
@@ -72,7 +74,9 @@ export class Chat {
         const { gateway, t, host } = this;
         const approver = () => this.status.approver;
         this.#conversation?.leave();
-        this.#conversation = new Conversation(sessionId, { gateway, t, host, approver }, () => this.#changed());
+        this.#conversation = new Conversation(sessionId, { gateway, t, host, approver }, () =>
+            this.#changed(),
+        );
         forTab.set(`session.${this.status.user}`, sessionId);
         fill(this.#content, this.#welcome, this.#conversation.element);
         this.scroller.toEnd();
@@ -82,6 +86,8 @@ export class Chat {
 
     #ask(message) {
         const scenario = this.composer.scenario || undefined;
+        const { sessionId, empty } = this.#conversation;
+        if (empty) this.#begun.set(sessionId, { sessionId, title: message, lastActive: Date.now() });
         this.#conversation.ask({ message, scenario, ...this.host.requestFields?.() });
         this.scroller.toEnd();
         this.composer.focus();
@@ -90,13 +96,17 @@ export class Chat {
     #forget(sessionId) {
         return this.#reporting(async () => {
             await this.gateway.post("forget", { sessionId, scope: "conversation" });
+            this.#begun.delete(sessionId);
             if (sessionId === this.#conversation.sessionId) this.#open(newId());
             else await this.#listSessions();
         });
     }
 
     #greet() {
-        fill(this.#welcome, welcome(this.#scenarios ?? {}, this.composer.scenario, this.t, (text) => this.#ask(text)));
+        fill(
+            this.#welcome,
+            welcome(this.#scenarios ?? {}, this.composer.scenario, this.t, (text) => this.#ask(text)),
+        );
     }
 
     #changed() {
@@ -109,8 +119,11 @@ export class Chat {
         const { sessionId, empty, busy } = this.#conversation;
         this.#welcome.hidden = !empty;
         this.composer.busy = busy;
-        this.list.show(this.#sessions, sessionId);
-        this.frame.title.textContent = this.#sessions.find((one) => one.sessionId === sessionId)?.title || "Flowhand";
+        for (const listed of this.#sessions) this.#begun.delete(listed.sessionId);
+        const sessions = [...[...this.#begun.values()].reverse(), ...this.#sessions];
+        this.list.show(sessions, sessionId);
+        this.frame.title.textContent =
+            sessions.find((one) => one.sessionId === sessionId)?.title || this.t("new");
     }
 
     #catchUp() {

@@ -26,7 +26,12 @@ export class Composer {
         };
         this.stopButton = iconButton(t("stop"), "stop", stopAndType, "primary");
         const row = html("div", { class: "row" }, this.scenarios, this.sendButton, this.stopButton);
-        this.element = html("div", { class: "composer" }, above, html("div", { class: "box" }, this.field, row));
+        this.element = html(
+            "div",
+            { class: "composer" },
+            above,
+            html("div", { class: "box" }, this.field, row),
+        );
         this.busy = false;
         requestAnimationFrame(() => this.#changed());
     }

@@ -12,6 +12,7 @@ const ICONS = {
     send: "M12 19V5M6 11l6-6 6 6",
     stop: "M7 7h10v10H7z",
     trash: "M4 7h16M10 4h4M6.5 7l1 13h9l1-13",
+    zoom: "M14 4h6v6M20 4l-6 6M10 20H4v-6M4 20l6-6",
     undo: "M8 5L4 9l4 4M4 9h10a5 5 0 010 10h-4",
 };
 

@@ -27,6 +27,7 @@ export class Conversation {
     #leaving = new AbortController();
     // A browser has few connections to one host, so turns are followed one after another, as they run.
     #following = Promise.resolve();
+    #reading;
 
     /** `onChange()` is called when a turn is added or has ended. */
     constructor(sessionId, chat, onChange) {
@@ -55,8 +56,16 @@ export class Conversation {
     }
 
     async stop() {
-        const [target] = this.#running() ?? [];
-        if (target) await this.place.gateway.post("cancel", { sessionId: this.sessionId, target });
+        const [target, turn] = this.#running() ?? [];
+        if (!turn) return;
+        try {
+            await this.place.gateway.post("cancel", { sessionId: this.sessionId, target });
+        } catch (error) {
+            if (turn.taken || !turn.retry) throw error;
+            // It must not be sent when the gateway is back: it may be an /approve.
+            this.#reading.abort();
+            turn.fail(explain(error, this.place.t));
+        }
     }
 
     /** Adds what the page lacks. Pending turns are read first, so one that ends meanwhile is in the history. */
@@ -86,9 +95,11 @@ export class Conversation {
     }
 
     async #restore(exchanges) {
-        const lookUp = async (proposalId) => (await this.place.gateway.get("proposals", { proposalId })).proposals[0];
+        const lookUp = async (proposalId) =>
+            (await this.place.gateway.get("proposals", { proposalId })).proposals[0];
         const missing = [...exchanges].filter(([id]) => !this.#turns.has(id));
-        for (const [, exchange] of missing) exchange.proposals = await Promise.all(exchange.proposalIds.map(lookUp));
+        for (const [, exchange] of missing)
+            exchange.proposals = await Promise.all(exchange.proposalIds.map(lookUp));
         let next = this.#running()?.[1].element ?? null;
         for (const [id, { question, answer, proposals }] of [...exchanges].reverse()) {
             if (!this.#turns.has(id)) {
@@ -113,8 +124,10 @@ export class Conversation {
         turn.begin();
         this.onChange();
         const read = async () => {
+            this.#reading = new AbortController();
+            const until = AbortSignal.any([signal, this.#reading.signal]);
             try {
-                for await (const event of follow(gateway, { sessionId, requestId, request }, signal)) {
+                for await (const event of follow(gateway, { sessionId, requestId, request }, until)) {
                     turn.take(event);
                     // A replayed proposal may have been decided since, and so may any after a command.
                     if (event.decision || (event.type === "done" && !request)) this.#refreshCards();

@@ -43,7 +43,9 @@ function span({ 0: whole, groups: found }, depth) {
     if (address) return link(address, address) ?? whole;
     const marks = (found.stars ?? found.bars).length;
     const inner = inline(found.starred ?? found.barred, depth);
-    return marks === 1 ? html("em", {}, inner) : html("strong", {}, marks === 3 ? html("em", {}, inner) : inner);
+    return marks === 1
+        ? html("em", {}, inner)
+        : html("strong", {}, marks === 3 ? html("em", {}, inner) : inner);
 }
 
 function link(target, label, look) {

@@ -34,13 +34,22 @@ function setTheme(theme) {
 
 function settings(t, user) {
     const languages = [["", t("language.auto")], ...Object.entries(LANGUAGES)];
-    const themes = [["", t("theme.auto")], ["light", t("theme.light")], ["dark", t("theme.dark")]];
+    const themes = [
+        ["", t("theme.auto")],
+        ["light", t("theme.light")],
+        ["dark", t("theme.dark")],
+    ];
     return html(
         "footer",
         {},
         picker(t("language"), languages, forBrowser.get("language"), (tag) => remember("language", tag)),
         picker(t("theme"), themes, forBrowser.get("theme"), setTheme),
-        html("div", { class: "row" }, html("span", {}, user), iconButton(t("sign_out"), "leave", () => remember("token", ""))),
+        html(
+            "div",
+            { class: "row" },
+            html("span", {}, user),
+            iconButton(t("sign_out"), "leave", () => remember("token", "")),
+        ),
     );
 }
 
@@ -76,7 +85,9 @@ async function start() {
         } catch (error) {
             if (mine !== starts) return;
             if (!error.passing) return askForToken(t, explain(error, t));
-            show(html("main", { class: "flowhand signin" }, html("p", { role: "status" }, explain(error, t))));
+            show(
+                html("main", { class: "flowhand signin" }, html("p", { role: "status" }, explain(error, t))),
+            );
             await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
         }
     }

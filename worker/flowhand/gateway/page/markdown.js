@@ -15,13 +15,26 @@ const DRAW = {
         return html(start === null ? "ul" : "ol", { start }, entries);
     },
     code({ language, text }, t) {
-        const bar = html("div", { class: "bar" }, html("span", {}, language), copyButton(t("copy"), () => text, t));
+        const bar = html(
+            "div",
+            { class: "bar" },
+            html("span", {}, language),
+            copyButton(t("copy"), () => text, t),
+        );
         return html("div", { class: "code" }, bar, html("pre", { tabindex: 0 }, html("code", {}, text)));
     },
     table({ head, aligns, rows }) {
         const row = (tag, cells) =>
-            html("tr", {}, cells.map((cell, at) => html(tag, { class: aligns[at] }, inline(cell))));
-        const body = html("tbody", {}, rows.map((cells) => row("td", cells)));
+            html(
+                "tr",
+                {},
+                cells.map((cell, at) => html(tag, { class: aligns[at] }, inline(cell))),
+            );
+        const body = html(
+            "tbody",
+            {},
+            rows.map((cells) => row("td", cells)),
+        );
         return html("div", { class: "table" }, html("table", {}, html("thead", {}, row("th", head)), body));
     },
 };

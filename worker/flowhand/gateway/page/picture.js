@@ -1,10 +1,11 @@
 // Draws a proposal's flow. Each mark has a sign and a line style as well as a colour.
+import { iconButton } from "./controls.js";
 import { html, svg } from "./dom.js";
 import { MARKS, sceneOf } from "./scene.js";
 
-export const SIGNS = { added: "+", changed: "~", removed: "−" };
+const SIGNS = { added: "+", changed: "~", removed: "−" };
 const MARGIN = 26;
-const SMALLEST_SCALE = 0.55;
+const SMALLEST_SCALE = 0.35;
 const FAMILIES = [
     [/^(inject|complete|catch|status|link )/, "common"],
     [/^debug$/, "debug"],
@@ -67,22 +68,40 @@ export function picture(proposal, t) {
         wires.map(drawWire),
         boxes.map((box) => drawBox(box, wiredTo, t)),
     );
-    Object.assign(drawing.style, { maxWidth: `${width}px`, minWidth: `${width * SMALLEST_SCALE}px` });
     const canvas = html("div", { class: "canvas", tabindex: 0 }, drawing);
-    centreOnChange(canvas);
-    return html("figure", {}, canvas, html("figcaption", {}, legend(proposal.diff, proposal.flowId, t)));
+    const caption = html(
+        "figcaption",
+        {},
+        legend(proposal.diff, proposal.flowId, t),
+        zoomer(canvas, width, t),
+    );
+    return html("figure", {}, canvas, caption);
 }
 
-/** A large flow scrolls. It has no size until it is shown. */
+/** The picture shrinks to fit. This button, shown only then, gives it its full size and lets it scroll. */
+function zoomer(canvas, width, t) {
+    const zoom = (full) => {
+        button.setAttribute("aria-pressed", String(full));
+        const minWidth = `${full ? width : width * SMALLEST_SCALE}px`;
+        Object.assign(canvas.firstChild.style, { minWidth, maxWidth: `${width}px` });
+        centreOnChange(canvas);
+    };
+    const button = iconButton(t("proposal.zoom"), "zoom", () =>
+        zoom(button.getAttribute("aria-pressed") === "false"),
+    );
+    zoom(false);
+    let shownWidth = 0;
+    new ResizeObserver(() => {
+        if (!shownWidth) centreOnChange(canvas);
+        shownWidth = canvas.clientWidth;
+        button.style.visibility = shownWidth < width ? "" : "hidden";
+    }).observe(canvas);
+    return button;
+}
+
 function centreOnChange(canvas) {
-    const observer = new ResizeObserver(() => {
-        if (!canvas.clientWidth) return;
-        observer.disconnect();
-        const node = canvas.querySelector(".badge")?.parentNode.getBoundingClientRect();
-        const frame = canvas.getBoundingClientRect();
-        if (!node) return;
-        const offset = (start, size) => node[start] - frame[start] + (node[size] - frame[size]) / 2;
-        canvas.scrollBy(offset("left", "width"), offset("top", "height"));
-    });
-    observer.observe(canvas);
+    const node = canvas.querySelector(".badge")?.parentNode.getBoundingClientRect();
+    const frame = canvas.getBoundingClientRect();
+    const offset = (start, size) => node[start] - frame[start] + (node[size] - frame[size]) / 2;
+    if (node) canvas.scrollBy(offset("left", "width"), offset("top", "height"));
 }

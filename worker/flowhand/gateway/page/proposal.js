@@ -49,7 +49,7 @@ export class ProposalCard {
             { class: "proposal", tabindex: -1, "aria-label": title },
             html("header", {}, html("h2", {}, title), this.#badge),
             picture(proposal, place.t),
-            diff.length > 0 && html("div", { class: "diff", tabindex: 0 }, diff.map(diffLine)),
+            diff.length > 0 && html("div", { class: "diff" }, diff.map(diffLine)),
             notes.length > 0 && html("ul", { class: "notes" }, notes.map(noteLine)),
             html("footer", {}, this.#outcome, this.#buttons),
         );
@@ -61,7 +61,9 @@ export class ProposalCard {
         const { gateway, signal } = this.place;
         if (this.#deciding || signal.aborted || FINAL.includes(this.#status)) return;
         const asked = ++this.#asked;
-        const found = await gateway.get("proposals", { proposalId: this.proposal.proposalId }).catch(() => null);
+        const found = await gateway
+            .get("proposals", { proposalId: this.proposal.proposalId })
+            .catch(() => null);
         if (asked !== this.#asked) return;
         this.#show(found ? (found.proposals[0]?.status ?? "expired") : this.#status);
     }
@@ -84,7 +86,8 @@ export class ProposalCard {
         // The gateway says when it has expired, since this computer's clock may be wrong.
         const left = status === "open" ? Date.parse(this.proposal.expiresAt) - Date.now() : 0;
         if (status === "open" || MOVING.includes(status)) {
-            const wait = left > 0 ? Math.min(left, LONGEST_WAIT_MS) : status === "open" ? 10 * POLL_MS : POLL_MS;
+            const wait =
+                left > 0 ? Math.min(left, LONGEST_WAIT_MS) : status === "open" ? 10 * POLL_MS : POLL_MS;
             this.#timer = setTimeout(() => this.refresh(), wait);
         }
     }
@@ -94,7 +97,8 @@ export class ProposalCard {
         const { t, host } = place;
         const open = this.#status === "open";
         const undoable = proposal.reversible && ["applied", "unknown"].includes(this.#status);
-        const decide = (verb, icon, look) => button(t(verb), icon, (event) => this.#decide(verb, event), look);
+        const decide = (verb, icon, look) =>
+            button(t(verb), icon, (event) => this.#decide(verb, event), look);
         return [
             open && place.approver() && decide("approve", "check", "primary"),
             open && !host.readOnly && decide("reject", "close"),

@@ -1,6 +1,6 @@
 // Works out the boxes and wires of a proposal's picture, in the editor's coordinates.
 
-export const HEIGHT = 30;
+const HEIGHT = 30;
 export const MARKS = ["added", "changed", "removed"];
 const LONGEST_LABEL = 36;
 const GAP = 24;
@@ -20,9 +20,13 @@ export function byId(nodes) {
 
 function labelOf(node, nodes) {
     const subflow = nodes.get(String(node.type).replace(/^subflow:/, ""));
-    const name = [node.name, node.label, node.topic, subflow?.name, node.type].find((n) => n && typeof n === "string");
+    const name = [node.name, node.label, node.topic, subflow?.name, node.type].find(
+        (n) => n && typeof n === "string",
+    );
     const letters = [...(name ?? "")];
-    return letters.length > LONGEST_LABEL ? `${letters.slice(0, LONGEST_LABEL - 1).join("")}…` : letters.join("");
+    return letters.length > LONGEST_LABEL
+        ? `${letters.slice(0, LONGEST_LABEL - 1).join("")}…`
+        : letters.join("");
 }
 
 /** `measure(text)` gives a label's width. */
@@ -43,19 +47,28 @@ export function sceneOf({ flow, before, diff, flowId }, measure) {
         } else if (box.mark) loose.push({ ...box, outputs: 0, height: HEIGHT });
     }
     const onTab = [...placed.values()];
-    stepAside(onTab);
+    const wires = onTab.flatMap((box) => wiresFrom(box, was, placed));
+    stepAside(onTab, wires);
     const boxes = [...onTab, ...shelved(loose, onTab)];
-    return { boxes, wires: onTab.flatMap((box) => wiresFrom(box, was, placed)), bounds: boundsOf(boxes) };
+    return { boxes, wires, bounds: boundsOf(boxes) };
 }
 
-/** A node that replaces another often takes its very place, where one would hide the other. */
-function stepAside(boxes) {
+/** Whether the wire, taken as a straight line, runs behind the box. */
+function passes({ from, to }, box) {
+    const [start, end, middle] = [from.left + from.width, to.left, box.left + box.width / 2];
+    const share = (middle - start) / (end - start);
+    return share > 0 && share < 1 && Math.abs(from.top + share * (to.top - from.top) - box.top) < HEIGHT;
+}
+
+/** A removed node's place often goes to a new node, which would hide it, or to a wire, which would seem its own. */
+function stepAside(boxes, wires) {
     const covers = (a, b) =>
         a !== b && a.left < b.left + b.width && b.left < a.left + a.width && Math.abs(a.top - b.top) < HEIGHT;
     const staying = boxes.filter(({ mark }) => mark !== "removed");
     for (const box of boxes.filter(({ mark }) => mark === "removed")) {
-        if (!staying.some((other) => covers(box, other))) continue;
-        while (boxes.some((other) => covers(box, other))) box.top += HEIGHT + GAP;
+        const crossed = () => wires.some((wire) => wire.mark !== "removed" && passes(wire, box));
+        if (!crossed() && !staying.some((other) => covers(box, other))) continue;
+        while (crossed() || boxes.some((other) => covers(box, other))) box.top -= HEIGHT + GAP;
     }
 }
 

@@ -31,13 +31,21 @@ export class Sessions {
         const { sessionId, title, lastActive } = session;
         const keep = () => this.#row(row, session, isCurrent).firstChild.focus();
         const confirm = () => {
-            const choices = [button(t("delete"), null, () => this.forget(sessionId), "danger"), button(t("keep"), null, keep)];
+            const choices = [
+                button(t("delete"), null, () => this.forget(sessionId), "danger"),
+                button(t("keep"), null, keep),
+            ];
             fill(row, html("div", { class: "confirm" }, html("span", {}, title || sessionId), choices));
             choices[1].focus();
         };
         const link = html(
             "button",
-            { type: "button", class: "session", "aria-current": isCurrent && "true", onclick: () => this.open(sessionId) },
+            {
+                type: "button",
+                class: "session",
+                "aria-current": isCurrent && "true",
+                onclick: () => this.open(sessionId),
+            },
             html("span", { dir: "auto" }, title || sessionId),
             html("time", {}, when(lastActive, t.tag)),
         );

@@ -28,7 +28,9 @@ export class Steps {
     reason({ content }) {
         if (!this.#reasoning) {
             this.#reasoning = html("pre", { tabindex: 0 });
-            this.element.append(html("details", {}, html("summary", {}, this.t("reasoning")), this.#reasoning));
+            this.element.append(
+                html("details", {}, html("summary", {}, this.t("reasoning")), this.#reasoning),
+            );
         }
         this.#reasoning.append(content);
     }
@@ -47,7 +49,9 @@ export class Steps {
 
     result({ callId, result, ok }) {
         const details = this.#calls.get(callId);
-        details?.firstChild.append(ok ? icon("check") : html("span", { class: "error" }, this.t("status.failed")));
+        details?.firstChild.append(
+            ok ? icon("check") : html("span", { class: "error" }, this.t("status.failed")),
+        );
         details?.append(html("pre", { tabindex: 0 }, readable(result)));
     }
 }

@@ -16,7 +16,11 @@ async function* frames(response, heard) {
         const blocks = (rest + value).split("\n\n");
         rest = blocks.pop();
         for (const lines of blocks.map((block) => block.split("\n"))) {
-            const field = (name) => lines.find((line) => line.startsWith(name))?.slice(name.length).trim();
+            const field = (name) =>
+                lines
+                    .find((line) => line.startsWith(name))
+                    ?.slice(name.length)
+                    .trim();
             if (field("data:")) yield { id: field("id:"), event: JSON.parse(field("data:")) };
         }
     }
@@ -42,7 +46,10 @@ export async function* follow(gateway, { sessionId, requestId, request }, signal
             const common = { signal: connection.signal, headers: lastId && { "Last-Event-ID": lastId } };
             const response = await (request && !lastId
                 ? gateway.open("stream-chat", { ...common, body: { ...request, sessionId, requestId } })
-                : gateway.open(`events/${encodeURIComponent(sessionId)}`, { ...common, query: { requestId } }));
+                : gateway.open(`events/${encodeURIComponent(sessionId)}`, {
+                      ...common,
+                      query: { requestId },
+                  }));
             yield { type: "connection", lost: false };
             for await (const { id, event } of frames(response, heard)) {
                 [lastId, wait] = [id ?? lastId, FIRST_RETRY_MS];
@@ -59,6 +66,7 @@ export async function* follow(gateway, { sessionId, requestId, request }, signal
             signal.removeEventListener("abort", hangUp);
             hangUp();
         }
+        if (signal.aborted) return;
         yield { type: "connection", lost: true };
         await new Promise((resolve) => setTimeout(resolve, wait));
         wait = Math.min(2 * wait, LAST_RETRY_MS);

@@ -8,6 +8,8 @@ import { Steps } from "./steps.js";
 export class Turn {
     cards = new Map();
     running = false;
+    // Whether the gateway is known to have the request.
+    taken = false;
     #text = "";
     #attempt = 0;
     #frame;
@@ -21,7 +23,14 @@ export class Turn {
             "article",
             { class: "turn" },
             question && html("p", { class: "question", dir: "auto" }, question),
-            html("div", { class: "answer" }, this.steps.element, this.answer.element, this.#proposals, this.#note),
+            html(
+                "div",
+                { class: "answer" },
+                this.steps.element,
+                this.answer.element,
+                this.#proposals,
+                this.#note,
+            ),
         );
     }
 
@@ -31,6 +40,7 @@ export class Turn {
     }
 
     take(event) {
+        this.taken ||= !event.lost;
         if (event.attempt > this.#attempt) {
             this.#attempt = event.attempt;
             this.steps.clear();

@@ -7,8 +7,10 @@ const STARTERS = 4;
 /** The chosen scenario's starter questions, or else the first of several scenarios. */
 export function welcome(scenarios, chosen, t, ask) {
     const scenario = scenarios[chosen];
-    const starters = scenario?.prompt ?? Object.values(scenarios).flatMap(({ prompt }) => prompt?.slice(0, 1) ?? []);
-    const starter = (text) => html("button", { type: "button", class: "starter", onclick: () => ask(text) }, text);
+    const starters =
+        scenario?.prompt ?? Object.values(scenarios).flatMap(({ prompt }) => prompt?.slice(0, 1) ?? []);
+    const starter = (text) =>
+        html("button", { type: "button", class: "starter", onclick: () => ask(text) }, text);
     return [
         logo(),
         html("h2", {}, t("welcome")),
