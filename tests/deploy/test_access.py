@@ -4,7 +4,9 @@ import asyncio
 import contextlib
 import json
 import subprocess
+import sys
 
+import mcp
 import pytest
 from redis.asyncio import Redis as Client
 from redis.exceptions import AuthenticationError, NoPermissionError
@@ -16,7 +18,7 @@ from tests.changes.site import eventually
 from tests.deploy.processes import Deploy
 from tests.support.model import says
 from tests.support.servers import CACHE
-from tests.support.worker import User
+from tests.support.worker import User, environment
 
 MQTT = {"MQTT_WORKER_PASSWORD": "pw", "MQTT_OWNER_PASSWORD": "pw", "MQTT_USERS": "ann:pw,bob:pw"}
 REDIS = {f"REDIS_{login}_PASSWORD": "pw" for login in ("WORKER", "PRODUCER", "SCALER", "BACKUP")}
@@ -75,6 +77,21 @@ async def test_a_user_neither_reads_nor_writes_anothers_conversation(deploy, poo
         assert (await bob.call("search", query="boiler", userId="ann"))["results"] == []
     assert "foreign" not in str(user.seen) and "boiler" not in str(model.requests[1:])
     assert {topic.split("/")[1] for topic, _ in bob.seen} == {"bob", worker.id}
+
+
+@pytest.mark.slow
+async def test_node_red_speaks_for_its_dashboard_and_an_agent_needs_only_its_own_login(
+    deploy, pool, settings
+):
+    await pool.start()
+    async with person(deploy, "owner") as owner:
+        assert (await owner.ask("Hello", "dashboard/web"))["status"] == "ok"
+    command = ["-m", "flowhand", "mcp", "--user", "ann"]
+    variables = environment(settings, mqtt_url=mqtt_url(deploy, "ann"), redis_url="redis://127.0.0.1:9")
+    child = mcp.StdioServerParameters(command=sys.executable, args=command, env=variables)
+    async with mcp.Client(mcp.stdio_client(child, errlog=sys.__stderr__)) as agent:
+        asked = [agent.call_tool("get_flow_templates", {"query": "door"}) for _ in range(5)]
+        assert [answer.is_error for answer in await asyncio.gather(*asked)] == [False] * 5
 
 
 @pytest.mark.slow

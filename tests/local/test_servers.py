@@ -49,8 +49,9 @@ async def test_the_broker_needs_a_valid_login(local_broker):
                 pass
 
 
-async def test_the_owner_is_confined_to_its_own_tree(local_broker):
-    own, others = "flowhand/chat/owner/s/x", ["flowhand/chat/anna/s/request", "flowhand/workers/w"]
+@pytest.mark.parametrize("user", ["owner", "dashboard"])
+async def test_the_owner_is_confined_to_its_own_tree_and_its_dashboards(local_broker, user):
+    own, others = f"flowhand/chat/{user}/s/x", ["flowhand/chat/anna/s/request", "flowhand/workers/w"]
     async with (
         connect(local_broker.login("flowhand")) as worker,
         connect(local_broker.login("owner")) as owner,

@@ -21,6 +21,8 @@ Ending = Literal["request", "call"]
 # MQTT does not say when the retained messages are over, so this much silence stands for it.
 _RETAINED_SECONDS = 0.5
 _BLOCK_MS = 2000
+# What a way in yields first, once it has taken the request.
+_SENT = b""
 
 
 class Unreachable(SetupError):
@@ -107,16 +109,16 @@ async def _replies(
     request = {"requestId": new_id(), **fields}
     # Where the broker cannot vouch for users, the operator lets them approve over Redis instead.
     by_redis = "mqtt" not in settings.approve_via and "redis" in settings.approve_via
-    way, answered, backoff = _over_redis if by_redis else _over_mqtt, False, Backoff()
+    way, sent, backoff = _over_redis if by_redis else _over_mqtt, False, Backoff()
     while True:
         try:
             async with contextlib.aclosing(way(settings, conversation, ending, request)) as payloads:
                 async for payload in payloads:
+                    sent = True
                     if reply := _reply_to(request["requestId"], payload):
-                        answered = True
                         yield reply
         except Unreachable:
-            if not answered:
+            if not sent:
                 raise
             await backoff.pause()
 
@@ -137,6 +139,7 @@ async def _over_mqtt(
         async with connect(settings) as client:
             await client.listen([topics.of(conversation, "result" if ending == "call" else "events")])
             await client.publish(topics.of(conversation, ending), json.dumps(request), qos=1)
+            yield _SENT
             async for message in client.messages:
                 yield message.payload
     except aiomqtt.MqttError as error:
@@ -157,6 +160,7 @@ async def _over_redis(
             newest: Any = await store.redis.xrevrange(stream, count=1)
             position = newest[0][0] if newest else "0"
             await store.redis.xadd(store.keys.requests, {"request": json.dumps(named)})
+            yield _SENT
             while True:
                 read: Any = await store.redis.xread({stream: position}, block=_BLOCK_MS)
                 for entry_id, entry in read[0][1] if read else ():

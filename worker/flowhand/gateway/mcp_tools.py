@@ -3,7 +3,9 @@
 Its caller is a model. So it passes on no chat text and no `op`, and runs only the tools that are named here.
 """
 
+import asyncio
 import json
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -68,6 +70,8 @@ class _Tools:
         self._settings, self._user_of = settings, user_of
         # No person is in this conversation, so nobody's bare `/approve` can mean an agent's proposal.
         self._session = f"mcp-{new_id()[:12]}"
+        # The shipped broker allows a user's login one connection, and each call opens its own.
+        self._one_at_a_time: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def listing(self, context: Context, _: object) -> types.ListToolsResult:
         """The worker says which tools the user's profile allows."""
@@ -104,7 +108,8 @@ class _Tools:
 
     async def _call(self, context: Context, op: str, **fields: Any) -> dict[str, Any]:
         conversation = Conversation(self._user_of(context), self._session)
-        return await client.call(self._settings, conversation, op, **fields)
+        async with self._one_at_a_time[conversation.user]:
+            return await client.call(self._settings, conversation, op, **fields)
 
 
 def _described(tool: dict[str, Any]) -> types.Tool:

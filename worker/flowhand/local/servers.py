@@ -27,7 +27,8 @@ def mosquitto(program: Path, data: DataFolder, topic_prefix: str) -> tuple[Child
     write_private(
         folder / "acl",
         f"user {WORKER_LOGIN}\ntopic readwrite #\n\n"
-        f"user {OWNER}\ntopic readwrite {topic_prefix}/chat/{OWNER}/#\n",
+        f"user {OWNER}\ntopic readwrite {topic_prefix}/chat/{OWNER}/#\n"
+        f"topic readwrite {topic_prefix}/chat/dashboard/#\n",
     )
     lines = [
         (shipped.DEPLOY / "mosquitto/mosquitto.conf").read_text("utf-8"),

@@ -1,0 +1,106 @@
+"""The subflow "ask Flowhand" on a real Node-RED, between an http in and an http response node."""
+
+import asyncio
+import json
+import runpy
+
+import pytest
+
+from flowhand import shipped
+from flowhand.flows.check import check
+from flowhand.flows.palette import stock_palette
+from tests.changes.site import Admin, eventually, function, node, tab
+from tests.support.flows import shipped_flow
+from tests.support.model import fails, last_message, says
+from tests.support.servers import NodeRed
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+SUBFLOW = "f10a11d0a0000000"
+FOLDER = shipped.DEPLOY / "node-red"
+RESPOND = (
+    "msg.payload = {...msg, req: null, res: null, chunks: flow.get(msg.requestId || 'none')}; return msg;"
+)
+KEEP = "flow.set(msg.requestId, [...(flow.get(msg.requestId) || []), [msg.payload, msg.text]]);"
+
+
+def endpoint(name, **settings):
+    env = [{"name": key, "type": kind, "value": value} for key, (kind, value) in settings.items()]
+    return [
+        node(f"{name}-in", "http in", url=f"/{name}", method="post", wires=[[f"{name}-msg"]]),
+        function(f"{name}-msg", "return {...msg, payload: null, ...msg.payload};", wires=[[name]]),
+        node(name, f"subflow:{SUBFLOW}", env=env, wires=[["keep"], ["respond"], ["respond"]]),
+    ]
+
+
+@pytest.fixture(scope="module", params=[5, pytest.param(4, marks=pytest.mark.slow)])
+def node_red(request, _site, broker, tmp_path_factory):
+    prefix = _site.settings.topic_prefix
+    flows = [
+        tab("t1", "Users"),
+        *shipped_flow("ask.json", broker, prefix),
+        *endpoint("plain"),
+        *endpoint("obeying", COMMANDS=("bool", "true"), FLOWHAND_TOPIC=("str", f"{prefix}/chat/ann")),
+        *endpoint("hasty", TIMEOUT=("num", "3")),
+        function("keep", KEEP),
+        function("respond", RESPOND, wires=[["out"]]),
+        node("out", "http response", wires=()),
+    ]
+    with NodeRed(tmp_path_factory.mktemp("node-red"), request.param, flows) as server:
+        yield server
+
+
+async def post(node_red, path, **msg):
+    async def connected():
+        return "Connected to broker" in node_red.log
+
+    await eventually(connected)
+    return await Admin(node_red).request("POST", f"/{path}", msg)
+
+
+async def test_chunks_and_the_answer_come_back_in_the_message_that_asked(shared, node_red):
+    shared.model.will(says("One", 0.2, " two"))
+    msg = await post(node_red, "plain", payload="Count", topic="mine", retain=True, action="x")
+    assert (msg["payload"], msg["topic"], msg["done"]["status"]) == ("One two", "mine", "ok")
+    assert msg["chunks"] == [["One", "One"], [" two", "One two"]]
+    assert shared.user.events(msg["requestId"], "owner/automation")
+    asked = [post(node_red, "plain", payload={"n": n}, sessionId=n) for n in range(5)]
+    answers = [each["payload"][-7:] for each in await asyncio.gather(*asked)]
+    assert answers == [f'{{"n":{n}}}' for n in range(5)]
+
+
+async def test_a_payload_is_a_command_only_where_the_author_allows_it(shared, node_red):
+    for payload in ("/approve", {"message": "/approve", "literal": False}):
+        assert (await post(node_red, "plain", payload=payload))["done"]["status"] == "ok"
+        assert "/approve" in last_message(shared.model.requests[-1])
+    msg = await post(node_red, "obeying", payload="/approve", flowhand={"language": "de"})
+    assert msg["error"]["code"] == "forbidden" and "Benutzer ann" in msg["payload"]
+
+
+async def test_each_failure_leaves_by_the_error_output(shared, node_red):
+    shared.model.will(fails(401))
+    assert (await post(node_red, "plain", payload="Hello"))["error"]["code"] == "model_auth"
+    for faulty, cause in [
+        ({"payload": " "}, "empty"),
+        ({"sessionId": "a/#"}, "session"),
+        ({"flowhand": 1}, "object"),
+    ]:
+        msg = await post(node_red, "plain", **{"payload": "Hello"} | faulty)
+        assert msg["error"]["code"] == "invalid_request" and cause in msg["payload"]
+
+
+@pytest.mark.slow
+async def test_a_question_that_takes_too_long_is_an_error_and_is_cancelled(shared, node_red):
+    shared.model.will(says("Slow", asyncio.Event()))
+    msg = await post(node_red, "hasty", payload="Hello")
+    assert msg["error"]["code"] == "timeout"
+    assert (await shared.user.done(msg["requestId"], "owner/automation"))["status"] == "cancelled"
+
+
+async def test_the_subflow_has_stock_nodes_only_and_no_finding():
+    assert check(json.loads((FOLDER / "ask.json").read_bytes()), stock_palette()) == []
+
+
+async def test_the_shipped_flows_are_built_from_their_source():
+    for name, text in runpy.run_path(str(FOLDER / "source/build.py"))["files"]().items():
+        assert (FOLDER / name).read_text("utf-8") == text, "Run deploy/node-red/source/build.py"
