@@ -21,8 +21,13 @@ def run(arguments: argparse.Namespace) -> int:
 
     async def examine() -> bool:
         failed = False
-        for task in [asyncio.ensure_future(check(settings)) for check in parts]:
-            print(result := await task, flush=True)
+        tasks = {
+            check: asyncio.ensure_future(check(settings)) for check in parts if check is not checks.model
+        }
+        for check in parts:
+            if check not in tasks:  # Its imports block for so long that the others would time out.
+                await asyncio.wait(tasks.values())
+            print(result := await (tasks.get(check) or check(settings)), flush=True)
             failed |= result.state == "failed"
         return failed
 
