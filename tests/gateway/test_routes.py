@@ -236,7 +236,9 @@ async def test_the_page_needs_no_token_and_may_load_only_its_own_files(stranger)
     assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy
     async with stranger.get("/" + re.search(r'src="(.*?)"', html)[1]) as script:
         assert (script.content_type, script.headers["Cache-Control"]) == ("text/javascript", "no-cache")
-    assert [(await stranger.get(path)).status for path in ("/docs", "/site.py")] == [404, 404]
+    for path in ("/docs", "/site.py"):
+        async with stranger.get(path) as reply:
+            assert reply.status == 404
 
 
 async def test_the_openapi_document_describes_what_the_routes_really_give(stranger, ann):
