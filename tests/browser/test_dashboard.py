@@ -16,7 +16,7 @@ from tests.support.model import calls, fails, says
 from tests.support.servers import NodeRed
 from tests.support.worker import site as running_site
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = [pytest.mark.slow, pytest.mark.asyncio(loop_scope="module")]
 
 EDIT = calls(("update-flow", {"id": "Garage", "changes": [setting("work", func="return msg;")]}))
 MARKUP = (
@@ -92,7 +92,6 @@ async def test_an_answer_grows_in_one_bubble_survives_a_reload_and_stays_text(si
     assert [url for url in site.browser.requests if "logo.png" in url] == []
 
 
-@pytest.mark.slow
 async def test_two_browsers_share_no_message_and_no_memory(site):
     ann, bob, heard = await visit(site), await visit(site, locale="de-AT"), []
     bob.on("websocket", lambda socket: socket.on("framereceived", heard.append))
@@ -120,7 +119,6 @@ async def test_two_browsers_share_no_message_and_no_memory(site):
     assert "You said" in wire and "Zebulon" not in wire
 
 
-@pytest.mark.slow
 async def test_a_proposal_is_approved_undone_and_rejected_with_its_buttons(site):
     before, page = await site.admin.node("work"), await visit(site)
     site.model.will(EDIT, says("Here it is."), EDIT, says("Once more."))
@@ -140,7 +138,6 @@ async def test_a_proposal_is_approved_undone_and_rejected_with_its_buttons(site)
     assert await site.admin.node("work") == before
 
 
-@pytest.mark.slow
 async def test_stop_an_error_a_deploy_in_mid_answer_and_a_new_conversation(site):
     rest, page = asyncio.Event(), await visit(site)
     site.model.will(says("Endless", asyncio.Event()), fails(401), says("Before", rest, " and after"))
@@ -162,7 +159,6 @@ async def test_stop_an_error_a_deploy_in_mid_answer_and_a_new_conversation(site)
     assert [len(request["messages"]) for request in site.model.requests[3:]] == [2]
 
 
-@pytest.mark.slow
 async def test_it_imports_beside_a_dashboard_and_the_chat_flow_and_cannot_approve(
     broker, redis_server, tmp_path
 ):
@@ -198,8 +194,6 @@ async def test_it_imports_beside_a_dashboard_and_the_chat_flow_and_cannot_approv
         await editor.wait_for_function("RED.nodes.filterNodes({type: 'ui-control'})[0]?.ui === 'base'")
         await editor.locator("#red-ui-header-button-deploy").click()
         await expect(editor.get_by_text("Successfully deployed")).to_be_visible()
-        await editor.get_by_text("Flowhand dashboard").first.click()
-        await editor.screenshot(path="/tmp/c_4.png")
         await editor.close()
         kinds = [each["type"] for each in await site.admin.flows()]
         assert (kinds.count("ui-base"), kinds.count("mqtt-broker"), kinds.count("subflow")) == (1, 1, 1)

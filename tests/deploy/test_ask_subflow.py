@@ -9,6 +9,7 @@ import pytest
 from flowhand import shipped
 from flowhand.flows.check import check
 from flowhand.flows.palette import stock_palette
+from flowhand.mqtt.client import connect
 from tests.changes.site import Admin, eventually, function, node, tab
 from tests.support.flows import shipped_flow
 from tests.support.model import fails, last_message, says
@@ -42,6 +43,7 @@ def node_red(request, _site, broker, tmp_path_factory):
         *endpoint("plain"),
         *endpoint("obeying", COMMANDS=("bool", "true"), FLOWHAND_TOPIC=("str", f"{prefix}/chat/ann")),
         *endpoint("hasty", TIMEOUT=("num", "3")),
+        *endpoint("unheard", FLOWHAND_TOPIC=("str", f"{prefix}-no-worker/chat/ann")),
         function("keep", KEEP),
         function("respond", RESPOND, wires=[["out"]]),
         node("out", "http response", wires=()),
@@ -95,6 +97,21 @@ async def test_a_question_that_takes_too_long_is_an_error_and_is_cancelled(share
     msg = await post(node_red, "hasty", payload="Hello")
     assert msg["error"]["code"] == "timeout"
     assert (await shared.user.done(msg["requestId"], "owner/automation"))["status"] == "cancelled"
+
+
+@pytest.mark.slow
+async def test_a_lost_question_is_sent_again_and_a_retry_starts_the_text_over(shared, node_red):
+    home = f"{shared.settings.topic_prefix}-no-worker/chat/ann/automation"
+    async with connect(shared.settings) as wire:
+        await wire.listen([f"{home}/request"])
+        asking = asyncio.create_task(post(node_red, "unheard", payload="Hello"))
+        lost, again = [json.loads((await anext(wire.messages)).payload) for _ in range(2)]
+        tokens = [(1, 1, "old"), (1, 1, "old"), (2, 1, "new"), (1, 2, "late")]
+        events = [{"type": "token", "attempt": a, "seq": s, "content": text} for a, s, text in tokens]
+        for event in [*events, {"type": "done", "status": "ok", "text": "new!"}]:
+            await wire.publish(f"{home}/events", json.dumps(event | {"requestId": lost["requestId"]}), qos=1)
+        msg = await asking
+    assert (lost, msg["chunks"], msg["payload"]) == (again, [["old", "old"], ["new", "new"]], "new!")
 
 
 async def test_the_subflow_has_stock_nodes_only_and_no_finding():

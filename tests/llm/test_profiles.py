@@ -116,3 +116,8 @@ def test_the_shared_fallback_gets_no_other_providers_key_and_no_private_prompts(
 def test_a_profiles_temperature_wins_over_the_setting_even_at_zero():
     profiles = load({"cold": {"temperature": 0}, "plain": {}}, temperature=0.7)
     assert [profiles.select("ann", name).model.temperature for name in ("cold", "plain")] == [0, 0.7]
+
+
+def test_a_shared_user_recalls_only_the_conversation():
+    profiles = Profiles(Settings(model="openai:m", model_base_url="http://127.0.0.1:9/v1"))
+    assert [profiles.select(user, None).conversation_only for user in ("dashboard", "ann")] == [True, False]

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import os
 import re
 import signal
 import sys
@@ -167,6 +168,22 @@ async def test_an_interrupted_ask_cancels_its_turn(shared):
     process.send_signal(signal.SIGINT)
     assert (await process.communicate(), process.returncode) == ((b"", b""), 130)
     await shared.model.until(lambda: not shared.model.open)
+
+
+@pytest.mark.slow
+async def test_ask_ends_quietly_when_its_reader_leaves_and_chat_wants_a_terminal(shared):
+    shared.model.will(says("Start", asyncio.Event()))
+    variables, command = environment(shared.settings), (sys.executable, "-m", "flowhand")
+    reading, writing = os.pipe()
+    os.close(reading)
+    process = await asyncio.create_subprocess_exec(
+        *command, "ask", "hello", env=variables, stdin=-1, stdout=writing, stderr=-1
+    )
+    os.close(writing)
+    assert ((await process.communicate())[1], process.returncode) == (b"", 141)
+    await shared.model.until(lambda: not shared.model.open)
+    process = await asyncio.create_subprocess_exec(*command, "chat", env=variables, stdin=-1, stderr=-1)
+    assert b"use `flowhand ask`" in (await process.communicate())[1] and process.returncode == 1
 
 
 @pytest.mark.slow

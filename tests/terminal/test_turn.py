@@ -1,3 +1,7 @@
+from rich.console import Console
+
+from flowhand.terminal import drawing
+from flowhand.terminal.language import own_locale
 from flowhand.terminal.turn import Turn
 
 
@@ -15,3 +19,13 @@ def test_a_new_attempt_starts_over():
 
 def test_text_after_a_gap_waits_for_done():
     assert texts((1, 0, "Do"), (1, 2, " open the valve")) == ["Do", "Do"]
+
+
+def test_a_proposal_that_the_answer_quotes_is_drawn_once_in_its_place():
+    proposal = {"proposalId": "p1", "summary": "Create [b]it[/b]\n+ inject *a*\nSend /approve"}
+    console = Console(width=40)
+    with console.capture() as drawn:
+        turn = Turn(f"Before\n{proposal['summary']}\nAfter &#x202e;", [proposal])
+        console.print(drawing.answer(turn, own_locale("en")))
+    rows = [row.strip("│╭╮╰╯─ ") for row in drawn.get().splitlines()]
+    assert rows == ["Before", "p1", "Create [b]it[/b]", "+ inject *a*", "Send /approve", "", "After"]

@@ -135,7 +135,7 @@ def dashboard() -> list[Node]:
         tab,
         _node(chat, "ui-template", "Chat", (330, 120), [relay], **shows),
         *_queue("d", "Relay", "relay.js", [[control]], "events", "result"),
-        _node(control, "ui-control", "To one browser", (760, 180), [relay], ui=base, events="connect"),
+        _node(control, "ui-control", "To one browser", (760, 180), [], ui=base, events="connect"),
         _BROKER,
         {"id": base, "type": "ui-base", "name": "Dashboard", "path": "/dashboard", **clients},
         {"id": theme, "type": "ui-theme", "name": "Flowhand", "colors": colors, "sizes": sizes},

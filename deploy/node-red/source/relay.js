@@ -6,8 +6,9 @@ const REQUEST_ID = /^[\w-]{1,64}$/;
 const WITH_PROPOSAL = ["proposals", "approve", "reject", "undo"];
 const TURN_SECONDS = 3600;
 const MOST = 1000;
+const TABS = 8;
 
-// Each connected socket's session.
+// Each socket's session, the latest to speak last. Every reload brings a new socket, so old ones are dropped.
 const viewers = (globalThis.viewers ??= new Map());
 
 // A dashboard sends a ui-template's input to every browser, and a ui-control's to the one that it names.
@@ -31,6 +32,8 @@ function fromBrowser({ session, op, requestId, message, lang, proposalId, target
     if (!isText(session, SESSION) || !isText(requestId, REQUEST_ID) || typeof socketId !== "string") return;
     viewers.delete(socketId);
     viewers.set(socketId, session);
+    const own = [...viewers.keys()].filter((id) => viewers.get(id) === session);
+    if (own.length > TABS) viewers.delete(own[0]);
     if (viewers.size > MOST) viewers.delete(viewers.keys().next().value);
 
     const key = `${session}/${requestId}`;
@@ -66,5 +69,4 @@ function fromBroker(topic, reply) {
 }
 
 if (msg._fromFlowhand) fromBroker(msg.topic, msg.payload);
-else if (msg.payload === "lost") viewers.delete(msg._client?.socketId);
 else if (msg.payload?.session) fromBrowser(msg.payload, msg._client?.socketId);
