@@ -37,13 +37,15 @@ class Answer:
 async def answer_call(
     services: Services,
     origin: Origin,
-    call: calls.Scenarios | calls.ExecuteTool | ProposalCall | MemoryCall,
+    call: calls.Scenarios | calls.ListTools | calls.ExecuteTool | ProposalCall | MemoryCall,
     locale: Locale,
 ) -> Answer:
     """A call sees only the data of its own user, but for an approver, who sees everyone's proposals."""
     match call:
         case calls.Scenarios():
             return Answer(_scenarios(services, origin.conversation, locale))
+        case calls.ListTools():
+            return Answer({"tools": _tools(services, origin.conversation, call, locale)})
         case calls.ExecuteTool():
             return await _execute_tool(services, origin, call, locale)
         case calls.Decide():
@@ -51,7 +53,7 @@ async def answer_call(
             return Answer(decision.model_dump(exclude_none=True))
         case calls.ListProposals():
             listed = await services.proposals.listing(origin, call.limit, call.proposal_id)
-            return Answer({"proposals": listed})
+            return Answer({"proposals": listed, "approver": services.proposals.may_approve(origin)})
         case calls.Audit():
             return Answer({"audit": await services.proposals.audit(origin, call.limit)})
         case _:
@@ -64,6 +66,14 @@ def _scenarios(services: Services, conversation: Conversation, locale: Locale) -
         key: each.model_dump(exclude={"hints"}, exclude_none=True) for key, each in locale.scenarios.items()
     }
     return {"lang": locale.tag, "scenarios": {key: shown[key] for key in shown if key in allowed}}
+
+
+def _tools(
+    services: Services, conversation: Conversation, call: calls.ListTools, locale: Locale
+) -> list[Fields]:
+    toolbox = services.toolbox
+    policy = ToolPolicy(services.models.profiles.select(conversation.user, call.node_id), locale, toolbox)
+    return [schema["function"] for schema in toolbox.schemas(filter(policy.permits, toolbox.names))]
 
 
 async def _execute_tool(

@@ -13,10 +13,14 @@ from flowhand import __version__
 from flowhand.errors import SetupError
 
 COMMANDS = {
-    "up": "start a broker, Redis, Node-RED, a model and a worker on this machine",
+    "up": "start a broker, Redis, Node-RED, a model, a worker and the chat page on this machine",
     "init": "set Flowhand up for your own broker, Node-RED and model",
     "worker": "run one worker",
+    "serve": "serve the chat page and the HTTP routes",
     "ask": "ask a question and stream the answer",
+    "chat": "talk with Flowhand, and review and approve its proposals",
+    "mcp": "offer the reading, checking and proposing tools to another agent",
+    "asyncapi": "print the protocol as an AsyncAPI 3 document",
     "check": "find the faults in a flow export",
     "doctor": "try the broker, Redis, the model and Node-RED, and say how to fix what fails",
     "status": "show the workers and the backlog",
