@@ -153,12 +153,20 @@ async def test_a_guided_model(bench, model, pool, user):
     assert (done["text"], done["proposals"]) == ("Which MQTT topic should the flow publish to?", [])
     assert len((await user.ask("chime", "ann/bell"))["proposals"]) == 1
 
+    # What is to happen otherwise has to be written, and becomes the second case.
+    calm = say("plant/alarms", "FINE")
+    model.will(says(json.dumps({"start": start, "steps": [test, alarm], "otherwise": calm})))
+    (proposal,) = (await user.ask(f"{ALARM.message} Otherwise send FINE.", "ann/else"))["proposals"]
+    assert "otherwise" in model.requests[-1]["response_format"]["json_schema"]["schema"]["required"]
+    assert [node["outputs"] for node in proposal["flow"] if node["type"] == "switch"] == [2]
+
     # An edit touches one node.
     await bench.prepare(task := TASKS["freezer-limit"])
     assert (await user.ask(task.message, "ann/which"))["text"].startswith("Which flow should I change?")
     model.will(edits({"op": "set", "what": "switch.limit", "to": -10}))
     (proposal,) = (await user.ask("Flow 1", "ann/which"))["proposals"]
     assert [node["id"] for node in proposal["diff"]["changed"]] == ["b1"]
+    assert "connect" not in json.dumps(model.requests[-1]["response_format"])  # No wire is loose.
     model.will(edits({"op": "delete_flow"}))
     assert (await user.ask("Delete this flow", "ann/gone", **SELECTED))["proposals"][0]["diff"]["removed"]
 

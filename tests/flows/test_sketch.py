@@ -13,7 +13,7 @@ from flowhand.flows.palette import NodeType, Palette, Reference, stock_palette
 from flowhand.flows.sketch.addresses import Known, Mentions, Unnamed
 from flowhand.flows.sketch.compiler import compile_sketch
 from flowhand.flows.sketch.expansion import typed_value
-from flowhand.flows.sketch.mending import mends
+from flowhand.flows.sketch.mending import mends, renamings
 from flowhand.flows.sketch.packages import missing_packages
 from flowhand.flows.sketch.revision import Edit, Revision
 from flowhand.flows.sketch.steps import FILTERS, STARTS, TAKES, Sketch
@@ -242,3 +242,17 @@ def test_a_fault_with_one_remedy_is_mended_in_code(faulty):
     before = deployed_tab(*faulty)
     assert faults(before)
     assert faults(changed(before, mends(faults(before), Graph(before)))) == []
+
+
+@pytest.mark.parametrize(
+    ("sample", "meant"),
+    [
+        (["air.Humidity", "rssi"], ["payload.air.Humidity"]),
+        (["hum", "humidity"], []),
+        (["hum_in", "hum_out"], []),
+        (["rssi"], []),
+    ],
+)
+def test_a_switch_follows_a_renamed_field_only_when_there_is_no_doubt(sample, meant):
+    deployed = deployed_tab(listen("a", "a/in", "b"), switch("b", "gt", 5, "", on="payload.hum"))
+    assert [each["properties"]["property"] for each in renamings(deployed, sample, Graph(deployed))] == meant

@@ -95,3 +95,8 @@ def test_only_a_condition_with_no_basis_goes(said, value, stays):
 def test_a_lost_minus_comes_back(said, written, meant):
     assert signed(written, said) == meant
     assert mended(said, when("<", written), SAY)[0].value == meant
+
+
+def test_a_silence_has_no_value_to_test_unless_the_request_names_one():
+    assert len(mended("after 9 minutes", QUIET, when("==", False), SAY)) == 2
+    assert len(mended("after 9 minutes, if the last was OPEN", QUIET, when("==", "OPEN"), SAY)) == 3

@@ -15,6 +15,7 @@ _NEEDS = {
     "average": ("average",),
     "change": ("only_changes",),
     "removal": ("remove", "disconnect"),
+    "wiring": ("connect",),
 }
 _CALCULATING = ("compute", "convert", "code")
 _SHORT_DURATION = re.compile(r"\d ?(?:ms|s|m|h|с|ч)(?![^\W\d])")

@@ -37,15 +37,19 @@ class Choices:
     types: Sequence[str] = ()
     # Steps and edits that the request gives no reason for.
     withheld: frozenset[str] = frozenset()
+    # The request says what to do otherwise, which the model forgets unless it has to write it.
+    two_ways: bool = False
 
     def sketch(self) -> Schema:
         paths = self.mentions.paths
         starts = [name for name in STARTS if name != "on_http" or paths]
         steps = self._steps([*FILTERS, "else", *OUTPUTS], serves=bool(paths))
+        other = {"otherwise": {"anyOf": self._steps(OUTPUTS, serves=bool(paths))}} if self.two_ways else {}
         return _object(
             label=_TEXT,
             start={"anyOf": self._steps(starts)},
             steps=_list({"anyOf": steps}, _MOST_STEPS),
+            **other,
         )
 
     def edits(self, revision: Revision, *, may_delete: bool) -> Schema:
@@ -62,8 +66,9 @@ class Choices:
             serves = any(node["type"] == "http in" for node in revision.handles.values())
             step = {"anyOf": self._steps([*FILTERS, *OUTPUTS], serves=serves)}
             edits.append(_object(op=_one_of(["insert"]), step=step, before=receivers))
-            wiring = [op for op in ("connect", "disconnect") if op not in self.withheld]
-            edits.append(_object(op=_one_of(wiring), what=senders, to=receivers))
+            unfit = self.withheld - {"connect"} if revision.has_loose_end else self.withheld
+            if wiring := [op for op in ("connect", "disconnect") if op not in unfit]:
+                edits.append(_object(op=_one_of(wiring), what=senders, to=receivers))
         if revision.handles and "remove" not in self.withheld:
             edits.append(_object(op=_one_of(["remove"]), what=_one_of(revision.handles)))
         if may_delete or not edits:

@@ -22,7 +22,7 @@ from flowhand.flows.graph import Graph, home_of, text, title_of
 from flowhand.flows.palette import Palette
 from flowhand.flows.sketch.addresses import Known, Mentions, Unnamed, related_topics
 from flowhand.flows.sketch.compiler import compile_sketch
-from flowhand.flows.sketch.mending import mends
+from flowhand.flows.sketch.mending import mends, renamings
 from flowhand.flows.sketch.packages import missing_packages
 from flowhand.flows.sketch.revision import Edits, Revision
 from flowhand.flows.sketch.slips import signed, tidied
@@ -146,7 +146,8 @@ class GuidedBuild:
         lines += [self._describe(name) for name in types]
         # In a language with no locale there are no cues to go by.
         unfit = withheld(self._request, named.addresses, self._services.locales) if self._has_locale else ()
-        return Choices(mentions, any_field, types, frozenset(unfit)), lines
+        two_ways = has_cue(self._request, self._locale, "building.cues.otherwise")
+        return Choices(mentions, any_field, types, frozenset(unfit), two_ways), lines
 
     def _describe(self, name: str) -> str:
         properties = json.dumps(self._palette.types[name].defaults, separators=(",", ":"))[:200]
@@ -159,6 +160,9 @@ class GuidedBuild:
 
     def _sketched(self, choices: Choices, written: dict[str, Any]) -> Action:
         steps = [*([written["start"]] if "start" in written else []), *written["steps"]]
+        kinds = {step["do"] for step in steps}
+        if "otherwise" in written and "if" in kinds and "else" not in kinds:
+            steps += [{"do": "else"}, written["otherwise"]]
         draft = {"label": written.get("label", ""), "steps": steps}
         if choices.mentions.brokers:
             draft["broker"] = choices.mentions.brokers[0]
@@ -177,7 +181,8 @@ class GuidedBuild:
     async def _edit(self, tab: str) -> str:
         findings = await self._findings(tab)
         troubled = has_cue(self._request, self._locale, "building.cues.trouble")
-        if troubled and (changes := mends(findings, self._graph)):
+        renamed = renamings(self._graph.members(tab), self._mentions(self._request).fields, self._graph)
+        if troubled and (changes := [*mends(findings, self._graph), *renamed]):
             outcome = await self._use(("update-flow", {"id": tab, "changes": changes}))
             if outcome.proposal:
                 return self._proposed(outcome.proposal)

@@ -1,6 +1,6 @@
 """Mends the faults that have only one remedy, with no model."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from flowhand.flows.export import Node
@@ -22,6 +22,24 @@ def mends(findings: Iterable[Finding], graph: Graph) -> list[Change]:
         elif properties := _remedy(finding, node | mended.get(finding.node_id, {})):
             mended[finding.node_id] = mended.get(finding.node_id, {}) | properties
     return [*({"op": "set", "nodeId": key, "properties": new} for key, new in mended.items()), *changes]
+
+
+def renamings(nodes: Iterable[Node], fields: Sequence[str], graph: Graph) -> Iterator[Change]:
+    """A switch tests a field that the user's sample lacks, and the sample has just one with a like name."""
+    for source in (node for node in nodes if node.get("type") in ("mqtt in", "http in")):
+        for wire in graph.outgoing(id_of(source)):
+            node = graph.by_id.get(wire.target, {})
+            whole, _, tested = text(node, "property").partition(".")
+            if (node.get("type"), whole) == ("switch", "payload") and tested and tested not in fields:
+                alike = [field for field in fields if _is_like(tested, field)]
+                if len(alike) == 1:
+                    properties = {"property": f"payload.{alike[0]}"}
+                    yield {"op": "set", "nodeId": wire.target, "properties": properties}
+
+
+def _is_like(one: str, other: str) -> bool:
+    shorter, longer = sorted((one.casefold(), other.casefold()), key=len)
+    return len(shorter) > 2 and shorter in longer
 
 
 def _remedy(finding: Finding, node: Node) -> Node | None:

@@ -67,6 +67,12 @@ class Revision:
     def receivers(self) -> list[str]:
         return [key for key, node in self.handles.items() if has_input(node, self._palette, self._deployed)]
 
+    @property
+    def has_loose_end(self) -> bool:
+        """An output that feeds nothing, or an input that nothing feeds."""
+        ports = (port for key in self.senders for port in ports_of(self.handles[key]) or [[]])
+        return not all(ports) or not all(self._feeders(self.handles[key]) for key in self.receivers)
+
     def outline(self, nowhere: str) -> str:
         """A line for each node: its handle, name, dials and what each output feeds."""
         handles = {id_of(node): handle for handle, node in self.handles.items()}

@@ -31,7 +31,8 @@ def tidied(sketch: Sketch, request: str, mentions: Mentions, *, any_field: bool 
         # Offered only one topic, it publishes to that one instead of saying that it knows no other.
         if step.do == "publish" and step.topic in heard:
             step = step.model_copy(update={"topic": UNKNOWN})
-        if step not in steps[-1:] and not _is_baseless(step, sketch, words, mentions):
+        after_silence = any(each.do == "silent_for" for each in steps[-1:])
+        if step not in steps[-1:] and not _is_baseless(step, sketch, words, mentions, after_silence):
             steps.append(step)
     return sketch.model_copy(update={"steps": list(_with_conditions(steps))})
 
@@ -96,9 +97,13 @@ def _with_conditions(steps: Sequence[Step]) -> Iterator[Step]:
             yield step
 
 
-def _is_baseless(step: Step, sketch: Sketch, words: str, mentions: Mentions) -> bool:
-    """A condition on nothing, on a piece of a topic, or on the number that is a timer's."""
-    if step.do != "if" or isinstance(step.value, bool) or any(each.do == "else" for each in sketch.steps):
+def _is_baseless(step: Step, sketch: Sketch, words: str, mentions: Mentions, after_silence: bool) -> bool:
+    """A condition on nothing, on a piece of a topic, on a timer's number, or on a silence."""
+    if step.do != "if" or any(each.do == "else" for each in sketch.steps):
+        return False
+    if after_silence and isinstance(step.value, bool | str):
+        return step.value == "" or str(step.value).casefold() not in words.casefold()
+    if isinstance(step.value, bool):
         return False
     if isinstance(step.value, str):
         value = step.value.casefold()
