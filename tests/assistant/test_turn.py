@@ -190,7 +190,7 @@ async def test_a_small_models_prompt_starts_as_the_last_one_did_whatever_is_reca
     user = shared.user
     await user.call("execute-tool", toolName="set_user_preference", parameters=["units", "kelvin"])
     await user.call("execute-tool", toolName="remember", parameters=["boiler", "The boiler is called Berta"])
-    for message in ("Hello", "What is a boiler called in French?"):
+    for message in ("Hello", "Write a limerick about a boiler"):
         await user.ask(message, scenario="general", nodeId="guided")
     first, second = (request["messages"] for request in shared.model.requests)
     assert second[:2] == first

@@ -192,9 +192,9 @@ async def test_cancelling_closes_the_connection(ask, model, wire, tools, during)
     asked = asyncio.create_task(ask(listener=listen, tools=tools[:1]))
     await (model.asked() if during == "silence" else heard.wait())
     asked.cancel()
-    with pytest.raises(asyncio.CancelledError):
-        await asked
     async with asyncio.timeout(10):
+        with pytest.raises(asyncio.CancelledError):
+            await asked
         await model.until(lambda: model.open == 0)
 
 

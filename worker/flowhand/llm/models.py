@@ -224,7 +224,8 @@ async def _read_ahead(stream: AsyncIterator[AIMessageChunk]) -> AsyncGenerator[A
             yield chunk
         reading.result()
     finally:
-        reading.cancel()
+        while reading.cancel():  # A client may swallow one.
+            await asyncio.wait([reading], timeout=1)
         await asyncio.gather(reading, return_exceptions=True)
 
 

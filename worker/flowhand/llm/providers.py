@@ -133,6 +133,8 @@ def _native(spec: ModelSpec) -> BaseChatModel:
         from anthropic import Timeout
 
         options |= {"max_retries": 0, "timeout": Timeout(None, connect=CONNECT_SECONDS)}
+        # The turn has its own timeout, and on Python 3.11 this one can swallow a cancellation.
+        options["stream_chunk_timeout"] = 0
     given = {name: value for name, value in options.items() if value is not None}
     model: BaseChatModel = init_chat_model(spec.model, model_provider=_NATIVE[spec.provider], **given)
     return model
