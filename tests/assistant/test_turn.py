@@ -190,12 +190,14 @@ async def test_a_small_models_prompt_starts_as_the_last_one_did_whatever_is_reca
     user = shared.user
     await user.call("execute-tool", toolName="set_user_preference", parameters=["units", "kelvin"])
     await user.call("execute-tool", toolName="remember", parameters=["boiler", "The boiler is called Berta"])
-    for message in ("Hello", "Write a limerick about a boiler"):
+    for message in ("Hello", "Tell me a joke about a boiler"):
         await user.ask(message, scenario="general", nodeId="guided")
     first, second = (request["messages"] for request in shared.model.requests)
     assert second[:2] == first
     assert "kelvin" in first[0]["content"]
     assert "Berta" in second[-1]["content"]
+    await user.ask("Create a flow that logs the boiler's temperature", scenario="general")
+    assert system(shared.model.requests[-1]).count("kelvin") == 1
 
 
 async def test_the_model_calls_tools_side_by_side_and_answers_without_one_that_failed(shared):

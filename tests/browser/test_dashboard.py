@@ -16,7 +16,8 @@ from tests.support.model import calls, fails, says
 from tests.support.servers import NodeRed
 from tests.support.worker import site as running_site
 
-pytestmark = [pytest.mark.slow, pytest.mark.asyncio(loop_scope="module")]
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+slow = pytest.mark.slow
 
 EDIT = calls(("update-flow", {"id": "Garage", "changes": [setting("work", func="return msg;")]}))
 MARKUP = (
@@ -92,6 +93,7 @@ async def test_an_answer_grows_in_one_bubble_survives_a_reload_and_stays_text(si
     assert [url for url in site.browser.requests if "logo.png" in url] == []
 
 
+@slow
 async def test_two_browsers_share_no_message_and_no_memory(site):
     ann, bob, heard = await visit(site), await visit(site, locale="de-AT"), []
     bob.on("websocket", lambda socket: socket.on("framereceived", heard.append))
@@ -119,6 +121,7 @@ async def test_two_browsers_share_no_message_and_no_memory(site):
     assert "You said" in wire and "Zebulon" not in wire
 
 
+@slow
 async def test_a_proposal_is_approved_undone_and_rejected_with_its_buttons(site):
     before, page = await site.admin.node("work"), await visit(site)
     site.model.will(EDIT, says("Here it is."), EDIT, says("Once more."))
@@ -138,6 +141,7 @@ async def test_a_proposal_is_approved_undone_and_rejected_with_its_buttons(site)
     assert await site.admin.node("work") == before
 
 
+@slow
 async def test_stop_an_error_a_deploy_in_mid_answer_and_a_new_conversation(site):
     rest, page = asyncio.Event(), await visit(site)
     site.model.will(says("Endless", asyncio.Event()), fails(401), says("Before", rest, " and after"))
@@ -159,6 +163,7 @@ async def test_stop_an_error_a_deploy_in_mid_answer_and_a_new_conversation(site)
     assert [len(request["messages"]) for request in site.model.requests[3:]] == [2]
 
 
+@slow
 async def test_it_imports_beside_a_dashboard_and_the_chat_flow_and_cannot_approve(
     broker, redis_server, tmp_path
 ):

@@ -62,7 +62,9 @@ async def _preferences(loop: ToolLoop) -> list[str]:
         return []
     read, only = loop.services.memory.preferences, loop.profile.conversation_only
     notes = await persist(partial(read, loop.runs.context.conversation, conversation_only=only))
-    lines = "\n".join(f"- {note.content}" for note in notes[:_MOST_PREFERENCES])
+    recalled = "\n".join(loop.prompt.background).splitlines()
+    listed = (f"- {note.content}" for note in notes[:_MOST_PREFERENCES])
+    lines = "\n".join(line for line in listed if line not in recalled)
     return [loop.prompt.locale.text("building.preferences", preferences=lines)] if lines else []
 
 
