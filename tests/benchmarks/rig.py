@@ -82,13 +82,13 @@ class Rig:
         elif event.get("type") == "done" and (timing := self._timings.pop(event["requestId"], None)):
             timing.done.set_result((now, event))
 
-    def send(self, conversation, tokens, rate, question=None):
+    def send(self, conversation, tokens, rate, question=None, client=None):
         number = next(self._ids)
         question = question or QUESTIONS[number % len(QUESTIONS)]
         request = {"requestId": number, "message": f"{question} [{tokens} at {rate}]"}
         timing = self._timings[number] = Timing(time.perf_counter())
         topic = f"{self.settings.topic_prefix}/chat/{conversation}/request"
-        self._client_of().send(topic, json.dumps(request).encode(), False, {})
+        (client or self._client_of()).send(topic, json.dumps(request).encode(), False, {})
         return timing
 
     async def ask(self, conversation, tokens, rate, question=None):

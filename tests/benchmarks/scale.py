@@ -5,6 +5,7 @@ import time
 from statistics import median
 
 from flowhand.memory.history import History, Message
+from flowhand.mqtt.client import connect
 from flowhand.protocol.ids import Conversation
 from flowhand.store.client import Store
 from tests.benchmarks.compare import AT_ONCE, SHORT_REQUESTS, SHORT_TOKENS, short_requests, streams
@@ -97,13 +98,16 @@ async def more_workers():
 
 
 async def flood():
-    """With the default rate limit, one user sends slow requests in 500 conversations, all at once."""
+    """With the default rate limit, one user sends slow requests in 500 conversations, all at once.
+
+    The flood has its own connection, or the other user would wait behind it in the client.
+    """
     yield "| Requests in the flood | Another user's first token: median, ms | Slowest, ms |\n|---|---|---|"
     for count in (0, 1000, 5000):
-        async with rig(rate_limit=600) as running:
+        async with rig(rate_limit=600) as running, connect(running.settings) as noisy:
             await short_requests(running, 50)
             for number in range(count):
-                running.send(f"noisy/s{number % 500}", 40, 4)
+                running.send(f"noisy/s{number % 500}", 40, 4, client=noisy)
             delays = []
             for _ in range(30):
                 delays.append((await running.ask("quiet/home", SHORT_TOKENS, 0)).first * 1e3)
