@@ -4,6 +4,7 @@ import pytest
 
 from flowhand.assistant.building_cues import withheld
 from flowhand.assistant.building_request import orders_repair
+from flowhand.flows.sketch.addresses import Mentions
 
 
 @pytest.mark.parametrize(
@@ -19,10 +20,14 @@ from flowhand.assistant.building_request import orders_repair
         ("Ждать 5 минут", "delay", "remove"),
         ("フィルターを削除して", "remove", "delay"),
         ("최근 값의 평균", "average", "compute"),
+        ("Text me if it stays open for ten minutes", "stays", "silent_for"),
+        ("Text me if it stays silent for ten minutes", "silent_for", "count"),
+        ("When a/b is wet, call https://hooks.example/wet", "request", "publish"),
+        ("At 7:30 put https://api.example/now on a/b", "publish", "count"),
     ],
 )
 def test_a_step_needs_a_reason(said, offered, kept_back, locales):
-    assert {offered, kept_back} & withheld(said, ["count/minutes"], locales) == {kept_back}
+    assert {offered, kept_back} & withheld(said, Mentions.of(said), locales) == {kept_back}
 
 
 @pytest.mark.parametrize(
@@ -31,6 +36,11 @@ def test_a_step_needs_a_reason(said, offered, kept_back, locales):
         ("The lamp stays dark. Please fix it!", "en", True),
         ("Die Lampe bleibt dunkel, bitte reparieren.", "de", True),
         ("ランプが点きません。このフローを直してください。", "ja", True),
+        ("The lamp stays dark. Could you fix it?", "en", True),
+        ("La luz no se enciende. ¿Puedes arreglarlo?", "es", True),
+        ("灯不亮了\uff0c能帮我修一下吗\uff1f", "zh-CN", True),
+        ("The lamp stays dark. Can you explain the fix?", "en", False),
+        ("灯不亮了\uff0c怎么才能修好\uff1f", "zh-CN", False),
         ("The lamp stays dark. Don't fix it, only explain.", "en", False),
         ("Make a lamp flow, fixture 3 first", "en", False),
         ("The lamp stays dark. Fix it how?", "en", False),

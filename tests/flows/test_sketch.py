@@ -13,7 +13,7 @@ from flowhand.flows.palette import NodeType, Palette, Reference, stock_palette
 from flowhand.flows.sketch.addresses import Known, Mentions, Unnamed
 from flowhand.flows.sketch.compiler import compile_sketch
 from flowhand.flows.sketch.expansion import typed_value
-from flowhand.flows.sketch.mending import mends, renamings
+from flowhand.flows.sketch.mending import lost_wire, mends, renamings
 from flowhand.flows.sketch.packages import missing_packages
 from flowhand.flows.sketch.revision import Edit, Revision
 from flowhand.flows.sketch.steps import FILTERS, STARTS, TAKES, Sketch
@@ -256,3 +256,18 @@ def test_a_fault_with_one_remedy_is_mended_in_code(faulty):
 def test_a_switch_follows_a_renamed_field_only_when_there_is_no_doubt(sample, meant):
     deployed = deployed_tab(listen("a", "a/in", "b"), switch("b", "gt", 5, "", on="payload.hum"))
     assert [each["properties"]["property"] for each in renamings(deployed, sample, Graph(deployed))] == meant
+
+
+@pytest.mark.parametrize(
+    ("nodes", "wires"),
+    [
+        ([listen("a", "a/in", "b"), switch("b", "gt", 5, ""), publish("c", "a/out")], [("b", "c")]),
+        ([listen("a", "a/in", ""), publish("b", "a/out"), publish("c", "b/out")], []),
+        ([listen("a", "a/in", "b"), switch("b", "gt", 5, "", ""), publish("c", "a/out")], []),
+        ([switch("a", "gt", 5, "b"), switch("b", "lt", 9, "")], []),
+    ],
+)
+def test_a_lost_wire_comes_back_only_where_one_fits(nodes, wires):
+    deployed = deployed_tab(*nodes)
+    found = lost_wire(deployed, Graph(deployed), stock_palette())
+    assert [(each["from"], each["to"]) for each in found] == wires

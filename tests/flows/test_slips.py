@@ -100,3 +100,16 @@ def test_a_lost_minus_comes_back(said, written, meant):
 def test_a_silence_has_no_value_to_test_unless_the_request_names_one():
     assert len(mended("after 9 minutes", QUIET, when("==", False), SAY)) == 2
     assert len(mended("after 9 minutes, if the last was OPEN", QUIET, when("==", "OPEN"), SAY)) == 3
+
+
+def test_a_formula_that_only_quotes_the_value_goes():
+    assert [step.do for step in mended("", compute("'value W'"), SAY)] == ["publish"]
+    assert len(mended("", compute("'about ' + value + ' W'"), SAY)) == 2
+
+
+@pytest.mark.parametrize(("said", "sent"), [("on or off", 2), ("on, off or idle", 3), ("on or not", 3)])
+def test_a_third_command_that_nobody_named_goes(said, sent):
+    on, off, idle = (SAY | {"message": message} for message in ("on", "off", "idle"))
+    steps = mended(said, when("<", 1), on, {"do": "else"}, when(">", 5), off, {"do": "else"}, idle)
+    assert [step.message for step in steps if step.do == "publish"] == ["on", "off", "idle"][:sent]
+    assert steps[-1].do == "publish"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from flowhand.assistant.building_request import cues
+from flowhand.flows.sketch.addresses import Mentions
 from flowhand.flows.sketch.steps import TAKES
 from flowhand.locales.locale import Locale
 
@@ -18,12 +19,13 @@ _NEEDS = {
     "wiring": ("connect",),
 }
 _CALCULATING = ("compute", "convert", "code")
+_CLOCK = re.compile(r"\d ?(?:[:h時点點시]|[ap]m|uhr)")
 _SHORT_DURATION = re.compile(r"\d ?(?:ms|s|m|h|с|ч)(?![^\W\d])")
 
 
-def withheld(request: str, addresses: Iterable[str], locales: Iterable[Locale]) -> frozenset[str]:
+def withheld(request: str, named: Mentions, locales: Iterable[Locale]) -> frozenset[str]:
     """Every locale's cues count, since a request need not be in the language that it names."""
-    for address in sorted(addresses, key=len, reverse=True):
+    for address in sorted(named.addresses, key=len, reverse=True):
         request = request.replace(address, " ")
     words, every = request.casefold(), list(locales)
 
@@ -33,6 +35,17 @@ def withheld(request: str, addresses: Iterable[str], locales: Iterable[Locale]) 
     names = {name for kind, needing in _NEEDS.items() if not says(kind) for name in needing}
     if _SHORT_DURATION.search(words):
         names -= {*_TIMED}
+    if says("lasting") and not says("silence"):
+        names.add("silent_for")
+    # With no clock or endpoint to start the flow, the one topic is its source and the URL its target.
+    if (
+        named.urls
+        and len(named.topics) == 1
+        and not named.paths
+        and "every" in names
+        and not _CLOCK.search(words)
+    ):
+        names.add("publish")
     # A calculation can be asked for in too many ways to list, so it goes only when another step fits.
     if any(map(says, ("comparison", "time", "count", "average", "change"))) and not says("calculation"):
         names.update(_CALCULATING)

@@ -25,11 +25,19 @@ def has_cue(message: str, locale: Locale, key: str) -> bool:
 
 def orders_repair(message: str, locale: Locale) -> bool:
     """ "Fix it" at the end outweighs the symptoms before it, which read like a query or like a new flow."""
-    last = re.split(r"[.!?,;:]\s|[\n\u3002\uff01\uff0c\uff1f]", message.strip().rstrip(".!\u3002\uff01"))[-1]
-    last = last.strip().casefold()
-    return not _asks(last) and any(
-        # Chinese, Japanese and Korean put other words before the verb.
-        cue in last if cue >= "\u2e80" else re.match(rf"{re.escape(cue)}\w{{0,2}}\b", last)
+    body = message.strip().rstrip(" .!?\u3002\uff01\uff1f")
+    last = re.split(r"[.!?,;:]\s|[\n\u00bf\u3002\uff01\uff0c\uff1f]", body)[-1].strip().casefold()
+    # Chinese, Japanese and Korean put other words before the verb.
+    orders = [
+        last if cue >= "\u2e80" else last.removeprefix(cue).lstrip()
+        for cue in cues(locale, "building.cues.can_you")
+        if cue in last
+    ]
+    if not _asks(message.strip()[len(body) :]):
+        orders.append(last)
+    return any(
+        cue in order if cue >= "\u2e80" else re.match(rf"{re.escape(cue)}\w{{0,2}}\b", order)
+        for order in orders
         for cue in cues(locale, "building.cues.repair")
     )
 

@@ -45,9 +45,12 @@ class Choices:
         starts = [name for name in STARTS if name != "on_http" or paths]
         steps = self._steps([*FILTERS, "else", *OUTPUTS], serves=bool(paths))
         other = {"otherwise": {"anyOf": self._steps(OUTPUTS, serves=bool(paths))}} if self.two_ways else {}
+        start = self._steps(starts)
+        if len(self.mentions.topics) > 1:
+            start[0]["properties"]["topic"] = _one_of(self.mentions.topics)
         return _object(
             label=_TEXT,
-            start={"anyOf": self._steps(starts)},
+            start={"anyOf": start},
             steps=_list({"anyOf": steps}, _MOST_STEPS),
             **other,
         )
@@ -91,7 +94,7 @@ class Choices:
             "path": _one_of(mentions.paths),
             "field": _TEXT if self.any_field else _one_of([*mentions.fields, WHOLE]),
             "method": _one_of(get_args(Method)),
-            "time": {"type": "string", "pattern": "^[0-2][0-9]:[0-5][0-9]$"},
+            "time": {"type": "string", "pattern": "^([01]?[0-9]|2[0-3]):[0-5][0-9]$"},
             "days": _list(_one_of(get_args(Day)), 7),
             "is": _one_of(get_args(Operator)),
             "operator": _one_of(get_args(Operator)),

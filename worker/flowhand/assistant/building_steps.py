@@ -22,7 +22,7 @@ from flowhand.flows.graph import Graph, home_of, text, title_of
 from flowhand.flows.palette import Palette
 from flowhand.flows.sketch.addresses import Known, Mentions, Unnamed, related_topics
 from flowhand.flows.sketch.compiler import compile_sketch
-from flowhand.flows.sketch.mending import mends, renamings
+from flowhand.flows.sketch.mending import lost_wire, mends, renamings
 from flowhand.flows.sketch.packages import missing_packages
 from flowhand.flows.sketch.revision import Edits, Revision
 from flowhand.flows.sketch.slips import signed, tidied
@@ -145,7 +145,7 @@ class GuidedBuild:
             lines.append(self._locale.text("building.known_topics", topics=", ".join(unseen)))
         lines += [self._describe(name) for name in types]
         # In a language with no locale there are no cues to go by.
-        unfit = withheld(self._request, named.addresses, self._services.locales) if self._has_locale else ()
+        unfit = withheld(self._request, named, self._services.locales) if self._has_locale else ()
         two_ways = has_cue(self._request, self._locale, "building.cues.otherwise")
         return Choices(mentions, any_field, types, frozenset(unfit), two_ways), lines
 
@@ -181,12 +181,14 @@ class GuidedBuild:
     async def _edit(self, tab: str) -> str:
         findings = await self._findings(tab)
         troubled = has_cue(self._request, self._locale, "building.cues.trouble")
-        renamed = renamings(self._graph.members(tab), self._mentions(self._request).fields, self._graph)
-        if troubled and (changes := [*mends(findings, self._graph), *renamed]):
+        members = self._graph.members(tab)
+        renamed = renamings(members, self._mentions(self._request).fields, self._graph)
+        lost = lost_wire(members, self._graph, self._palette)
+        if troubled and (changes := [*mends(findings, self._graph), *renamed] or [*lost]):
             outcome = await self._use(("update-flow", {"id": tab, "changes": changes}))
             if outcome.proposal:
                 return self._proposed(outcome.proposal)
-        nodes = self._services.redactor.json(self._graph.members(tab))
+        nodes = self._services.redactor.json(members)
         fresh = partial(Revision, nodes, self._graph, self._palette)
         choices, lines = self._choices(outline := fresh().outline(self._locale.text("building.nowhere")))
         errors = [finding for finding in findings if finding.severity == "error"][:_MOST_FINDINGS]

@@ -6,9 +6,25 @@ from typing import Any
 from flowhand.flows.export import Node
 from flowhand.flows.findings import Finding
 from flowhand.flows.fresh import new_id
-from flowhand.flows.graph import Graph, id_of, items, ports_of, text
+from flowhand.flows.graph import Graph, id_of, is_placed, items, ports_of, text
+from flowhand.flows.palette import Palette
+from flowhand.flows.ports import has_input, output_count
 
 Change = dict[str, Any]
+
+# With nothing after them, these do nothing at all.
+_PASSING_ON = (
+    "mqtt in",
+    "inject",
+    "switch",
+    "template",
+    "delay",
+    "trigger",
+    "rbe",
+    "json",
+    "range",
+    "change",
+)
 
 
 def mends(findings: Iterable[Finding], graph: Graph) -> list[Change]:
@@ -35,6 +51,20 @@ def renamings(nodes: Iterable[Node], fields: Sequence[str], graph: Graph) -> Ite
                 if len(alike) == 1:
                     properties = {"property": f"payload.{alike[0]}"}
                     yield {"op": "set", "nodeId": wire.target, "properties": properties}
+
+
+def lost_wire(nodes: Iterable[Node], graph: Graph, palette: Palette) -> Iterator[Change]:
+    """One node that should pass messages on feeds nothing, and one node elsewhere is fed by nothing."""
+    placed = [node for node in nodes if is_placed(node) and not node.get("d")]
+    fed = {wire.target for node in placed for wire in graph.outgoing(id_of(node))}
+    ends = [node for node in placed if node.get("type") in _PASSING_ON and not any(ports_of(node))]
+    unfed = [node for node in placed if id_of(node) not in fed and has_input(node, palette, graph)]
+    if len(ends) == len(unfed) == 1 and output_count(ends[0], palette, graph) == 1:
+        after = [id_of(unfed[0])]
+        for key in after:
+            after += [wire.target for wire in graph.outgoing(key) if wire.target not in after]
+        if id_of(ends[0]) not in after:
+            yield {"op": "connect", "from": id_of(ends[0]), "port": 0, "to": after[0]}
 
 
 def _is_like(one: str, other: str) -> bool:

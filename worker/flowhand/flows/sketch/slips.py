@@ -12,6 +12,7 @@ from flowhand.flows.sketch.steps import TAKES, UNKNOWN, WHOLE, Sketch, Step
 _PLACEHOLDER = re.compile(r"\{\{ ?([\w.-]{1,200}) ?\}\}")
 _COMPARISON = re.compile(r"\(?([\w.]+) ?([<>]=?|[=!]=)=? ?(-?\d{1,15}(?:\.\d{1,15})?)\)?")
 _NUMBER = re.compile(r"(?:(?<![0-9A-Za-z])[-\u2212])?\d{1,15}(?:[.,]\d{1,15})?")
+_QUOTED_VALUE = re.compile(r"""['"][^'"]*\bvalue\b[^'"]*['"]""")
 _NUMERIC = ("convert", "compute", "count", "average")
 _NAMES_OF_ALL = ("body", "data", "json", "message", "msg", "result")
 
@@ -32,7 +33,9 @@ def tidied(sketch: Sketch, request: str, mentions: Mentions, *, any_field: bool 
         if step.do == "publish" and step.topic in heard:
             step = step.model_copy(update={"topic": UNKNOWN})
         after_silence = any(each.do == "silent_for" for each in steps[-1:])
-        if step not in steps[-1:] and not _is_baseless(step, sketch, words, mentions, after_silence):
+        if steps and _is_third_command(step, steps, words):
+            steps.pop()
+        elif step not in steps[-1:] and not _is_baseless(step, sketch, words, mentions, after_silence):
             steps.append(step)
     return sketch.model_copy(update={"steps": list(_with_conditions(steps))})
 
@@ -97,8 +100,21 @@ def _with_conditions(steps: Sequence[Step]) -> Iterator[Step]:
             yield step
 
 
+def _is_third_command(step: Step, earlier: Sequence[Step], words: str) -> bool:
+    """Beside two commands that the request names, it makes one up for "leave it alone"."""
+
+    def is_named(each: Step) -> bool:
+        return str(each.message).casefold() in words.casefold()
+
+    if step.do != "publish" or earlier[-1].do != "else" or "{{" in str(step.message) or is_named(step):
+        return False
+    return len({str(each.message) for each in earlier if each.topic == step.topic and is_named(each)}) > 1
+
+
 def _is_baseless(step: Step, sketch: Sketch, words: str, mentions: Mentions, after_silence: bool) -> bool:
-    """A condition on nothing, on a piece of a topic, on a timer's number, or on a silence."""
+    """A formula that is only a text. A condition on nothing, a piece of a topic, a timer or a silence."""
+    if step.do == "compute":
+        return bool(_QUOTED_VALUE.fullmatch(step.formula.strip()))
     if step.do != "if" or any(each.do == "else" for each in sketch.steps):
         return False
     if after_silence and isinstance(step.value, bool | str):
