@@ -13,15 +13,9 @@ from tests.eval.task import (
     publish,
     setting,
     switch,
+    update,
+    wire,
 )
-
-
-def _set(key, **properties):
-    return {"op": "set", "nodeId": key, "properties": properties}
-
-
-def _wire(source, target, op="connect"):
-    return {"op": op, "from": source, "port": 0, "to": target}
 
 
 def _add(added):
@@ -44,7 +38,7 @@ EDITING = [
             Step([("shop/freezer/temp", -12)]),
             Step([("shop/freezer/temp", -8)], [("shop/alerts", "Check the freezer")]),
         ],
-        reference=[_set("b1", rules=[{"t": "gt", "v": "-10", "vt": "num"}])],
+        reference=[update("b1", rules=[{"t": "gt", "v": "-10", "vt": "num"}])],
     ),
     Task(
         "new-socket",
@@ -62,7 +56,7 @@ EDITING = [
             Step([("garten/boden", 10)], [("garten/pumpe2/cmd", "ON")]),
             Step([("garten/boden", 50)], [("garten/pumpe2/cmd", "OFF")]),
         ],
-        reference=[_set("e2", topic="garten/pumpe2/cmd")],
+        reference=[update("e2", topic="garten/pumpe2/cmd")],
     ),
     Task(
         "second-siren",
@@ -79,8 +73,7 @@ EDITING = [
             Step([("barn/smoke", "clear")]),
             Step([("barn/smoke", "detected")], [("house/siren", "FIRE"), ("barn/siren", "FIRE")]),
         ],
-        reference=[_add(publish("e3", "barn/siren")), _wire("c3", "e3")],
-        held_out=True,
+        reference=[_add(publish("e3", "barn/siren")), wire("c3", "e3")],
     ),
     Task(
         "chatty-relay",
@@ -103,8 +96,8 @@ EDITING = [
         ],
         reference=[
             _add(node("d4", "rbe", "c4", func="rbe", property="payload")),
-            _wire("b4", "c4", "disconnect"),
-            _wire("b4", "d4"),
+            wire("b4", "c4", "disconnect"),
+            wire("b4", "d4"),
         ],
     ),
     Task(
@@ -119,7 +112,7 @@ EDITING = [
             publish("d5", "portail/moteur"),
         ],
         steps=[Step([("portail/badge", "4411")], [("portail/moteur", "OUVRIR")])],
-        reference=[{"op": "remove", "nodeId": "b5"}, _wire("a5", "c5")],
+        reference=[{"op": "remove", "nodeId": "b5"}, wire("a5", "c5")],
     ),
     Task(
         "washer-text",
@@ -136,8 +129,7 @@ EDITING = [
             Step([("washer/state", "running")]),
             Step([("washer/state", "finished")], [("home/notify", "衣服洗好了")]),
         ],
-        reference=[_set("c6", rules=setting("衣服洗好了"))],
-        held_out=True,
+        reference=[update("c6", rules=setting("衣服洗好了"))],
     ),
 ]
 
@@ -154,7 +146,7 @@ REPAIRING = [
             publish("d7", "room4/display"),
         ],
         steps=[Step([("room4/co2", 800)]), Step([("room4/co2", 1600)], [("room4/display", "Open a window")])],
-        reference=[_set("b7", rules=[{"t": "gt", "v": "1200", "vt": "num"}])],
+        reference=[update("b7", rules=[{"t": "gt", "v": "1200", "vt": "num"}])],
     ),
     Task(
         "silent-kilowatts",
@@ -167,7 +159,7 @@ REPAIRING = [
             publish("c8", "solar/kw"),
         ],
         steps=[Step([("solar/w", 2500)], [("solar/kw", 2.5)])],
-        reference=[_set("b8", func="msg.payload = msg.payload / 1000;\nreturn msg;")],
+        reference=[update("b8", func="msg.payload = msg.payload / 1000;\nreturn msg;")],
     ),
     Task(
         "mailbox-wire",
@@ -184,8 +176,7 @@ REPAIRING = [
             Step([("mailbox/flap", "shut")]),
             Step([("mailbox/flap", "open")], [("phone/push", "You have mail")]),
         ],
-        reference=[_wire("b9", "c9")],
-        held_out=True,
+        reference=[wire("b9", "c9")],
     ),
     Task(
         "renamed-field",
@@ -203,7 +194,7 @@ REPAIRING = [
             Step([("rack/sensor", {"temperature": 22, "rssi": -60})]),
             Step([("rack/sensor", {"temperature": 31.5, "rssi": -60})], [("rack/fan", "start")]),
         ],
-        reference=[_set("ba", property="payload.temperature")],
+        reference=[update("ba", property="payload.temperature")],
     ),
     Task(
         "hanging-request",
@@ -212,7 +203,7 @@ REPAIRING = [
         "Wenn ich /version im Browser aufrufe, lädt die Seite ewig. Bitte repariere den Flow.",
         start=[node("ab", "http in", "bb", url="/version", method="get"), change("bb", "Anlage 2.4.1", "")],
         steps=[Step([Http("GET", "/version")], [(REPLY, Has("Anlage 2.4.1"))])],
-        reference=[_add(node("cb", "http response")), _wire("bb", "cb")],
+        reference=[_add(node("cb", "http response")), wire("bb", "cb")],
     ),
     Task(
         "broken-percent",
@@ -228,7 +219,6 @@ REPAIRING = [
             publish("cc", "caixa/percentual"),
         ],
         steps=[Step([("caixa/litros", 251)], [("caixa/percentual", 50)])],
-        reference=[_set("bc", func="msg.payload = Math.round(msg.payload / 500 * 100);\nreturn msg;")],
-        held_out=True,
+        reference=[update("bc", func="msg.payload = Math.round(msg.payload / 500 * 100);\nreturn msg;")],
     ),
 ]

@@ -10,26 +10,17 @@ from tests.eval.task import (
     Task,
     change,
     function,
+    inject,
     listen,
     node,
     publish,
     switch,
+    trigger,
 )
 
 
 def _create(name, language, message, steps, reference, **more):
     return Task(name, "create", language, message, steps, reference, **more)
-
-
-def _trigger(key, to, first, second, *, extend):
-    return node(
-        key, "trigger", to, op1=first or "", op1type="str" if first else "nul", op2=second, op2type="str",
-        duration="3", units="s", extend=extend, reset="" if extend else "closed", outputs=1,
-    )  # fmt: skip
-
-
-def _inject(key, to, payload, **when):
-    return node(key, "inject", to, props=[{"p": "payload"}], payload=payload, payloadType="str", **when)
 
 
 CREATING = [
@@ -77,10 +68,9 @@ CREATING = [
         ],
         [
             listen("a", "garage/door", "b"),
-            _trigger("b", "c", None, "The garage is open", extend=False),
+            trigger("b", "c", None, "The garage is open", extend=False),
             publish("c", "phone/sms"),
         ],
-        held_out=True,
     ),
     _create(
         "fahrenheit",
@@ -121,7 +111,6 @@ CREATING = [
             node("b", "rbe", "c", func="rbe", property="payload"),
             publish("c", "panel/puerta"),
         ],
-        held_out=True,
     ),
     _create(
         "pump-watchdog",
@@ -134,7 +123,7 @@ CREATING = [
         ],
         [
             listen("a", "pump/heartbeat", "b"),
-            _trigger("b", "c", None, "offline", extend=True),
+            trigger("b", "c", None, "offline", extend=True),
             publish("c", "pump/status"),
         ],
     ),
@@ -144,7 +133,7 @@ CREATING = [
         "Our PLC drops the link unless it sees the word alive on line2/keepalive every 2 seconds. Can you "
         "set that up?",
         [Step([], [("line2/keepalive", "alive")] * 3, after=3.5, quiet=0.3)],
-        [_inject("a", "b", "alive", repeat="2"), publish("b", "line2/keepalive")],
+        [inject("a", "b", "alive", repeat="2"), publish("b", "line2/keepalive")],
     ),
     _create(
         "power-display",
@@ -157,7 +146,6 @@ CREATING = [
             change("b", 'payload.power & " W"', "c", "jsonata"),
             publish("c", "display/line1"),
         ],
-        held_out=True,
     ),
     _create(
         "hall-light",
@@ -167,7 +155,7 @@ CREATING = [
         [Step([("hall/pir", 1)], [("hall/light", "ON"), ("hall/light", "OFF")], after=2.5)],
         [
             listen("a", "hall/pir", "b"),
-            _trigger("b", "c", "ON", "OFF", extend=True),
+            trigger("b", "c", "ON", "OFF", extend=True),
             publish("c", "hall/light"),
         ],
     ),
@@ -207,7 +195,6 @@ CREATING = [
             change("e", "off", "f"),
             publish("f", "gh/heater"),
         ],
-        held_out=True,
     ),
     _create(
         "weekday-blinds",
@@ -217,7 +204,7 @@ CREATING = [
             Step([Clock(6, 6, 45), Clock(0, 6, 45), Clock(2, 18, 45), Clock(2, 6, 0)]),
             Step([Clock(1, 6, 45), Clock(5, 6, 45)], [("bedroom/blinds/cmd", "UP")] * 2),
         ],
-        [_inject("a", "b", "UP", crontab="45 6 * * 1-5"), publish("b", "bedroom/blinds/cmd")],
+        [inject("a", "b", "UP", crontab="45 6 * * 1-5"), publish("b", "bedroom/blinds/cmd")],
     ),
     _create(
         "part-counter",
@@ -251,7 +238,6 @@ CREATING = [
             switch("b", "true", "", "c", on="payload.water_leak"),
             node("c", "http request", "", method="POST", url=f"{API}/hooks/leak"),
         ],
-        held_out=True,
     ),
     _create(
         "doorbell",
@@ -306,6 +292,5 @@ CREATING = [
             node("b", "delay", "c", pauseType="delay", timeout="2", timeoutUnits="seconds"),
             publish("c", "bath/fan"),
         ],
-        held_out=True,
     ),
 ]

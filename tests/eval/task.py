@@ -106,5 +106,24 @@ def change(key, value, to, kind="str", **more):
     return node(key, "change", to, rules=setting(value, kind), **more)
 
 
+def trigger(key, to, first, second, *, extend):
+    return node(
+        key, "trigger", to, op1=first or "", op1type="str" if first else "nul", op2=second, op2type="str",
+        duration="3", units="s", extend=extend, reset="" if extend else "closed", outputs=1,
+    )  # fmt: skip
+
+
+def inject(key, to, payload, **when):
+    return node(key, "inject", to, props=[{"p": "payload"}], payload=payload, payloadType="str", **when)
+
+
+def update(key, **properties):
+    return {"op": "set", "nodeId": key, "properties": properties}
+
+
+def wire(source, target, op="connect"):
+    return {"op": op, "from": source, "port": 0, "to": target}
+
+
 def on_tab(nodes):
     return [{"z": TAB, "x": 140 + 220 * at, "y": 80} | each for at, each in enumerate(nodes)]

@@ -101,9 +101,9 @@ def test_the_fence_refuses_what_could_reach_past_the_bench(unsafe):
 
 
 def test_results_are_kept_and_counted_by_group(tmp_path):
-    tasks = [TASKS["boiler-alarm"], TASKS["garage-open"], replace(TASKS["doorbell"], name="not-run")]
+    tasks = [TASKS["boiler-alarm"], TASKS["low-battery"], replace(TASKS["doorbell"], name="not-run")]
     Results(tmp_path).save("flowhand", {"task": "boiler-alarm", "passed": True, "broken": False})
-    Results(tmp_path).save("flowhand", {"task": "garage-open", "passed": False, "broken": True})
+    Results(tmp_path).save("flowhand", {"task": "low-battery", "passed": False, "broken": True})
     rows = [" ".join(row.split()) for row in Results(tmp_path).table(tasks).splitlines()]
     assert rows[1:4] == ["all 3 1 of 2 0 of 0", "tuning 2 1 of 1 0 of 0", "held out 1 0 of 1 0 of 0"]
     assert rows[-1] == "left broken 3 1 of 2 0 of 0"
