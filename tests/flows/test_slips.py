@@ -113,3 +113,12 @@ def test_a_third_command_that_nobody_named_goes(said, sent):
     steps = mended(said, when("<", 1), on, {"do": "else"}, when(">", 5), off, {"do": "else"}, idle)
     assert [step.message for step in steps if step.do == "publish"] == ["on", "off", "idle"][:sent]
     assert steps[-1].do == "publish"
+
+
+def test_a_delay_goes_before_its_output_and_after_a_condition_may_mean_stays():
+    wait = QUIET | {"do": "delay"}
+    assert [step.do for step in mended("", SAY, wait)] == ["delay", "publish"]
+    assert [step.do for step in mended("", when("==", "open"), wait, SAY)] == ["if", "delay", "publish"]
+    stays, _ = mended("", when("==", "open"), wait, SAY, lasting=True)
+    written = stays.model_dump(by_alias=True, exclude_unset=True)
+    assert written == {"do": "stays", "is": "==", "value": "open", "amount": 9, "unit": "minutes"}

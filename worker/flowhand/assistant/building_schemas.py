@@ -40,6 +40,11 @@ class Choices:
     # The request says what to do otherwise, which the model forgets unless it has to write it.
     two_ways: bool = False
 
+    @property
+    def lasting(self) -> bool:
+        """The request is about a state that stays, and not about a silence."""
+        return self.withheld & {"stays", "silent_for"} == {"silent_for"}
+
     def sketch(self) -> Schema:
         paths = self.mentions.paths
         starts = [name for name in STARTS if name != "on_http" or paths]

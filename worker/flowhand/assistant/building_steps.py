@@ -167,7 +167,9 @@ class GuidedBuild:
         if choices.mentions.brokers:
             draft["broker"] = choices.mentions.brokers[0]
         sketch = Sketch.model_validate(self._known(choices).vetted(draft))
-        sketch = tidied(sketch, self._request, choices.mentions, any_field=choices.any_field)
+        sketch = tidied(
+            sketch, self._request, choices.mentions, any_field=choices.any_field, lasting=choices.lasting
+        )
         if sketch.steps[-1].do not in (*OUTPUTS, "node"):
             raise Failure("invalid_flow", "building.no_output")
         # Here, so that a missing address is a question to the user and not a failed tool.

@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 
 from flowhand.flows.sketch.addresses import Mentions
 from flowhand.flows.sketch.expansion import property_of
-from flowhand.flows.sketch.steps import TAKES, UNKNOWN, WHOLE, Sketch, Step
+from flowhand.flows.sketch.steps import OUTPUTS, TAKES, UNKNOWN, WHOLE, Sketch, Step
 
 _PLACEHOLDER = re.compile(r"\{\{ ?([\w.-]{1,200}) ?\}\}")
 _COMPARISON = re.compile(r"\(?([\w.]+) ?([<>]=?|[=!]=)=? ?(-?\d{1,15}(?:\.\d{1,15})?)\)?")
@@ -19,8 +19,13 @@ _NAMES_OF_ALL = ("body", "data", "json", "message", "msg", "result")
 Value = TypeVar("Value", bound=str | float)
 
 
-def tidied(sketch: Sketch, request: str, mentions: Mentions, *, any_field: bool = False) -> Sketch:
-    """With `any_field`, the payload has fields that `mentions` does not list."""
+def tidied(
+    sketch: Sketch, request: str, mentions: Mentions, *, any_field: bool = False, lasting: bool = False
+) -> Sketch:
+    """With `any_field`, the payload has fields that `mentions` does not list.
+
+    With `lasting`, the request is about a state that stays.
+    """
     words = request
     for address in sorted(mentions.addresses, key=len, reverse=True):
         words = words.replace(address, " ")
@@ -37,7 +42,11 @@ def tidied(sketch: Sketch, request: str, mentions: Mentions, *, any_field: bool 
             steps.pop()
         elif step not in steps[-1:] and not _is_baseless(step, sketch, words, mentions, after_silence):
             steps.append(step)
-    return sketch.model_copy(update={"steps": list(_with_conditions(steps))})
+    steps = list(_with_conditions(steps))
+    # It writes the steps in the order of the sentence, and a wait after the last output would do nothing.
+    if len(steps) > 2 and steps[-1].do == "delay" and steps[-2].do in OUTPUTS:
+        steps[-2:] = steps[-1], steps[-2]
+    return sketch.model_copy(update={"steps": _with_stays(steps) if lasting else steps})
 
 
 def signed(value: Value, request: str) -> Value:
@@ -98,6 +107,19 @@ def _with_conditions(steps: Sequence[Step]) -> Iterator[Step]:
             yield Step.model_validate({"do": "if", "field": found[1], "is": found[2], "value": limit})
         else:
             yield step
+
+
+def _with_stays(steps: Sequence[Step]) -> list[Step]:
+    """A condition and then a delay would raise the alarm even if the state had ended meanwhile."""
+    merged: list[Step] = []
+    for step in steps:
+        if step.do == "delay" and merged and merged[-1].do == "if":
+            merged[-1] = merged[-1].model_copy(
+                update={"do": "stays", "amount": step.amount, "unit": step.unit}
+            )
+        else:
+            merged.append(step)
+    return merged
 
 
 def _is_third_command(step: Step, earlier: Sequence[Step], words: str) -> bool:
