@@ -6,6 +6,7 @@ import pytest
 
 from flowhand.cli import doctor as command
 from flowhand.local import checks
+from flowhand.local.data_folder import claim
 from flowhand.settings import Settings
 from tests.support.servers import Mosquitto, NodeRed, Redis, free_port
 from tests.support.stack import flowhand
@@ -94,6 +95,14 @@ async def test_the_mcp_config_is_read(tmp_path, server, state, said):
     (file := tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"plc": server}}))
     result = await checks.mcp(Settings(mcp_config=file))
     assert result.state == state and said in result.detail
+
+
+async def test_a_model_that_only_the_terminal_of_up_knows_has_not_failed(tmp_path):
+    settings = Settings(data_dir=tmp_path)
+    with claim(tmp_path):
+        result = await checks.model(settings)
+    assert result.state == "note" and "the same key" in result.detail
+    assert (await checks.model(settings)).state == "failed"
 
 
 def test_nothing_waits_for_a_server_while_the_models_client_loads(monkeypatch):

@@ -212,6 +212,10 @@ def judge_redis(address: str, info: Mapping[str, Any]) -> Outcome:
 @_check("model")
 async def model(settings: Settings) -> Outcome:
     if not settings.has_model:
+        from flowhand.local.data_folder import is_claimed  # It needs fcntl, which `init` does without.
+
+        if is_claimed(settings.data_dir):  # A key that `up` got from its own terminal is written to no file.
+            return "note", "Not tried. `flowhand up` has its own: give this command the same key or model."
         return (
             "failed",
             "None is set. Run `flowhand up` for a local one, or set a key such as OPENAI_API_KEY.",
