@@ -10,7 +10,8 @@ from flowhand.flows.check import check
 from flowhand.flows.diff import Patch, effects, restarts
 from flowhand.flows.edits import Change, apply_changes, remove_tab
 from flowhand.flows.graph import Graph
-from flowhand.flows.layout import is_tidy
+from flowhand.flows.layout import is_tidy, lay_out
+from flowhand.flows.mqtt import address_of
 from flowhand.flows.palette import stock_palette
 from tests.flows.drafts import BROKER, TAB, function, node
 
@@ -112,3 +113,27 @@ def test_a_change_restarts_what_is_wired_to_it():
     }
     found = effects(DEPLOYED, after, STOCK)
     assert (found["topics"], found["hosts"], found["atStart"][0]["id"]) == (["gate"], ["localhost:1883"], "a")
+
+
+@pytest.mark.parametrize("wires", [[["end"], ["between"]], [["between"], ["end"]], [["between", "end"]]])
+def test_a_wire_that_skips_a_node_does_not_run_behind_it(wires):
+    nodes = [
+        {"id": "fork", "type": "switch", "outputs": len(wires), "wires": wires},
+        {"id": "between", "type": "change", "wires": [["end"]]},
+        {"id": "end", "type": "debug", "wires": []},
+    ]
+    fork, between, end = lay_out(nodes, STOCK)
+    assert fork["x"] < between["x"] < end["x"]
+    assert between["y"] - max(fork["y"], end["y"]) >= 40
+
+
+@pytest.mark.parametrize(
+    ("broker", "address"),
+    [
+        ({"broker": "Pi.Local"}, "pi.local:1883"),
+        ({"broker": "${MQTT_HOST}", "port": "${MQTT_PORT}"}, "${MQTT_HOST}:${MQTT_PORT}"),
+        ({"broker": "MQTTS://${MQTT_HOST}"}, "${MQTT_HOST}:8883"),
+    ],
+)
+def test_a_brokers_address_keeps_the_case_of_a_variable(broker, address):
+    assert address_of(broker) == address

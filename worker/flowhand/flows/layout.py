@@ -121,16 +121,28 @@ def _columns(graph: Graph, keys: list[str]) -> list[list[str]]:
 def _arrange(graph: Graph, sizes: dict[str, Size], top: float) -> dict[str, Position]:
     positions: dict[str, Position] = {}
     left: float = _LEFT
-    for column in _columns(graph, list(sizes)):
+    lanes: list[int] = []
+    columns = _columns(graph, list(sizes))
+    depth = {key: at for at, column in enumerate(columns) for key in column}
+    for at, column in enumerate(columns):
         # Level with its feeders, and in the order of their ports, so that few wires cross.
         wanted = {key: _level(graph, key, positions) for key in column}
         floor = top
         for key in sorted(column, key=wanted.__getitem__):
             size = sizes[key]
             y = max(on_grid(floor + size.height / 2), on_grid(wanted[key][0] - GRID / 2))
+            for lane in lanes:
+                if abs(y - lane) < (clear := size.height / 2 + _ROW_GAP):
+                    y = on_grid(lane + clear)
             positions[key] = on_grid(left + size.width / 2), y
             floor = y + size.height / 2 + _ROW_GAP
         left = max(sizes[key].at(*positions[key]).right for key in column) + _COLUMN_GAP
+        # A wire that skips the next column needs room there, or it would seem to end at the node in its way.
+        lanes = sorted(
+            positions[key][1]
+            for key in column
+            if any(depth.get(wire.target, 0) > at + 1 for wire in _drawn(graph.outgoing(key)))
+        )
     return positions
 
 

@@ -8,13 +8,15 @@ _LOOPBACK = ("127.0.0.1", "[::1]", "::1")
 
 def address_of(broker: Node) -> str:
     """`host:port`, without any login, and the same however the config node spells it."""
-    scheme, _, rest = text(broker, "broker").strip().lower().rpartition("://")
+    written = text(broker, "broker").strip()
+    # A variable's name is case-sensitive, unlike a host's.
+    scheme, _, rest = (written if "${" in written else written.lower()).rpartition("://")
     host, port = rest.rpartition("@")[2].partition("/")[0], as_id(broker.get("port")).strip()
     name, _, stated = host.rpartition(":")
     if name and stated.isdecimal() and host not in _LOOPBACK:
         host, port = name, stated
     elif scheme:
-        port = {"mqtts": "8883", "ws": "80", "wss": "443"}.get(scheme, "")
+        port = {"mqtts": "8883", "ws": "80", "wss": "443"}.get(scheme.lower(), "")
     return f"{'localhost' if host in _LOOPBACK else host}:{port or 1883}"
 
 
