@@ -20,7 +20,9 @@ export function byId(nodes) {
 
 function labelOf(node, nodes) {
     const subflow = nodes.get(String(node.type).replace(/^subflow:/, ""));
-    const name = [node.name, node.label, node.topic, subflow?.name, node.type].find(
+    // These have the name of a message's property in `topic`.
+    const topic = ["trigger", "rbe"].includes(node.type) ? "" : node.topic;
+    const name = [node.name, node.label, topic, subflow?.name, node.type].find(
         (n) => n && typeof n === "string",
     );
     const letters = [...(name ?? "")];
