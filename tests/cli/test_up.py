@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import re
@@ -14,6 +15,8 @@ import pytest
 
 from flowhand.local import programs
 from flowhand.local.model import LocalModel
+from flowhand.mqtt.client import connect
+from flowhand.settings import Settings
 from tests.support.editor import Editor
 from tests.support.gateway import Client
 from tests.support.local_model import SMALL
@@ -107,6 +110,24 @@ async def test_the_stack_runs_beside_other_servers_and_stops_on_ctrl_c(hosted):
             up.send_signal(signal.SIGINT)
             assert (up.wait(), up.stdout.read()) == (0, "")
             assert survivors(up.family, seconds=0) == []
+
+
+async def test_a_built_flow_reaches_device_topics_and_not_the_chat(hosted):
+    folder = data_folder()
+    steps = [{"do": "on_mqtt", "topic": "garage/door"}, {"do": "publish", "topic": "phone/sms"}]
+    with running_up(FLOWHAND_DEPLOY_WATCH_SECONDS="1"):
+        proposed = flowhand("ask", "@tools:build-flow|" + json.dumps({"label": "Relay", "steps": steps}))
+        assert "Sends to: Devices" in proposed.stdout + proposed.stderr
+        assert flowhand("ask", "/approve").returncode == 0
+        async with connect(Settings(mqtt_url=written(folder)["FLOWHAND_DEVICES_MQTT_URL"])) as device:
+            await device.listen(["#"])  # The worker's retained presence would come first.
+            await device.publish("garage/door", "open")
+            async with asyncio.timeout(10):
+                heard = [await anext(device.messages) for _ in range(2)]
+    assert [(str(each.topic), each.payload) for each in heard] == [
+        ("garage/door", b"open"),
+        ("phone/sms", b"open"),
+    ]
 
 
 def test_a_second_start_downloads_nothing_and_keeps_everything(hosted):

@@ -92,6 +92,9 @@ def test_the_broker_is_the_one_that_carries_such_topics_and_is_asked_for_when_th
     assert built(HEAR, SAY, deployed=deployed).nodes[1]["broker"] == "barn"
     assert built(HEAR, SAY, deployed=deployed, broker="home").nodes[1]["broker"] == BROKER
     assert built(HEAR, SAY, deployed=deployed, broker="127.0.0.1").nodes[1]["broker"] == BROKER
+    chat = [HOME, listen("e", "flowhand/chat/owner/+/events", ""), publish("r", "")]
+    assert built(HEAR, SAY, deployed=[*chat, barn]).nodes[1]["broker"] == "barn"
+    assert built(HEAR, SAY, deployed=[*chat, barn, listen("x", "c/1", "")]).nodes[1]["broker"] == BROKER
     (new,) = of_type(built(HEAR, SAY, deployed=[], broker="mqtts://pi.lan").nodes, "mqtt-broker")
     assert (new["broker"], new["port"], new["usetls"]) == ("pi.lan", "8883", True)
     with pytest.raises(Unnamed, match="broker"):

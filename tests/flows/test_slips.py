@@ -100,6 +100,7 @@ def test_a_lost_minus_comes_back(said, written, meant):
 def test_a_silence_has_no_value_to_test_unless_the_request_names_one():
     assert len(mended("after 9 minutes", QUIET, when("==", False), SAY)) == 2
     assert len(mended("after 9 minutes, if the last was OPEN", QUIET, when("==", "OPEN"), SAY)) == 3
+    assert len(mended("send ON, wait 9 minutes", SAY | {"message": "ON"}, QUIET, when("==", "ON"), SAY)) == 3
 
 
 def test_a_formula_that_only_quotes_the_value_goes():

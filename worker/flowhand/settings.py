@@ -106,6 +106,7 @@ class Settings(BaseSettings):
 
     mqtt_url: MqttUrl = Field("mqtt://127.0.0.1:1883", repr=False)
     owner_mqtt_url: MqttUrl | None = Field(None, repr=False)
+    devices_mqtt_url: MqttUrl | None = Field(None, repr=False)
     mqtt_version: Annotated[Literal["auto", "5", "3.1.1"], AnyCase] = "auto"
     mqtt_ca_file: UserPath | None = None
     mqtt_cert_file: UserPath | None = None
@@ -257,7 +258,7 @@ def load_settings(data_dir: Path | None = None, *, stack: bool = True) -> Settin
         skipped |= {"nodered_token", "nodered_username", "nodered_password"}
     # Nor may the trust in the local broker's logins pass to a broker where anyone might be `owner`.
     if "mqtt_url" in skipped and written.get("FLOWHAND_MQTT_URL", own.mqtt_url) != own.mqtt_url:
-        skipped |= {"approvers", "approve_via", "owner_mqtt_url"}
+        skipped |= {"approvers", "approve_via", "owner_mqtt_url", "devices_mqtt_url"}
     names = {field: variable_name(field) for field in Settings.model_fields if field not in skipped}
     return _validate({field: written[name] for field, name in names.items() if name in written} | given)
 

@@ -84,7 +84,8 @@ def _writes(node: Node, graph: Graph) -> Iterator[tuple[str, str]]:
         case "mqtt out":
             yield "topics", text(node, "topic")
             if broker := graph.by_id.get(as_id(node.get("broker"))):
-                yield "hosts", address_of(broker)
+                address = address_of(broker)
+                yield "hosts", (text(broker, "name") or address) if "${" in address else address
         case "mqtt-broker":
             topics = (text(node, name) for name in ("birthTopic", "closeTopic", "willTopic"))
             yield from (("topics", topic) for topic in topics if topic)

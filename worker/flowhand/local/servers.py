@@ -17,18 +17,21 @@ from flowhand.local.gateway import sidebars_token
 from flowhand.local.private_files import write_private
 from flowhand.settings import Settings
 
-WORKER_LOGIN = "flowhand"
+WORKER_LOGIN, DEVICES_LOGIN = "flowhand", "devices"
+_DEVICES_NODE = "f10a11d0000000d1"
 
 
 def mosquitto(program: Path, data: DataFolder, topic_prefix: str) -> tuple[Child, int]:
     folder = data.folder("mosquitto")
-    logins = [f"{user}:{_hashed(data.password(f'mqtt-{user}'))}\n" for user in (WORKER_LOGIN, OWNER)]
+    users = (WORKER_LOGIN, OWNER, DEVICES_LOGIN)
+    logins = [f"{user}:{_hashed(data.password(f'mqtt-{user}'))}\n" for user in users]
     write_private(folder / "passwords", "".join(logins))
     write_private(
         folder / "acl",
         f"user {WORKER_LOGIN}\ntopic readwrite #\n\n"
         f"user {OWNER}\ntopic readwrite {topic_prefix}/chat/{OWNER}/#\n"
-        f"topic readwrite {topic_prefix}/chat/dashboard/#\n",
+        f"topic readwrite {topic_prefix}/chat/dashboard/#\n\n"
+        f"user {DEVICES_LOGIN}\ntopic readwrite #\ntopic deny {topic_prefix}/#\n",
     )
     lines = [
         (shipped.DEPLOY / "mosquitto/mosquitto.conf").read_text("utf-8"),
@@ -82,13 +85,14 @@ def node_red(
     password: str | None,
     gateway_url: str | None = None,
 ) -> tuple[Child, int]:
-    """`settings` name the broker and the login for its chat flow. With `password`, the editor has a login."""
+    """`settings` name the broker and the logins for its flows. With `password`, the editor has a login."""
     folder = data.folder("node-red")
     shutil.copyfile(shipped.DEPLOY / "node-red/settings.js", folder / "settings.js")
     if not (folder / "flows.json").exists():
         _preload(folder, settings)
     broker_host, broker_port = broker_address(settings.mqtt_url)
     broker_user, broker_password = login_of(settings.mqtt_url)
+    devices_user, devices_password = login_of(settings.devices_mqtt_url or settings.mqtt_url)
     environment = bare_environment() | {
         # Installing a node runs the npm that is beside this Node.js.
         "PATH": os.pathsep.join([str(Path(command[0]).parent), *os.get_exec_path()]),
@@ -103,6 +107,8 @@ def node_red(
         "FLOWHAND_BROKER_PORT": broker_port,
         "FLOWHAND_BROKER_USER": broker_user,
         "FLOWHAND_BROKER_PASSWORD": broker_password,
+        "FLOWHAND_DEVICES_USER": devices_user,
+        "FLOWHAND_DEVICES_PASSWORD": devices_password,
     }
     command = [*command, "--userDir", str(folder), "--settings", str(folder / "settings.js")]
 
@@ -115,8 +121,15 @@ def node_red(
 
 def _preload(folder: Path, settings: Settings) -> None:
     """The flow reads its broker from variables, so that a new port never means rewriting the user's flows."""
-    login = {"user": "${FLOWHAND_BROKER_USER}", "password": "${FLOWHAND_BROKER_PASSWORD}"}
+    nodes = json.loads(chat_flow(settings, address=("${FLOWHAND_BROKER_HOST}", "${FLOWHAND_BROKER_PORT}")))
+    logins = {BROKER_NODE: {"user": "${FLOWHAND_BROKER_USER}", "password": "${FLOWHAND_BROKER_PASSWORD}"}}
+    if settings.devices_mqtt_url:
+        broker = next(node for node in nodes if node["id"] == BROKER_NODE)
+        nodes.append(broker | {"id": _DEVICES_NODE, "name": "Devices"})
+        logins[_DEVICES_NODE] = {
+            "user": "${FLOWHAND_DEVICES_USER}",
+            "password": "${FLOWHAND_DEVICES_PASSWORD}",
+        }
     if not (folder / "flows_cred.json").exists():
-        write_private(folder / "flows_cred.json", json.dumps({BROKER_NODE: login}))
-    address = "${FLOWHAND_BROKER_HOST}", "${FLOWHAND_BROKER_PORT}"
-    write_private(folder / "flows.json", chat_flow(settings, address=address))
+        write_private(folder / "flows_cred.json", json.dumps(logins))
+    write_private(folder / "flows.json", json.dumps(nodes, indent=4))

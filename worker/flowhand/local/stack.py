@@ -21,7 +21,7 @@ from flowhand.settings import STACK_FILE, Settings, load_settings, variable, var
 
 T = TypeVar("T")
 
-OWNER_URL = "FLOWHAND_OWNER_MQTT_URL"
+OWNER_URL, DEVICES_URL = "FLOWHAND_OWNER_MQTT_URL", "FLOWHAND_DEVICES_MQTT_URL"
 _READY_SECONDS = 300
 # Someone is waiting at the terminal. A turn that needs longer is handed back, and runs at the next start.
 _DRAIN_SECONDS = 3
@@ -110,7 +110,12 @@ class Stack:
 
     def _start_broker(self, program: Path) -> None:
         port = self._keep("mosquitto", servers.mosquitto(program, self.data, self._own.topic_prefix))
-        for name, user in {"FLOWHAND_MQTT_URL": servers.WORKER_LOGIN, OWNER_URL: OWNER}.items():
+        users = {
+            "FLOWHAND_MQTT_URL": servers.WORKER_LOGIN,
+            OWNER_URL: OWNER,
+            DEVICES_URL: servers.DEVICES_LOGIN,
+        }
+        for name, user in users.items():
             self.variables[name] = f"mqtt://{user}:{self.data.password(f'mqtt-{user}')}@{LOOPBACK}:{port}"
 
     def _start_gateway(self, host: str) -> None:
@@ -120,9 +125,11 @@ class Stack:
 
     def _start_node_red(self, command: list[str], listen: str) -> None:
         password = None if is_loopback(listen) else self.data.password("node-red")
-        for_flow = self._own.model_copy(
-            update={"mqtt_url": self.variables.get(OWNER_URL, self._own.mqtt_url)}
-        )
+        urls = {
+            "mqtt_url": self.variables.get(OWNER_URL, self._own.mqtt_url),
+            "devices_mqtt_url": self.variables.get(DEVICES_URL, self._own.devices_mqtt_url),
+        }
+        for_flow = self._own.model_copy(update=urls)
         started = servers.node_red(command, self.data, for_flow, listen, password, self.gateway_url)
         self.variables["FLOWHAND_NODERED_URL"] = gateway.local_url(listen, self._keep("node-red", started))
         if password:

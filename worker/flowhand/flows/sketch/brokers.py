@@ -20,9 +20,12 @@ def broker_for(wanted: str, users: Sequence[Node], deployed: Graph) -> Node:
         return _named(wanted, brokers)
     roots = set(map(_root, users))
 
-    def use(broker: Node) -> tuple[int, int]:
+    def use(broker: Node) -> tuple[int, int, int]:
+        """A chat flow's login may be confined to the chat, so its nodes count against their broker."""
         own = [node for node in deployed.nodes if node.get("broker") == id_of(broker)]
-        return sum(_root(node) in roots for node in own), len(own)
+        others = [node for node in own if (topic := text(node, "topic")) and "/chat/" not in topic]
+        chats = any("/chat/" in text(node, "topic") for node in own)
+        return sum(_root(node) in roots for node in own), len(others) if chats else len(own), -chats
 
     return max(brokers, key=use)
 

@@ -140,7 +140,8 @@ def _is_baseless(step: Step, sketch: Sketch, words: str, mentions: Mentions, aft
     if step.do != "if" or any(each.do == "else" for each in sketch.steps):
         return False
     if after_silence and isinstance(step.value, bool | str):
-        return step.value == "" or str(step.value).casefold() not in words.casefold()
+        is_sent = any(each.message == step.value for each in sketch.steps)
+        return is_sent or step.value == "" or str(step.value).casefold() not in words.casefold()
     if isinstance(step.value, bool):
         return False
     if isinstance(step.value, str):
