@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from flowhand.settings import Settings
+from flowhand.settings import Settings, variable_name
 from tests.support.local_model import local_model
 from tests.support.servers import Mosquitto, Redis
 from tests.support.worker import Pool, User
@@ -45,7 +45,8 @@ async def converse(served, case, messages, folder):
         settings, to = Settings(mqtt_url=broker.url, redis_url=redis.url), "ann/home"
         async with User(settings) as user:
             with contextlib.closing(Pool(settings, None, user, folder)) as pool:
-                worker = await pool.start(data_dir=folder, log_level="warning", **served.as_up)
+                tuning = {variable_name(name): value for name, value in served.as_up.items()}
+                worker = await pool.start(data_dir=folder, log_level="warning", **tuning)
                 await user.until(lambda: user.on(f"workers/{worker.id}")[-1]["embeddings"], PATIENCE)
                 if case == "preference":
                     await user.call(

@@ -83,6 +83,9 @@ class LocalModel:
             "OLLAMA_NUM_PARALLEL": "1",
             "OLLAMA_NO_CLOUD": "1",
             "OLLAMA_NOPRUNE": "1",
+            # The older engine splits an imported model's prompt into other tokens than the model writes,
+            # and so finds no earlier answer in its cache.
+            "OLLAMA_NEW_ENGINE": "1",
         }
 
         def start(port: int) -> Child:
