@@ -25,9 +25,7 @@ _SHORT_DURATION = re.compile(r"\d ?(?:ms|s|m|h|с|ч)(?![^\W\d])")
 
 def withheld(request: str, named: Mentions, locales: Iterable[Locale]) -> frozenset[str]:
     """Every locale's cues count, since a request need not be in the language that it names."""
-    for address in sorted(named.addresses, key=len, reverse=True):
-        request = request.replace(address, " ")
-    words, every = request.casefold(), list(locales)
+    words, every = named.blanked(request).casefold(), list(locales)
 
     def says(kind: str) -> bool:
         return any(_starts_word(cue, words) for each in every for cue in cues(each, f"building.cues.{kind}"))

@@ -85,6 +85,12 @@ class Mentions:
     def addresses(self) -> list[str]:
         return [*self.topics, *self.urls, *self.paths, *self.brokers]
 
+    def blanked(self, text: str) -> str:
+        """The text's own words, with a space for each address."""
+        for address in sorted(self.addresses, key=len, reverse=True):
+            text = text.replace(address, " ")
+        return text
+
 
 def related_topics(request: str, topics: Iterable[str]) -> list[str]:
     """Those that share most words with the request."""

@@ -26,9 +26,7 @@ def tidied(
 
     With `lasting`, the request is about a state that stays.
     """
-    words = request
-    for address in sorted(mentions.addresses, key=len, reverse=True):
-        words = words.replace(address, " ")
+    words = mentions.blanked(request)
     heard = {step.topic for step in sketch.steps if step.do == "on_mqtt"}
     steps: list[Step] = []
     for step in _with_fields(sketch.steps, None if any_field else mentions.fields):
