@@ -157,6 +157,8 @@ class Settings(BaseSettings):
     proposal_seconds: Annotated[float, Field(ge=1, le=86_400)] = 3600
     max_open_proposals: Annotated[int, Field(ge=1, le=500)] = 50
     deploy_watch_seconds: Annotated[float, Field(gt=0, le=60)] = 5
+    rehearsal_url: HttpUrl | None = Field(None, repr=False)
+    rehearsal_wait_seconds: Annotated[float, Field(gt=0, le=600)] = 30
 
     locales_dir: UserPath | None = None
     memory_retention_days: Annotated[float, Field(ge=0)] = Field(30, validation_alias="MEMORY_RETENTION_DAYS")

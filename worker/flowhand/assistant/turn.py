@@ -9,6 +9,7 @@ from functools import partial
 from flowhand.assistant.building import answer_or_build
 from flowhand.assistant.building_request import resumed
 from flowhand.assistant.decisions import run_decision
+from flowhand.assistant.evidence import fetch_evidence, may_need_a_tool
 from flowhand.assistant.placeholders import placeholder_values
 from flowhand.assistant.prompt import Prompt, background, instructions, remembered
 from flowhand.assistant.services import Services
@@ -90,13 +91,13 @@ class Turn:
             await self._run_command(command, runs, policy)
             plan = replace(plan, preface=plan.locale.text("prompt.explain_tool"))
         else:
-            await self._fetch_evidence(plan, subject, runs, policy)
+            await fetch_evidence(services, plan, subject, runs, policy)
 
         prompt = await self._prompt(profile, plan, subject, stored, await recalling)
         loop = ToolLoop(services, profile, prompt, runs, self._meter, self._say)
         tools = [] if command else policy.offered(plan)
         reply = await answer_or_build(
-            loop, plan, self._message, tools, worth_a_step=self._may_need_a_tool(plan)
+            loop, plan, self._message, tools, worth_a_step=may_need_a_tool(services, plan, self._message)
         )
         if not self._text.strip() and not runs.evidence and not reply.truncated:
             raise Failure("model_unavailable", "model.empty", model=profile.model.model)
@@ -182,6 +183,7 @@ class Turn:
             silent=self._request.silent,
             conversation_only=profile.conversation_only,
             origin=self._origin,
+            message=self._message,
         )
 
     async def _decide(self, command: DecisionCommand, runs: ToolRuns) -> Status:
@@ -195,22 +197,6 @@ class Turn:
         if not policy.permits(command.name):
             raise Failure("forbidden", "turn.tool_not_allowed", tool=command.name)
         await runs.run([Call(new_id(), command.name, command.arguments)], policy.permits)
-
-    async def _fetch_evidence(self, plan: Plan, subject: Subject, runs: ToolRuns, policy: ToolPolicy) -> None:
-        has_flow_data = bool(self._request.flow_data)
-        can_read = self._services.nodered.configured or has_flow_data
-        if names := policy.first(
-            plan, subject, self._message, can_read=can_read, has_flow_data=has_flow_data
-        ):
-            await runs.run([Call(new_id(), name, {}) for name in names], policy.permits)
-
-    def _may_need_a_tool(self, plan: Plan) -> bool:
-        if self._services.toolbox.outside or (plan.intent == "query" and not plan.tools):
-            return True
-        message = self._message.casefold()
-        return any(
-            cue.strip().casefold() in message for cue in plan.locale.text("prompt.memory_cues").split(",")
-        )
 
     async def _prompt(
         self, profile: Profile, plan: Plan, subject: Subject, stored: list[Message], recalled: list[Hit]

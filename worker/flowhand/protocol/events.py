@@ -82,8 +82,11 @@ class Proposal(Outgoing):
     flow: list[dict[str, Any]] | None = None
     before: list[dict[str, Any]] | None = None
     masked: list[dict[str, str]] | None = None
+    rehearsal: dict[str, Any] | None = None
     # For a call of an outside tool.
     call: dict[str, Any] | None = None
+    # For a command to a device.
+    command: dict[str, Any] | None = None
 
     def fields(self) -> dict[str, Any]:
         """As a tool's result, and in `done`."""

@@ -34,6 +34,8 @@ class ToolContext:
     conversation_only: bool = False
     # The queued request. A tool that runs without one can propose nothing.
     origin: Origin | None = None
+    # What the user wrote in this turn, masked. A call has none.
+    message: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,25 @@
+"""What is looked up before the model is asked, and whether it is worth asking the model for more."""
+
+from flowhand.assistant.services import Services
+from flowhand.assistant.subject import Subject
+from flowhand.assistant.tool_policy import ToolPolicy
+from flowhand.assistant.tool_runs import ToolRuns
+from flowhand.intent.plan import Plan
+from flowhand.llm.reply import Call
+from flowhand.protocol.ids import new_id
+
+
+async def fetch_evidence(
+    services: Services, plan: Plan, subject: Subject, runs: ToolRuns, policy: ToolPolicy
+) -> None:
+    message, has_flow_data = runs.context.message, bool(runs.context.flow_data)
+    can_read = services.nodered.configured or has_flow_data
+    if names := policy.first(plan, subject, message, can_read=can_read, has_flow_data=has_flow_data):
+        await runs.run([Call(new_id(), name, {}) for name in names], policy.permits)
+
+
+def may_need_a_tool(services: Services, plan: Plan, message: str) -> bool:
+    if services.toolbox.outside or (plan.intent == "query" and not plan.tools):
+        return True
+    folded = message.casefold()
+    return any(cue.strip().casefold() in folded for cue in plan.locale.text("prompt.memory_cues").split(","))
