@@ -92,6 +92,7 @@ services:
       FLOWHAND_METRICS_HOST: 0.0.0.0
       FLOWHAND_METRICS_PORT: "9464"
     volumes: ["cache:/var/cache/flowhand"]
+    networks: [default, scratch]
     depends_on:
       mosquitto: {condition: service_healthy}
       valkey: {condition: service_healthy}
@@ -142,6 +143,43 @@ services:
     healthcheck:
       <<: *health
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8780/readyz')"]
+
+  # It runs flows that nobody has approved. These two lines in .env turn it on:
+  #   COMPOSE_PROFILES=rehearsal
+  #   FLOWHAND_REHEARSAL_URL=http://scratch:1880
+  scratch:
+    <<: *service
+    profiles: [rehearsal]
+    image: nodered/node-red:4.1
+    entrypoint: [node-red, --settings, /etc/flowhand/scratch/settings.js]
+    # So that Node-RED is not process 1, which its watchdog could not kill.
+    init: true
+    user: "1000:1000"
+    read_only: true
+    tmpfs: ["/tmp:size=16m"]
+    environment:
+      FLOWHAND_EDITOR_HOST: 0.0.0.0
+      FLOWHAND_EDITOR_PORT: "1880"
+      NODE_OPTIONS: --max-old-space-size=256
+    volumes: ["./deploy/scratch/settings.js:/etc/flowhand/scratch/settings.js:ro"]
+    networks: [scratch]
+    cpus: 1
+    mem_limit: 512m
+    memswap_limit: 512m
+    pids_limit: 64
+    ulimits: {core: 0}
+    healthcheck:
+      <<: *health
+      test: [CMD, node, -e, "fetch('http://127.0.0.1:1880/auth/login').then(r => process.exit(r.ok ? 0 : 1))"]
+
+networks:
+  scratch:
+    internal: true
+    enable_ipv6: false
+    driver_opts:
+      # Otherwise the host has an address here, on which its own services answer. Gateway mode `isolated`
+      # does the same, but needs Docker 28, and the workers join this network even with no scratch.
+      com.docker.network.bridge.inhibit_ipv4: "true"
 
 volumes:
   mosquitto:

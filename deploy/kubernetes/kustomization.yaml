@@ -6,6 +6,8 @@ resources:
   - gateway.yaml
   # It needs KEDA. Without it, remove this line and set `replicas` in worker.yaml.
   - scaling.yaml
+# For rehearsals, if your network plugin enforces NetworkPolicy:
+# components: [../scratch]
 images:
   # Add `newName` with the place that you pushed the image to.
   - name: flowhand

@@ -73,6 +73,63 @@ def test_compose_refuses_to_start_without_passwords():
     assert result.returncode and "passwords.sh" in result.stderr
 
 
+def resolved(lines=""):
+    Path(".env").write_text(lines)
+    make_passwords()
+    return json.loads(compose_config().stdout)
+
+
+def rehearsal_lines():
+    """Those that the manual gives."""
+    manual = (ROOT / "docs/deployment.md").read_text()
+    return "".join(re.findall(r"^(?:COMPOSE_PROFILES|FLOWHAND_REHEARSAL_URL)=.*\n", manual, re.M))
+
+
+@pytest.mark.slow
+def test_two_lines_add_the_scratch_and_its_address_and_change_nothing_else():
+    off = resolved()["services"]
+    assert "scratch" not in off and "FLOWHAND_REHEARSAL_URL" not in off["worker"]["environment"]
+    on = resolved(Path(".env").read_text() + rehearsal_lines())["services"]
+    port, workers = on.pop("scratch")["environment"]["FLOWHAND_EDITOR_PORT"], on["worker"]["environment"]
+    assert workers.pop("FLOWHAND_REHEARSAL_URL") == f"http://scratch:{port}"
+    del workers["COMPOSE_PROFILES"]
+    assert on == off
+
+
+@pytest.mark.slow
+def test_the_scratch_shares_a_closed_network_with_the_workers_alone():
+    config = resolved(rehearsal_lines())
+    joined = {name: set(service["networks"]) for name, service in config["services"].items()}
+    assert (joined.pop("scratch"), joined.pop("worker")) == ({"scratch"}, {"default", "scratch"})
+    assert all(networks == {"default"} for networks in joined.values())
+    network = config["networks"]["scratch"]
+    assert network["internal"] and network["enable_ipv6"] is False
+    assert network["driver_opts"] == {"com.docker.network.bridge.inhibit_ipv4": "true"}
+
+
+@pytest.mark.slow
+def test_the_scratch_has_no_secret_no_privilege_and_nothing_that_lasts():
+    scratch = resolved(rehearsal_lines() + "OPENAI_API_KEY=a-model-key\n")["services"]["scratch"]
+    secrets = set(dotenv_values(".env").values()) - {"rehearsal"}
+    assert not [secret for secret in secrets if secret in json.dumps(scratch)]
+    [mount] = scratch.pop("volumes")
+    assert Path(mount["source"]) == Path.cwd() / "deploy/scratch/settings.js"
+    assert mount["read_only"] and mount["target"] == scratch["entrypoint"][-1]
+    confined = {"user": "1000:1000", "read_only": True, "init": True, "restart": "unless-stopped"}
+    confined |= {"cap_drop": ["ALL"], "security_opt": ["no-new-privileges:true"]}
+    assert {key: scratch.pop(key) for key in confined} == confined
+    assert all(float(scratch.pop(key)) > 0 for key in ("cpus", "mem_limit", "memswap_limit", "pids_limit"))
+    harmless = "profiles image entrypoint command environment networks tmpfs ulimits healthcheck logging"
+    assert set(scratch) <= set(harmless.split())
+
+
+@pytest.mark.slow
+def test_the_workers_get_the_device_topics_in_the_env_file():
+    topics = {"FLOWHAND_DEVICE_READ": "home/#,plant/+/state", "FLOWHAND_DEVICE_WRITE": "home/+/set"}
+    services = resolved("".join(f"{name}={value}\n" for name, value in topics.items()))["services"]
+    assert topics.items() <= services["worker"]["environment"].items()
+
+
 class Processes:
     """Stands in for the container engine: it turns images, mounts and host names into local ones."""
 
@@ -107,6 +164,15 @@ class Processes:
         server = self.deploy.server(name, port, command, **variables)
         server.answers = healthy
         return await asyncio.to_thread(self._stack.enter_context, server)
+
+
+@pytest.mark.slow
+async def test_the_scratch_comes_up_healthy_with_its_own_settings(tmp_path):
+    with contextlib.ExitStack() as stack:
+        processes = Processes(tmp_path, resolved(rehearsal_lines())["services"], stack)
+        scratch = await processes.start("scratch", 1880)
+        async with aiohttp.request("GET", f"http://127.0.0.1:{scratch.port}/settings") as reply:
+            assert (await reply.json())["functionExternalModules"] is False
 
 
 async def use_editor(url, password):

@@ -1,5 +1,6 @@
 """The manifests, held against Flowhand's own settings and keys, and against a real API server."""
 
+import re
 import secrets
 import shutil
 import subprocess
@@ -95,6 +96,77 @@ async def test_with_the_pods_variables_and_secret_files_both_pass_their_probes(p
     assert pool.model.headers[0]["Authorization"] == "Bearer from-a-file"
 
 
+def without_keda(folder, with_scratch):
+    copy = shutil.copytree(FOLDER.parent, folder / "deploy", dirs_exist_ok=True) / "kubernetes"
+    text = (copy / "kustomization.yaml").read_text().replace("  - scaling.yaml\n", "")
+    (copy / "kustomization.yaml").write_text(text.replace("# components:", "components:", int(with_scratch)))
+    return copy
+
+
+def rendered(folder, with_scratch=True):
+    """The workers', gateways' and scratch's objects, as `{(kind, part): object}`."""
+    command = [tool("kubernetes-client", "kubectl"), "kustomize", without_keda(folder, with_scratch)]
+    objects = yaml.safe_load_all(subprocess.run(command, capture_output=True, check=True).stdout)
+    return {(one["kind"], one["metadata"]["name"].split("-")[1]): one for one in objects}
+
+
+@pytest.mark.slow
+def test_the_component_adds_one_scratch_and_its_address_and_changes_nothing_else(tmp_path):
+    on = rendered(tmp_path)
+    deployment, service = (on.pop((kind, "scratch")) for kind in ("Deployment", "Service"))
+    assert (deployment["spec"]["replicas"], deployment["spec"]["strategy"]) == (1, {"type": "Recreate"})
+    [port] = service["spec"]["ports"]
+    assert port["targetPort"] == deployment["spec"]["template"]["spec"]["containers"][0]["ports"][0]["name"]
+    assert on["Deployment", "worker"]["spec"]["template"]["spec"]["containers"][0].pop("env") == [
+        {
+            "name": variable_name("rehearsal_url"),
+            "value": f"http://{service['metadata']['name']}:{port['port']}",
+        }
+    ]
+    del on["NetworkPolicy", "scratch"], on["ConfigMap", "scratch"]
+    assert on == rendered(tmp_path, with_scratch=False)
+
+
+@pytest.mark.slow
+def test_only_workers_reach_the_scratch_and_it_reaches_nothing(tmp_path):
+    objects = rendered(tmp_path)
+    pods = {part: one["spec"]["template"] for (kind, part), one in objects.items() if kind == "Deployment"}
+
+    def selected(selector):
+        labels = selector.get("matchLabels", selector).items()
+        return {part for part, one in pods.items() if labels <= one["metadata"]["labels"].items()}
+
+    for (kind, part), one in objects.items():
+        if kind != "ConfigMap":
+            assert selected(one["spec"]["podSelector" if kind == "NetworkPolicy" else "selector"]) == {part}
+    policy = objects["NetworkPolicy", "scratch"]["spec"]
+    assert policy["policyTypes"] == ["Ingress", "Egress"] and "egress" not in policy
+    [rule] = policy["ingress"]
+    [peer], [port] = rule["from"], rule["ports"]
+    assert set(peer) == {"podSelector"} and selected(peer["podSelector"]) == {"worker"}
+    assert port["port"] == pods["scratch"]["spec"]["containers"][0]["ports"][0]["containerPort"]
+    assert set(objects["Service", "scratch"]["spec"]) == {"selector", "ports"}
+
+
+@pytest.mark.slow
+def test_the_scratch_pod_has_no_secret_and_runs_as_it_does_in_compose(tmp_path):
+    objects = rendered(tmp_path)
+    scratch = objects["Deployment", "scratch"]["spec"]["template"]["spec"]
+    config, [container] = objects["ConfigMap", "scratch"], scratch["containers"]
+    assert scratch["automountServiceAccountToken"] is scratch["enableServiceLinks"] is False
+    assert scratch["shareProcessNamespace"] and container["securityContext"]["readOnlyRootFilesystem"]
+    assert set(container["resources"]["limits"]) == {"cpu", "memory"} and "envFrom" not in container
+    settings, tmp = scratch["volumes"]
+    assert settings["configMap"]["name"] == config["metadata"]["name"] and tmp["emptyDir"]["sizeLimit"]
+    assert config["data"] == {"settings.js": (ROOT / "deploy/scratch/settings.js").read_text()}
+    assert container["command"][-1] == container["volumeMounts"][0]["mountPath"] + "/settings.js"
+    service = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]["scratch"]
+    assert (container["image"], container["command"]) == (service["image"], service["entrypoint"])
+    assert {one["name"]: one["value"] for one in container["env"]} == service["environment"]
+    for probe in ("startupProbe", "livenessProbe", "readinessProbe"):
+        assert f"{container[probe]['httpGet']['path']}'" in service["healthcheck"]["test"][-1]
+
+
 @pytest.fixture
 def kubectl(tmp_path):
     """Talks to an API server that has no nodes."""
@@ -127,8 +199,13 @@ def kubectl(tmp_path):
 @pytest.mark.slow
 def test_an_api_server_takes_the_manifests_under_its_strictest_policy(kubectl, tmp_path):
     assert "kind: ScaledObject" in kubectl("kustomize", FOLDER).stdout
-    path = shutil.copytree(FOLDER, tmp_path / "without-keda") / "kustomization.yaml"
-    path.write_text(path.read_text().replace("  - scaling.yaml\n", ""))
     assert not kubectl("label", "ns", "default", "pod-security.kubernetes.io/warn=restricted").returncode
-    applied = kubectl("apply", "--validate=strict", "--warnings-as-errors", "-k", path.parent)
-    assert (applied.returncode, applied.stdout.count("created")) == (0, 8), applied
+    for with_scratch, created in ((False, 8), (True, 4)):
+        folder = without_keda(tmp_path, with_scratch)
+        applied = kubectl("apply", "--validate=strict", "--warnings-as-errors", "-k", folder)
+        assert (applied.returncode, applied.stdout.count("created")) == (0, created), applied
+    [removal] = re.findall(r"^kubectl (delete .*)", (ROOT / "docs/deployment.md").read_text(), re.M)
+    assert not kubectl("apply", "-k", without_keda(tmp_path, False)).returncode
+    assert kubectl(*removal.split()).stdout.count("deleted") == 4
+    left = kubectl("get", "deployments,services,networkpolicies,configmaps", "-o", "yaml").stdout
+    assert "flowhand-worker" in left and "scratch" not in left
