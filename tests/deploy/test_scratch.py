@@ -7,33 +7,18 @@ import subprocess
 
 import aiohttp
 import pytest
-import yaml
 
 from flowhand.local import programs
-from tests.deploy.processes import ROOT
-from tests.support.servers import CACHE, NodeRed, Server
+from tests.support.scratch import SETTINGS, Scratch
+from tests.support.servers import CACHE, NodeRed
 
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("major", [4, 5], scope="module")]
 
-SETTINGS = ROOT / "deploy/scratch/settings.js"
-VARIABLES = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]["scratch"]["environment"]
 LEFT_OUT = {
     *("exec", "file", "file in", "watch", "tls-config", "mqtt-broker", "mqtt in", "mqtt out"),
     *("http in", "http response", "http request", "http proxy", "tcp in", "tcp out", "tcp request"),
     *("udp in", "udp out", "websocket in", "websocket out", "websocket-listener", "websocket-client"),
 }
-
-
-class Scratch(Server):
-    def __init__(self, folder, major):
-        super().__init__(folder)
-        self.command = [*programs.node_red(CACHE, major), "--settings", SETTINGS]
-        self.variables = VARIABLES | {"HOME": str(folder), "TMPDIR": str(folder)}
-        self.variables |= {"FLOWHAND_EDITOR_HOST": "127.0.0.1", "FLOWHAND_EDITOR_PORT": str(self.port)}
-        self.url = f"http://127.0.0.1:{self.port}"
-
-    async def exit_code(self):
-        return await asyncio.to_thread(self.process.wait, 60)
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""Measures how often a model's flows work, through Flowhand and as raw flow JSON."""
+"""Measures how often a model's flows work, through Flowhand, with rehearsal too, and as raw flow JSON."""
 
 import argparse
 import asyncio
@@ -24,7 +24,7 @@ _GROUPS = ("tuning", "held-out", "create", "edit", "repair")
 def _arguments():
     parser = argparse.ArgumentParser(prog="python -m tests.eval", description=__doc__)
     parser.add_argument("only", nargs="*", help=f"names of tasks, or any of: {', '.join(_GROUPS)}")
-    parser.add_argument("--mode", choices=MODES, help="default: both")
+    parser.add_argument("--mode", choices=MODES, help="default: all")
     parser.add_argument("--results", type=Path, help="default: .eval/<model>")
     parser.add_argument("--again", action="store_true", help="also run tasks that have a result")
     arguments = parser.parse_args()
@@ -50,7 +50,7 @@ async def _run(waiting, model, results, folder):
                     # A held-out task's failure stays in its file, so that it is not read in passing.
                     why = "" if task.held_out else result["why"] or ""
                     verdict = "pass" if result["passed"] else "FAIL"
-                    print(f"{mode:<9}{task.name:<19}{verdict}{result['seconds']:>6.0f} s  {why}", flush=True)
+                    print(f"{mode:<10}{task.name:<19}{verdict}{result['seconds']:>6.0f} s  {why}", flush=True)
 
 
 def _default_folder(model):

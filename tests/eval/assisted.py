@@ -23,6 +23,7 @@ class Assisted:
             return "nothing was proposed"
         proposal = proposals[-1]
         record["flow"] = proposal.get("flow")
+        record["rehearsal"] = proposal.get("rehearsal")
         if not proposal.get("flow"):
             return "not deployed: the proposal shows no flow"
         if refused := self._bench.refusal(proposal["flow"]):

@@ -10,10 +10,11 @@ from flowhand.settings import Settings, variable_name
 from tests.eval.assisted import Assisted
 from tests.eval.baseline import Baseline
 from tests.eval.tasks import TASKS
+from tests.support.scratch import Scratch
 from tests.support.servers import Mosquitto, Redis
 from tests.support.worker import Pool, User
 
-MODES = ("flowhand", "baseline")
+MODES = ("flowhand", "rehearsed", "baseline")
 TURN_SECONDS = 900
 
 
@@ -26,7 +27,12 @@ async def contestant(mode, bench, folder, model):
             yield Baseline(models, bench)
         return
     folder = folder / uuid.uuid4().hex[:8]
-    with Mosquitto(folder / "broker") as broker, Redis(folder / "redis") as redis:
+    with (
+        Mosquitto(folder / "broker") as broker,
+        Redis(folder / "redis") as redis,
+        Scratch(folder / "scratch") if mode == "rehearsed" else contextlib.nullcontext() as scratch,
+    ):
+        model |= {"rehearsal_url": scratch.url} if scratch else {}
         settings = Settings(mqtt_url=broker.url, redis_url=redis.url)
         async with User(settings) as user:
             with contextlib.closing(Pool(settings, None, user, folder)) as pool:
@@ -79,7 +85,7 @@ class Results:
         rows = [("", "tasks", *MODES)]
         rows += [(name, len(some), *self._cells(some, "passed")) for name, some in groups.items() if some]
         rows.append(("left broken", len(tasks), *self._cells(tasks, "broken")))
-        return "\n".join("{:<12}{:>6}{:>12}{:>12}".format(*row) for row in rows)
+        return "\n".join("{:<12}{:>6}{:>12}{:>12}{:>12}".format(*row) for row in rows)
 
     def _cells(self, tasks, field):
         for mode in MODES:

@@ -54,10 +54,12 @@ from flowhand.tools.diagnose import diagnose_tool
 from flowhand.tools.mcp_policy import MCP_CALL, McpPolicy
 from flowhand.tools.memory import memory_tools
 from flowhand.tools.nodered import nodered_tools
+from flowhand.tools.rehearsable import rehearsable
 from flowhand.tools.toolbox import Toolbox
 from flowhand.tools.validate import validate_tool
 
 if TYPE_CHECKING:
+    from flowhand.changes.rehearsal.rehearser import Rehearser
     from flowhand.runner.prometheus import Prometheus
 
 log = structlog.get_logger()
@@ -111,19 +113,33 @@ async def _tools(
     performers: dict[str, Performer] = {}
     decisions = Decisions(site, store, settings, performers)
     proposals = Proposals(store, settings, decisions)
+    rehearser = _rehearser(settings, nodered, redactor) if settings.rehearsal_url else None
     tools = [
         *nodered_tools(nodered, redactor),
         validate_tool(nodered, palette),
         diagnose_tool(nodered, palette, observations, redactor),
-        *change_tools(proposals, FlowDrafts(nodered, palette, redactor)),
+        *change_tools(proposals, FlowDrafts(nodered, palette, redactor, rehearser)),
         *memory_tools(memory),
     ]
     tools.append(build_tool(nodered, palette, tools))
+    if rehearser:
+        tools = [rehearsable(tool, rehearser.longest_seconds) for tool in tools]
     policy = McpPolicy(proposals, Journal(store), redactor)
     toolbox = Toolbox(settings, redactor, tools, policy, ledger.last_change)
     performers[MCP_CALL] = toolbox.run_approved
-    async with toolbox, Observer(nodered, store, redactor, settings.lease_seconds), decisions:
+    async with (
+        contextlib.aclosing(rehearser) if rehearser else contextlib.nullcontext(),
+        toolbox,
+        Observer(nodered, store, redactor, settings.lease_seconds),
+        decisions,
+    ):
         yield toolbox, proposals, palette
+
+
+def _rehearser(settings: Settings, nodered: NodeRed, redactor: Redactor) -> "Rehearser":
+    from flowhand.changes.rehearsal.rehearser import Rehearser
+
+    return Rehearser(settings, nodered, redactor)
 
 
 def _prometheus(services: Services) -> "Prometheus":

@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from flowhand.changes.proposal import FLOW, Draft
 from flowhand.changes.vetting import losing_credentials, require_unlocked
@@ -27,6 +28,9 @@ from flowhand.nodered.admin import NodeRed
 from flowhand.nodered.palette import LivePalette
 from flowhand.redaction import Redactor
 
+if TYPE_CHECKING:
+    from flowhand.changes.rehearsal.rehearser import Rehearser
+
 _MOST_FAULTS = 12
 _COMMS_SECONDS = 3
 _SILENCE_KNOWN_SECONDS = 10
@@ -42,24 +46,42 @@ class _Edited:
     given_ids: Mapping[str, str] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Hints:
+    """What the author knows of the messages that the flow will get."""
+
+    # Topics, which may be "", and payloads.
+    examples: Sequence[tuple[str, Any]] = ()
+    request: str = ""
+
+
+_NO_HINTS = Hints()
+
+
 class FlowDrafts:
-    def __init__(self, nodered: NodeRed, palette: LivePalette, redactor: Redactor) -> None:
+    def __init__(
+        self, nodered: NodeRed, palette: LivePalette, redactor: Redactor, rehearser: "Rehearser | None" = None
+    ) -> None:
+        self._rehearser = rehearser
         self._nodered, self._palette, self._redactor = nodered, palette, redactor
         self._silent_until = -math.inf
 
-    async def create(self, flow: object, label: str, locale: Locale) -> Draft:
+    async def create(self, flow: object, label: str, locale: Locale, hints: Hints = _NO_HINTS) -> Draft:
         export = await asyncio.to_thread(read_export, flow)
         deployed, palette = await self._deployed()
         new = await asyncio.to_thread(adopt, export, label, deployed, palette)
         given = {made: own for own, made in new.ids.items()}
         edited = _Edited("create", new.tab_id, [*deployed, *new.nodes], new.needs, given)
-        return await self._draft(deployed, edited, palette, locale)
+        return await self._draft(deployed, edited, palette, locale, hints)
 
-    async def update(self, name: str, changes: Sequence[Change], locale: Locale) -> Draft:
+    async def update(
+        self, name: str, changes: Sequence[Change], locale: Locale, hints: Hints = _NO_HINTS
+    ) -> Draft:
         deployed, palette = await self._deployed()
         tab_id = _home_named(deployed, name)
         edit = await asyncio.to_thread(apply_changes, deployed, tab_id, changes, palette, self._redactor)
-        return await self._draft(deployed, _Edited("update", tab_id, edit.nodes, edit.needs), palette, locale)
+        edited = _Edited("update", tab_id, edit.nodes, edit.needs)
+        return await self._draft(deployed, edited, palette, locale, hints)
 
     async def delete(self, name: str, locale: Locale) -> Draft:
         deployed, palette = await self._deployed()
@@ -70,7 +92,9 @@ class FlowDrafts:
     async def _deployed(self) -> tuple[list[Node], Palette]:
         return (await self._nodered.flows()).nodes, await self._palette.get()
 
-    async def _draft(self, before: list[Node], edited: _Edited, palette: Palette, locale: Locale) -> Draft:
+    async def _draft(
+        self, before: list[Node], edited: _Edited, palette: Palette, locale: Locale, hints: Hints = _NO_HINTS
+    ) -> Draft:
         if not (patch := await asyncio.to_thread(Patch.between, before, edited.nodes)):
             raise Failure("invalid_request", "changes.no_difference")
         require_unlocked(patch, before)
@@ -83,6 +107,11 @@ class FlowDrafts:
             edited.verb, edited.tab_id, before, edited.nodes, patch, added, existing, edited.needs, losing
         )
         lines, fields = await asyncio.to_thread(describe, change, palette, self._redactor, locale)
+        if self._rehearser and edited.verb != "delete":
+            tried, fields["rehearsal"] = await self._rehearser.rehearse(
+                change, hints.examples, hints.request, edited.given_ids, locale
+            )
+            lines += tried
         lines += [] if watched else [locale.text("changes.summary.unwatched")]
         if state != "start":
             lines.append(locale.text("changes.safe_mode" if state == "safe" else "changes.stopped"))

@@ -96,7 +96,7 @@ class _Summary:
     def lines(self, change: FlowChange, steps: list[Step], fields: dict[str, Any]) -> list[str]:
         label = quote(self._redactor.text(title_of(self._graph.by_id[change.tab_id]) or change.tab_id))
         own = [step for step in steps if step.id != change.tab_id or change.verb == "update"]
-        warnings = [f"! {_one_line(finding['message'])}" for finding in fields["findings"]]
+        warnings = [f"! {one_line(finding['message'])}" for finding in fields["findings"]]
         return [
             self._say(change.verb, label=label),
             *self._leading([line for step in own for line in self._step(step, change)], _MOST_LINES),
@@ -116,7 +116,7 @@ class _Summary:
         if not step.after:
             yield f"- {name}"
         elif not step.before:
-            yield f"+ {name}: {_one_line(gist(node, _WIDTH))}".removesuffix(": ")
+            yield f"+ {name}: {one_line(gist(node, _WIDTH))}".removesuffix(": ")
             yield from self._wires({}, node)
         else:
             yield f"~ {name}"
@@ -141,7 +141,7 @@ class _Summary:
         yield from self._named("timers", [node for node in restarting if node["losesTimers"]])
         for kind in ("topics", "hosts", "files", "commands"):
             if found[kind]:
-                yield self._say(kind, list=self._joined([_one_line(each) for each in found[kind]]))
+                yield self._say(kind, list=self._joined([one_line(each) for each in found[kind]]))
         for kind, key in (("atStart", "at_start"), ("fromMessage", "from_message"), ("unknown", "opaque")):
             yield from self._named(key, found[kind])
 
@@ -168,11 +168,11 @@ def _values(name: str, before: object, after: object) -> Iterator[str]:
     """Code and other long values show the lines that differ."""
     was, now = _shown(before), _shown(after)
     if max(len(was), len(now)) <= _WIDTH // 2 or same(before, after):
-        yield f"    {name}: {_one_line(was)} → {_one_line(now)}"
+        yield f"    {name}: {one_line(was)} → {one_line(now)}"
         return
     yield f"    {name}:"
     compared = list(difflib.unified_diff(_rows(before), _rows(after), n=0, lineterm=""))[2:]
-    rows = [f"      {row[0]} {_one_line(row[1:])}" for row in compared if not row.startswith("@@")]
+    rows = [f"      {row[0]} {one_line(row[1:])}" for row in compared if not row.startswith("@@")]
     yield from rows[:_MOST_CODE_LINES] + ["      …"] * (len(rows) > _MOST_CODE_LINES or not rows)
 
 
@@ -186,6 +186,6 @@ def _shown(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     """Text from a flow must not pass for a line of the summary."""
     return "".join(c if c.isprintable() else " " for c in clip(" ".join(text.split()), 3 * _WIDTH))

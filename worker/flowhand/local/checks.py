@@ -6,6 +6,7 @@ import logging
 import re
 import shutil
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import aclosing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -238,6 +239,15 @@ async def node_red(settings: Settings) -> Outcome:
     async with NodeRed(settings, None) as admin:
         await admin.settings()
     return "ok", public(settings.nodered_url)
+
+
+@_check("scratch")
+async def scratch(settings: Settings) -> Outcome:
+    from flowhand.changes.rehearsal.scratch import Scratch
+
+    async with NodeRed(settings, None) as production, aclosing(Scratch(settings, production)) as found:
+        await found.inspect()
+    return "ok", public(settings.rehearsal_url or "")
 
 
 @_check("locales")

@@ -199,6 +199,12 @@ class NodeRed:
             raise Failure("invalid_flow", "nodered.deploy_refused", cause=cause)
         raise connection.unexpected(reply, "/flows")
 
+    async def inject(self, node_id: str) -> None:
+        """Press an inject node's button."""
+        path = f"/inject/{quote(node_id, safe='')}"
+        if (reply := await self._connection.request("POST", path)).status != 200:
+            raise self._connection.unexpected(reply, path)
+
     def comms(self, timeout: float = 10) -> AbstractAsyncContextManager[Comms]:
         """Follow the runtime. On entry, its state and every node's status have been replayed."""
         return open_comms(self._connection, timeout)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
-from flowhand.changes.drafting import FlowDrafts
+from flowhand.changes.drafting import FlowDrafts, Hints
 from flowhand.changes.proposal import Draft
 from flowhand.changes.proposals import Proposals
 from flowhand.errors import Failure
@@ -58,13 +58,17 @@ async def propose(
     return await proposals.propose(context.origin, context.locale, wish, draft)
 
 
+def _hints(context: ToolContext) -> Hints:
+    return Hints(context.examples, context.message)
+
+
 def change_tools(proposals: Proposals, drafts: FlowDrafts) -> list[Tool]:
     async def create(context: ToolContext, given: CreateFlow) -> Proposal:
-        draft = partial(drafts.create, given.flow, given.label or "", context.locale)
+        draft = partial(drafts.create, given.flow, given.label or "", context.locale, _hints(context))
         return await propose(proposals, context, ["create", given.model_dump()], draft)
 
     async def update(context: ToolContext, given: UpdateFlow) -> Proposal:
-        draft = partial(drafts.update, given.id, given.changes, context.locale)
+        draft = partial(drafts.update, given.id, given.changes, context.locale, _hints(context))
         return await propose(proposals, context, ["update", given.model_dump()], draft)
 
     async def delete(context: ToolContext, given: DeleteFlow) -> Proposal:

@@ -36,6 +36,8 @@ class ToolContext:
     origin: Origin | None = None
     # What the user wrote in this turn, masked. A call has none.
     message: str = ""
+    # Topics and payloads that the caller wants a proposed flow to be rehearsed with.
+    examples: tuple[tuple[str, Any], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Tool:
     run: Callable[[ToolContext, dict[str, Any]], Awaitable[Any]]
     # It only reads, so that its result may be reused for a short while.
     cacheable: bool = False
+    # What it may take on top of the tool timeout.
+    more_seconds: float = 0
 
     @classmethod
     def typed(

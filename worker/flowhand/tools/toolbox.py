@@ -162,6 +162,7 @@ class Toolbox:
         seconds = self._settings.tool_timeout_seconds
         try:
             tool = self._known(name)
+            seconds += tool.more_seconds
             async with asyncio.timeout(seconds):
                 return await self._result(tool, by_name(tool, given), context)
         except TimeoutError:

@@ -1,0 +1,130 @@
+"""Rehearses a change to flows, and either refuses it or says what it did."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import structlog
+
+from flowhand.changes.rehearsal.cast import Cast, homes_within
+from flowhand.changes.rehearsal.examples import Material, Sample, choose
+from flowhand.changes.rehearsal.scratch import LONGEST_SECONDS, NotRehearsed, Scratch
+from flowhand.changes.rehearsal.showing import Showing
+from flowhand.changes.rehearsal.staging import stage
+from flowhand.changes.rehearsal.verdict import Trial, Trouble
+from flowhand.changes.wording import FlowChange
+from flowhand.errors import Failure
+from flowhand.flows.export import Node
+from flowhand.flows.graph import Graph, home_of, id_of, is_placed, same
+from flowhand.flows.mqtt import filter_of
+from flowhand.locales.locale import Locale
+from flowhand.nodered.admin import NodeRed
+from flowhand.redaction import Redactor
+from flowhand.settings import Settings
+
+log = structlog.get_logger()
+
+# Gives recent topics and masked payloads under a filter, newest first, and at most so many.
+Samples = Callable[[str, int], Awaitable[Sequence[tuple[str, str]]]]
+
+MOST_NODES = 300
+_REAL_PAYLOADS = 3
+# Changing these cannot mend or break what a node does with a message.
+_LOOKS = ("name", "info", "x", "y", "g", "l", "wires")
+
+
+class Rehearser:
+    def __init__(
+        self, settings: Settings, production: NodeRed, redactor: Redactor, samples: Samples | None = None
+    ) -> None:
+        self._scratch, self._redactor, self._samples = Scratch(settings, production), redactor, samples
+        # A change may take two runs.
+        self.longest_seconds = 2 * (settings.rehearsal_wait_seconds + LONGEST_SECONDS)
+        if self._scratch.is_production:
+            log.error("FLOWHAND_REHEARSAL_URL names the production Node-RED, so nothing will be rehearsed")
+
+    async def aclose(self) -> None:
+        await self._scratch.aclose()
+
+    async def rehearse(
+        self,
+        change: FlowChange,
+        examples: Sequence[Sample],
+        request: str,
+        given_ids: Mapping[str, str],
+        locale: Locale,
+    ) -> tuple[list[str], dict[str, Any]]:
+        """Lines for the summary, and the event's `rehearsal`. A flow that fails raises `invalid_flow`."""
+        try:
+            cast, masked = await asyncio.to_thread(self._cast, change.after, change.tab_id)
+            changed = {step.id for step in change.patch.steps} & cast.nodes.keys()
+            safe = [(topic, self._redactor.json(payload)) for topic, payload in examples]
+            material = Material(await self._real(cast), safe, self._redactor.text(request))
+            cases, reads = await asyncio.to_thread(choose, cast, changed, material)
+            take = await self._scratch.run(await asyncio.to_thread(stage, cast, cases))
+        except NotRehearsed as skipped:
+            log.warning("a proposal was not rehearsed", reason=skipped.reason)
+            message = locale.problem(skipped).message
+            return [f"! {message}"], {"status": "skipped", "reason": skipped.reason, "message": message}
+        trial = Trial(cast, cases, reads, masked, take)
+        troubles = await self._new_faults_only(change, trial, await asyncio.to_thread(trial.troubles))
+        showing = Showing(trial, self._redactor, locale)
+        if failures := [trouble for trouble in troubles if trouble.fails]:
+            raise Failure("invalid_flow", "rehearsal.failed", failures=showing.failures(failures, given_ids))
+        return await asyncio.to_thread(showing.proposal, troubles, changed)
+
+    def _cast(self, nodes: list[Node], home: str) -> tuple[Cast, set[str]]:
+        """Masked, with the ids of the nodes that this altered. A subflow is tried in a tab that uses it."""
+        graph = Graph(nodes)
+        tabs = [home] if home in graph.tabs else [t for t in graph.tabs if home in homes_within(graph, t)]
+        if not tabs:
+            raise NotRehearsed("unused")
+        homes = homes_within(graph, tabs[0])
+        if sum(is_placed(node) for key in homes for node in graph.members(key)) > MOST_NODES:
+            raise NotRehearsed("too_large")
+        # Of the other tabs, only the far ends of links matter.
+        wanted = [n for n in nodes if home_of(n) in ("", *homes) or str(n.get("type")).startswith("link ")]
+        safe = [self._redactor.json(node) for node in wanted]
+        masked = {id_of(real) for real, shown in zip(wanted, safe, strict=True) if real != shown}
+        return Cast(Graph(safe), tabs[0]), masked
+
+    async def _real(self, cast: Cast) -> dict[str, Sequence[Sample]]:
+        if not self._samples:
+            return {}
+        filters = dict.fromkeys(filter_of(cast.nodes[key]) for key in cast.of_type("mqtt in"))
+        return {each: (await self._samples(each, _REAL_PAYLOADS))[::-1] for each in filters if each}
+
+    async def _new_faults_only(self, change: FlowChange, trial: Trial, found: list[Trouble]) -> list[Trouble]:
+        """An old fault in a node that the change leaves alone must not stand in the way of every edit."""
+        before, after = Graph(change.before).by_id, Graph(change.after).by_id
+        untouched = {
+            each.node_id
+            for each in found
+            if each.fails
+            and each.node_id in before
+            and _acts_alike(before[each.node_id], after[each.node_id])
+        }
+        if not untouched:
+            return found
+        try:
+            cast, masked = await asyncio.to_thread(self._cast, change.before, change.tab_id)
+            cases = [case for case in trial.cases if case.source in cast.sources]
+            reads = (await asyncio.to_thread(choose, cast, set(), Material({}, (), "")))[1]
+            take = await self._scratch.run(await asyncio.to_thread(stage, cast, cases))
+            earlier = await asyncio.to_thread(Trial(cast, cases, reads, masked, take).troubles)
+            old = {(each.kind, each.node_id) for each in earlier}
+        except NotRehearsed:
+            old = {(each.kind, each.node_id) for each in found}
+        return [
+            replace(each, fails=False)
+            if each.node_id in untouched and (each.kind, each.node_id) in old
+            else each
+            for each in found
+        ]
+
+
+def _acts_alike(first: Node, second: Node) -> bool:
+    return same(
+        *({name: value for name, value in node.items() if name not in _LOOKS} for node in (first, second))
+    )

@@ -1,0 +1,151 @@
+"""What a rehearsal adds to a proposal, and what a model is told of one that failed."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from flowhand.changes.rehearsal.cast import LISTENERS
+from flowhand.changes.rehearsal.staging import MOST_MESSAGES
+from flowhand.changes.rehearsal.take import Record, Sent
+from flowhand.changes.rehearsal.timers import shortened
+from flowhand.changes.rehearsal.verdict import Trial, Trouble
+from flowhand.changes.wording import one_line
+from flowhand.flows.export import Node
+from flowhand.flows.findings import brief, mention
+from flowhand.flows.graph import home_of
+from flowhand.flows.key_settings import clip, clipped
+from flowhand.locales.locale import Locale
+from flowhand.redaction import Redactor
+
+_MOST_CASES = 8
+_MOST_SENT = 3
+_MOST_NAMES = 8
+_MOST_TROUBLES = 4
+_VALUE_CHARS = 100
+_FIELD_CHARS = 400
+
+
+class Showing:
+    """Values are masked before they are cut short."""
+
+    def __init__(self, trial: Trial, redactor: Redactor, locale: Locale) -> None:
+        self._trial, self._cast, self._redactor, self._locale = trial, trial.cast, redactor, locale
+
+    def failures(self, troubles: Sequence[Trouble], given_ids: Mapping[str, str]) -> str:
+        """Under the ids that the flow's author knows."""
+        return "\n".join(f"- {self._trouble(each, given_ids)}" for each in troubles[:_MOST_TROUBLES])
+
+    def proposal(self, warnings: Sequence[Trouble], changed: set[str]) -> tuple[list[str], dict[str, Any]]:
+        """Lines for the summary, and the event's `rehearsal`."""
+        cast, records = self._cast, self._trial.records
+        reached = {key for record in records for key in record.reached}
+        lists = {
+            "replaced": cast.with_role("replaced"),
+            "guessed": [node for key, node in cast.nodes.items() if key in reached and cast.answers(key)],
+            "refused": cast.with_role("refused"),
+            "shortened": [node for node in cast.with_role("runs") if shortened(node)],
+            "unreached": [
+                node
+                for key, node in cast.nodes.items()
+                if key not in reached
+                and (home_of(node) == cast.tab_id or key in changed)
+                and node.get("type") not in (*LISTENERS, "link in")
+            ],
+        }
+        # The start is worth a line only when something came of it.
+        shown = [at for at, record in enumerate(records) if at or record.count or self._errors(0)]
+        warned = [self._trouble(each, {}) for each in warnings[:_MOST_TROUBLES]]
+        lines = [
+            self._say("title" if len(records) > 1 else "no_input"),
+            *self._leading([self._line(at, records[at]) for at in shown], _MOST_CASES),
+            *(self._say(kind, list=self._names(nodes)) for kind, nodes in lists.items() if nodes),
+            *(f"! {warning}" for warning in warned),
+        ]
+        cases = [self._case(at, records[at]) for at in shown]
+        fields = {"status": "warned" if warnings else "passed", "cases": cases, "warnings": warned}
+        return lines, fields | {kind: list(map(brief, nodes)) for kind, nodes in lists.items()}
+
+    def _case(self, at: int, record: Record) -> dict[str, Any]:
+        return {
+            "given": self._given(at),
+            "sent": [self._sent(each) for each in record.sent],
+            "sentCount": record.count,
+            "errors": [{"nodeId": key, "message": error} for key, error in self._errors(at).items()],
+            "unfinished": record.unfinished,
+        }
+
+    def _given(self, at: int) -> dict[str, Any]:
+        if not at:
+            return {"origin": "start"}
+        case, records = self._trial.cases[at - 1], self._trial.records
+        message = case.message or (records[at].given if at < len(records) else {})
+        shown = {name: message[name] for name in ("topic", "payload") if message.get(name, "") != ""}
+        if self._cast.nodes[case.source].get("type") == "http in":
+            shown["url"] = message["req"]["url"]
+        return {"nodeId": case.source, "origin": case.origin} | self._safe(shown)
+
+    def _sent(self, sent: Sent) -> dict[str, Any]:
+        node = self._cast.nodes.get(sent.node_id, {})
+        shown = sent.model_dump(by_alias=True, exclude_unset=True)
+        if to := shown.pop("to"):
+            shown["url" if node.get("type") == "http request" else "topic"] = to
+        return self._safe(shown | {"type": node.get("type"), "afterSeconds": round(sent.after_seconds, 3)})
+
+    def _errors(self, at: int) -> dict[str, str]:
+        errors = self._trial.take.errors[at] if at < len(self._trial.take.errors) else {}
+        return self._safe({key: error for key, error in errors.items() if key in self._cast.nodes})
+
+    def _line(self, at: int, record: Record) -> str:
+        sent = [self._sent_words(self._sent(each)) for each in record.sent[:_MOST_SENT]]
+        if more := record.count - len(sent):
+            sent.append(self._locale.text("changes.summary.more", count=more))
+        line = self._say(
+            "sent" if sent else "sent_nothing", given=self._given_words(at), sent="; ".join(sent)
+        )
+        return f"{line} {self._say('unfinished')}" if record.unfinished else line
+
+    def _given_words(self, at: int) -> str:
+        given = self._given(at)
+        place = given.get("topic") if given["origin"] != "own" else None
+        place = place or given.get("url") or self._name(given.get("nodeId", ""))
+        payload = _value(given.get("payload", ""))
+        return self._say(f"given.{given['origin']}", place=one_line(str(place)), payload=payload)
+
+    def _sent_words(self, sent: dict[str, Any]) -> str:
+        place = one_line(sent.get("topic") or sent.get("url") or self._name(sent["nodeId"]))
+        kind = "request" if "payload" not in sent else "retained" if sent.get("retain") else "message"
+        words = self._say(f"output.{kind}", place=place, payload=_value(sent.get("payload")))
+        seconds = sent["afterSeconds"]
+        return self._say("output.later", output=words, time=_duration(seconds)) if seconds else words
+
+    def _trouble(self, trouble: Trouble, given_ids: Mapping[str, str]) -> str:
+        values = {name: one_line(self._redactor.text(value)) for name, value in trouble.values.items()}
+        node, given = self._name(trouble.node_id, given_ids), self._given_words(trouble.at)
+        return self._say(f"trouble.{trouble.kind}", node=node, given=given, count=MOST_MESSAGES, **values)
+
+    def _names(self, nodes: Sequence[Node]) -> str:
+        return ", ".join(self._leading(list(map(mention, nodes)), _MOST_NAMES))
+
+    def _leading(self, items: list[str], most: int) -> Iterator[str]:
+        yield from items[:most]
+        if len(items) > most:
+            yield self._locale.text("changes.summary.more", count=len(items) - most)
+
+    def _name(self, key: str, given_ids: Mapping[str, str] | None = None) -> str:
+        return mention(self._cast.nodes.get(key, {}) | {"id": (given_ids or {}).get(key, key)})
+
+    def _safe(self, values: dict[str, Any]) -> dict[str, Any]:
+        return dict(clipped(self._redactor.json(values), _FIELD_CHARS))
+
+    def _say(self, key: str, **values: object) -> str:
+        return self._locale.text(f"rehearsal.{key}", **values)
+
+
+def _value(value: object) -> str:
+    return one_line(clip(json.dumps(value, ensure_ascii=False, separators=(",", ":")), _VALUE_CHARS))
+
+
+def _duration(seconds: float) -> str:
+    """In symbols, which need no translation."""
+    size, unit = (3600, "h") if seconds >= 3600 else (60, "min") if seconds >= 60 else (1, "s")
+    return f"{round(seconds / size, 2):g} {unit}"

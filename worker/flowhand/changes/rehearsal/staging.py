@@ -1,0 +1,190 @@
+"""Turns a tab into the flows that the scratch Node-RED runs: probes, taps on the wires, and a driver."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from flowhand.changes.rehearsal.cast import Cast
+from flowhand.changes.rehearsal.examples import Case, reply_of
+from flowhand.changes.rehearsal.guards import guarded
+from flowhand.changes.rehearsal.timers import MS_PER_DOUBLING, SHORTEST_MS, shortened
+from flowhand.flows.export import Node
+from flowhand.flows.graph import as_id, home_of, id_of, ports_of, records, text
+from flowhand.flows.mqtt import address_of, filter_of
+from flowhand.protocol.ids import new_id
+
+# The `info` of every tab and subflow that a rehearsal deploys.
+MARK = "A rehearsal of Flowhand. It is removed when it ends."
+RUN_SECONDS = 8
+MOST_MESSAGES = 2000
+# For what the guards cannot stop, such as a regular expression.
+_FUNCTION_SECONDS = 2
+_STAGE = Path(__file__).with_name("stage.js").read_text("utf-8")
+_FORGET = "for (const key of global.keys()) global.set(JSON.stringify(key), undefined);"
+
+
+@dataclass(frozen=True)
+class Staged:
+    # A tab of Flowhand's own code. Deploying it claims the scratch instance.
+    driver: list[Node]
+    flow: list[Node]
+    # The driver's function node, which reports, and the inject node that starts it.
+    reporter: str
+    starter: str
+
+
+def stage(cast: Cast, cases: Sequence[Case]) -> Staged:
+    return _Staging(cast).staged(cases)
+
+
+class _Staging:
+    def __init__(self, cast: Cast) -> None:
+        self._cast, self._key = cast, f"flowhand{new_id()}"
+        self._added: list[Node] = []
+        self._timers: dict[str, Any] = {}
+        self._probes: dict[str, Any] = {}
+
+    def staged(self, cases: Sequence[Case]) -> Staged:
+        cast = self._cast
+        flow = [node for home in cast.homes for node in self._home(home)]
+        flow += [self._tapped(self._node(node)) for node in cast.nodes.values()]
+        plan = {
+            "key": self._key,
+            "seconds": RUN_SECONDS,
+            "mostMessages": MOST_MESSAGES,
+            "shortestMs": SHORTEST_MS,
+            "msPerDoubling": MS_PER_DOUBLING,
+            "timers": self._timers,
+            "probes": self._probes,
+            "subscribers": {key: self._subscriber(cast.nodes[key]) for key in cast.of_type("mqtt in")},
+            "examples": [case.feed() for case in cases],
+        }
+        tab, reporter, starter = (f"{self._key}{part}" for part in ("tab", "reporter", "starter"))
+        setup = f"const plan = JSON.parse({json.dumps(json.dumps(plan))});\n{_STAGE}"
+        driver: list[Node] = [
+            {"id": tab, "type": "tab", "label": "Rehearsal", "info": MARK},
+            _placed(starter, tab, [[reporter]]) | {"type": "inject", "props": []},
+            _function(reporter, tab, [], f"{self._call('run')});", setup) | {"finalize": _FORGET},
+        ]
+        return Staged(driver, [*flow, *self._added], reporter, starter)
+
+    def _home(self, key: str) -> Iterator[Node]:
+        graph = self._cast.graph
+        home: Node = _without_secrets(graph.by_id[key]) | {"info": MARK, "disabled": False, "locked": False}
+        if key == self._cast.tab_id:
+            shared = (node for node in graph.nodes if node.get("type") == "global-config")
+            variables = [each for node in (*shared, home) for each in _without_secrets(node).get("env", [])]
+            home["env"] = list({text(each, "name"): each for each in variables}.values())
+        else:
+            home["in"] = [
+                port
+                | {"wires": [{"id": tap} for tap in self._taps(key, key, map(id_of, records(port, "wires")))]}
+                for port in records(home, "in")
+            ]
+            # An instance does not start when one of these names a node that is not there.
+            home["out"] = [self._wired_inside(key, port) for port in records(home, "out")]
+            if isinstance(home.get("status"), dict):
+                home["status"] = self._wired_inside(key, home["status"])
+        yield home
+        yield from (_without_secrets(node) for node in graph.members(key) if node.get("type") == "group")
+
+    def _wired_inside(self, subflow: str, port: Node) -> Node:
+        ends = records(port, "wires")
+        return port | {"wires": [end for end in ends if id_of(end) in (subflow, *self._cast.nodes)]}
+
+    def _node(self, node: Node) -> Node:
+        key, kind = id_of(node), text(node, "type")
+        if self._cast.roles[key] != "runs":
+            return self._probe(node)
+        node = _without_secrets(node)
+        if key in self._cast.sources:
+            self._added.append(_function(self._new_id(), home_of(node), [[key]], "", self._inlet(key)))
+        if found := shortened(node):
+            node, timer = found
+            facts = {"seconds": timer.seconds, "always": timer.always, "fromMessage": timer.from_message}
+            self._timers[key] = facts | {"ms": timer.ms}
+        if kind == "inject":
+            return node | {"once": False, "repeat": "", "crontab": ""}
+        if kind == "function":
+            enter = f"globalThis.{self._call('enter', key)}, globalThis);"
+            return node | {
+                "func": f"__tame(node);{guarded(text(node, 'func'))}",
+                "initialize": f"{enter}__tame(node);{guarded(text(node, 'initialize'))}",
+                "finalize": "",
+                "libs": [],
+                "timeout": _FUNCTION_SECONDS,
+            }
+        return node
+
+    def _probe(self, node: Node) -> Node:
+        """It is built anew, so that none of the node's settings is deployed but those named here."""
+        cast, key, kind, wires = self._cast, id_of(node), text(node, "type"), ports_of(node)
+        probe: dict[str, Any] = {"shows": "payload"}
+        if kind == "mqtt out":
+            probe |= {"to": text(node, "topic"), "toFrom": "topic", "broker": self._broker(node)}
+            probe["retain"] = str(node.get("retain", "")).lower()
+        elif kind == "http request":
+            probe |= {"to": text(node, "url"), "toFrom": "url"}
+            probe["shows"] = None if node.get("method", "GET") == "GET" else "payload"
+        elif kind == "debug" and node.get("targetType") != "jsonata":
+            part = str(node.get("complete") or "false").lower()
+            probe["shows"] = {"true": "", "false": "payload"}.get(part, node.get("complete"))
+        elif kind == "link out":
+            wires, probe["forwards"] = [cast.links(node)[0]], True
+        if cast.answers(key):
+            probe |= {"reply": reply_of(cast, key), "port": next(at for at, to in enumerate(wires) if to)}
+        self._probes[key] = probe
+        code = "" if kind == "mqtt in" else f"return {self._call('probe', key)}, msg, env);"
+        made = _function(key, home_of(node), wires, code, self._inlet(key) if key in cast.sources else "")
+        return made | {name: node[name] for name in ("name", "g") if name in node}
+
+    def _tapped(self, node: Node) -> Node:
+        return node | {"wires": [self._taps(id_of(node), home_of(node), port) for port in ports_of(node)]}
+
+    def _taps(self, source: str, home: str, targets: Iterable[str]) -> list[str]:
+        taps = []
+        for target in filter(self._cast.nodes.__contains__, targets):
+            taps.append(self._new_id())
+            code = f"return {self._call('pass', source, target)}, msg);"
+            self._added.append(_function(taps[-1], home, [[target]], code))
+        return taps
+
+    def _subscriber(self, node: Node) -> dict[str, Any]:
+        broker = self._cast.graph.by_id.get(as_id(node.get("broker")), {})
+        return {
+            "broker": self._broker(node),
+            "filter": filter_of(node),
+            "datatype": text(node, "datatype"),
+            "noLocal": str(node.get("nl")).lower() == "true" and str(broker.get("protocolVersion")) == "5",
+        }
+
+    def _broker(self, node: Node) -> str:
+        return address_of(self._cast.graph.by_id.get(as_id(node.get("broker")), {}))
+
+    def _inlet(self, key: str) -> str:
+        return f"{self._call('inlet', key)}, node);"
+
+    def _call(self, method: str, *texts: str) -> str:
+        """Up to the closing bracket."""
+        return f'global.get("{self._key}").{method}({", ".join(map(json.dumps, texts))}'
+
+    def _new_id(self) -> str:
+        return f"{self._key}n{len(self._added)}"
+
+
+def _placed(key: str, home: str, wires: list[list[str]]) -> Node:
+    return {"id": key, "z": home, "x": 100, "y": 100, "wires": wires}
+
+
+def _function(key: str, home: str, wires: list[list[str]], code: str, setup: str = "") -> Node:
+    settings = {"type": "function", "func": code, "initialize": setup, "outputs": len(wires)}
+    return _placed(key, home, wires) | settings
+
+
+def _without_secrets(node: Node) -> Node:
+    kept = {name: value for name, value in node.items() if name != "credentials"}
+    if "env" in kept:
+        kept["env"] = [each for each in records(node, "env") if each.get("type") != "cred"]
+    return kept
