@@ -210,6 +210,20 @@ async def test_a_proposal_with_no_flow_is_shown_once_and_says_when_it_has_expire
 
 
 @slow
+async def test_a_rehearsal_has_a_part_of_its_own_and_its_payloads_stay_text(stack):
+    ann, tried = await stack.page(), f"Rehearsed:\nGiven {MARKUP}, it sent 1.\n! It failed once."
+    proposal = {"proposalId": "p1", "summary": f"Create\nRestarts none.\n{tried}\nSend /approve p1"}
+    proposal |= {"reversible": True, "expiresAt": "2999-01-01T00:00Z", "rehearsal": {"summary": tried}}
+    done = {"type": "done", "status": "ok", "text": "Here.", "proposals": [proposal]}
+    await ann.page.route("**/stream-chat", lambda route: route.fulfill(body=f"data: {json.dumps(done)}\n\n"))
+    await ann.ask("Fan")
+    lines = [f"Given {MARKUP}, it sent 1.", "It failed once."]
+    await expect(ann.card.locator(".rehearsal li")).to_have_text(lines)
+    await expect(ann.card.get_by_role("listitem")).to_have_text(["Restarts none.", *lines])
+    await ann.holds_no_markup(stack.browser)
+
+
+@slow
 async def test_reasoning_and_tool_calls_are_folded_away(stack):
     ann = await stack.page()
     stack.model.will(calls(("remember", {"key": "door", "value": MARKUP})))

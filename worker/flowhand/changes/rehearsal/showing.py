@@ -63,7 +63,7 @@ class Showing:
         ]
         cases = [self._case(at, records[at]) for at in shown]
         fields = {"status": "warned" if warnings else "passed", "cases": cases, "warnings": warned}
-        return lines, fields | {kind: list(map(brief, nodes)) for kind, nodes in lists.items()}
+        return lines, fields | {"summary": "\n".join(lines)} | {kind: list(map(brief, nodes)) for kind, nodes in lists.items()}
 
     def _case(self, at: int, record: Record) -> dict[str, Any]:
         return {

@@ -28,6 +28,12 @@ function noteLine(line) {
     return html("li", { class: line.startsWith("! ") && "warning" }, line.replace(/^! /, ""));
 }
 
+function rehearsed(summary) {
+    const [title, ...lines] = summary.split("\n");
+    const notes = html("ul", { class: "notes" }, lines.map(noteLine));
+    return html("div", { class: "rehearsal" }, html("h3", {}, title), notes);
+}
+
 export class ProposalCard {
     #badge = html("span", { class: "state" });
     #outcome = html("p", { class: "outcome", role: "status" });
@@ -42,7 +48,9 @@ export class ProposalCard {
     /** `place` is the conversation's: `{gateway, t, host, sessionId, signal, approver()}`. */
     constructor(proposal, place) {
         Object.assign(this, { proposal, place });
-        const { title, advice, diff, notes } = partsOf(proposal.summary);
+        const tried = proposal.rehearsal?.summary;
+        const rest = tried ? proposal.summary.replace(`\n${tried}\n`, "\n") : proposal.summary;
+        const { title, advice, diff, notes } = partsOf(rest);
         this.#advice = advice;
         this.element = html(
             "section",
@@ -51,6 +59,7 @@ export class ProposalCard {
             picture(proposal, place.t),
             diff.length > 0 && html("div", { class: "diff" }, diff.map(diffLine)),
             notes.length > 0 && html("ul", { class: "notes" }, notes.map(noteLine)),
+            tried && rehearsed(tried),
             html("footer", {}, this.#outcome, this.#buttons),
         );
         this.#show(proposal.status ?? "open");
