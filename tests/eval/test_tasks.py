@@ -61,8 +61,9 @@ async def test_the_reference_passes_through_a_worker_and_a_wrong_flow_fails(name
     else:
         call = "create-flow", {"flow": bench.filled(task.reference), "label": name}
     model.will(*([says("Which topic?")] if task.answer else []), calls(call), says("Proposed."))
-    result = await run("flowhand", task, bench, model, tmp_path)
+    result = await run("flowhand" if name in QUICK else "rehearsed", task, bench, model, tmp_path)
     assert (result["passed"], result["why"]) == (True, None)
+    assert name in QUICK or result["rehearsal"]["cases"]
 
     bench.patience = 1
     await bench.deploy(on_tab(task.start or bench.filled(short_circuit(task))))
@@ -105,5 +106,7 @@ def test_results_are_kept_and_counted_by_group(tmp_path):
     Results(tmp_path).save("flowhand", {"task": "boiler-alarm", "passed": True, "broken": False})
     Results(tmp_path).save("flowhand", {"task": "low-battery", "passed": False, "broken": True})
     rows = [" ".join(row.split()) for row in Results(tmp_path).table(tasks).splitlines()]
-    assert rows[1:4] == ["all 3 1 of 2 0 of 0", "tuning 2 1 of 1 0 of 0", "held out 1 0 of 1 0 of 0"]
-    assert rows[-1] == "left broken 3 1 of 2 0 of 0"
+    assert rows[1:4] == [
+        f"{row} 0 of 0 0 of 0" for row in ("all 3 1 of 2", "tuning 2 1 of 1", "held out 1 0 of 1")
+    ]
+    assert rows[-1] == "left broken 3 1 of 2 0 of 0 0 of 0"

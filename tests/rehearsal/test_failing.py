@@ -63,6 +63,28 @@ async def test_what_may_well_work_in_production_is_proposed_with_a_warning(autho
     assert f"! {tried['warnings'][0]}" in author.lines
 
 
+@pytest.mark.parametrize(
+    "parts",
+    [
+        [
+            hears("air"),
+            {"type": "join", "mode": "custom", "build": "object", "key": "topic", "timeout": "5"},
+            code("msg.payload = msg.payload.soil.t; return msg;"),
+        ],
+        [
+            {"type": "http in", "method": "post", "url": "/in"},
+            code("msg.payload = msg.req.cookies.id; return msg;"),
+        ],
+        [{"type": "udp in", "port": "9"}, code("msg.payload = msg.payload.readInt8(0); return msg;")],
+    ],
+    ids=["join", "cookies", "udp"],
+)
+async def test_what_a_probe_cannot_give_is_not_held_against_the_flow(author, parts):
+    assert (await author.tries(flow(*parts, {"type": "http response"}), [("", {"t": 1})]))[
+        "status"
+    ] == "warned"
+
+
 async def test_an_error_that_the_flow_catches_is_none(author):
     caught = row({"type": "catch"}, sets("failed"), publishes("errors"), prefix="m")
     tried = await author.tries([*flow(injects(), code("msg.a.b = 1; return msg;"), DEBUG), *caught])
@@ -104,10 +126,10 @@ async def test_messages_that_go_round_are_cut_off(author, nodes):
 
 
 async def test_a_loop_that_ends_is_left_alone(author):
-    step = code("let sum = 0; for (let n = 0; n < 1000; n++) sum += n;\nmsg.payload += 1; return msg;")
-    fork = above("payload", 50) | {"outputs": 2, "wires": [["n3"], ["n1"]]}
+    step = code("let sum = 0; for (let n = 0; n < 3e6; n++) sum += n;\nmsg.payload += 1; return msg;")
+    fork = above("payload", 5) | {"outputs": 2, "wires": [["n3"], ["n1"]]}
     fork["rules"] = [*fork["rules"], {"t": "else"}]
-    assert pairs(await author.tries(flow(injects(), step, fork, DEBUG))) == [(1, [(None, 51)])]
+    assert pairs(await author.tries(flow(injects(), step, fork, DEBUG))) == [(1, [(None, 6)])]
 
 
 async def test_an_old_fault_does_not_block_an_edit_but_a_new_one_does(author, production):

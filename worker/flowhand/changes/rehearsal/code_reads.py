@@ -59,7 +59,9 @@ def uses_in(code: str) -> Iterator[Use]:
     """In the order in which they happen, as far as the text shows it."""
     names: dict[str, Path] = {"msg": ()}
     found: list[tuple[int, Use]] = []
-    captures = find(parse(code), "(identifier) @name (pair key: (_) @key)")
+    captures = find(
+        parse(code), "(identifier) @name (pair key: (_) @key) (shorthand_property_identifier) @key"
+    )
     for name in captures.get("name", []):
         if (path := names.get(source_of(name))) is not None and not _is_declared(name):
             found += _uses(name, path, names)

@@ -127,7 +127,8 @@ def _message(node: Node, topic: str, payload: Any) -> dict[str, Any]:
 
 def _case(node: Node, key: str, origin: Origin, message: dict[str, Any]) -> Case:
     if node.get("type") == "mqtt in":
-        return Case(key, origin, message, _as_text(message["payload"]))
+        write = json.dumps if origin == "guess" and node.get("datatype") == "json" else _as_text
+        return Case(key, origin, message, write(message["payload"]))
     if node.get("type") == "http in":
         request, payload = message["req"], message["payload"]
         if node.get("method") == "get":

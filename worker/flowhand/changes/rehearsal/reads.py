@@ -8,7 +8,7 @@ from typing import Any
 from flowhand.changes.rehearsal.cast import Cast
 from flowhand.changes.rehearsal.code_reads import TEXTS, Path, Use, around, number_or_truth, uses_in
 from flowhand.flows.export import Node
-from flowhand.flows.graph import as_id, records, text
+from flowhand.flows.graph import as_id, records, subflow_of, text
 
 _OPERATORS = {"gt": ">", "gte": ">", "lt": "<", "lte": "<", "eq": "=", "neq": "!", "cont": "=", "btwn": ">"}
 _STEP = re.compile(r"\[(\d)\]|([^.\[\]\"'`]+)")
@@ -42,6 +42,8 @@ def reads_behind(cast: Cast, source: str) -> Reads:
         if node.get("type") in _RESHAPE:
             reads.understood = False
             continue
+        # What these do to a message is followed only along one of its ways.
+        reads.understood &= not subflow_of(node) and node.get("type") != "link call"
         written = dict(written)
         for use in _uses(node):
             if use.writes:

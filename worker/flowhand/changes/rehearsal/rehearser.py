@@ -9,6 +9,7 @@ import structlog
 
 from flowhand.changes.rehearsal.cast import Cast, homes_within
 from flowhand.changes.rehearsal.examples import Material, Sample, choose
+from flowhand.changes.rehearsal.reads import reads_behind
 from flowhand.changes.rehearsal.scratch import LONGEST_SECONDS, NotRehearsed, Scratch
 from flowhand.changes.rehearsal.showing import Showing
 from flowhand.changes.rehearsal.staging import stage
@@ -110,7 +111,7 @@ class Rehearser:
         try:
             cast, masked = await asyncio.to_thread(self._cast, change.before, change.tab_id)
             cases = [case for case in trial.cases if case.source in cast.sources]
-            reads = (await asyncio.to_thread(choose, cast, set(), Material({}, (), "")))[1]
+            reads = {case.source: await asyncio.to_thread(reads_behind, cast, case.source) for case in cases}
             take = await self._scratch.run(await asyncio.to_thread(stage, cast, cases))
             earlier = await asyncio.to_thread(Trial(cast, cases, reads, masked, take).troubles)
             old = {(each.kind, each.node_id) for each in earlier}

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from flowhand.changes.rehearsal.cast import LISTENERS
-from flowhand.changes.rehearsal.staging import MOST_MESSAGES
 from flowhand.changes.rehearsal.take import Record, Sent
 from flowhand.changes.rehearsal.timers import shortened
 from flowhand.changes.rehearsal.verdict import Trial, Trouble
@@ -62,8 +61,11 @@ class Showing:
             *(f"! {warning}" for warning in warned),
         ]
         cases = [self._case(at, records[at]) for at in shown]
-        fields = {"status": "warned" if warnings else "passed", "cases": cases, "warnings": warned}
-        return lines, fields | {"summary": "\n".join(lines)} | {kind: list(map(brief, nodes)) for kind, nodes in lists.items()}
+        clean = not warnings and not lists["refused"] and not any(record.unfinished for record in records)
+        fields = {"status": "passed" if clean else "warned", "cases": cases, "warnings": warned}
+        return lines, fields | {"summary": "\n".join(lines)} | {
+            kind: list(map(brief, nodes)) for kind, nodes in lists.items()
+        }
 
     def _case(self, at: int, record: Record) -> dict[str, Any]:
         return {
@@ -121,7 +123,7 @@ class Showing:
     def _trouble(self, trouble: Trouble, given_ids: Mapping[str, str]) -> str:
         values = {name: one_line(self._redactor.text(value)) for name, value in trouble.values.items()}
         node, given = self._name(trouble.node_id, given_ids), self._given_words(trouble.at)
-        return self._say(f"trouble.{trouble.kind}", node=node, given=given, count=MOST_MESSAGES, **values)
+        return self._say(f"trouble.{trouble.kind}", node=node, given=given, **values)
 
     def _names(self, nodes: Sequence[Node]) -> str:
         return ", ".join(self._leading(list(map(mention, nodes)), _MOST_NAMES))

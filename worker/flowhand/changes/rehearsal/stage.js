@@ -26,7 +26,7 @@ let take = newTake();
 
 function newTake(source) {
     const record = { sent: [], count: 0, reached: [], flaws: {} };
-    return { record, source, counts: new Map(), ids: new Set(), patience: 0 };
+    return { record, source, counts: new Map(), ids: new Set(), patience: 0, busiest: ["", 0] };
 }
 
 function count(what) {
@@ -121,10 +121,12 @@ const stage = {
     // A tap on the wire from one node to another.
     pass(from, to, msg) {
         if (endless || retired.has(msg._msgid)) return null;
-        if (count(`wire ${from} ${to}`) > plan.mostMessages) {
-            take.record.flooded ??= to;
+        const passed = count(`wire ${from} ${to}`);
+        if (passed > plan.mostMessages) {
+            take.record.flooded ??= take.busiest;
             return null;
         }
+        if (passed > take.busiest[1]) take.busiest = [to, passed];
         if (from === take.source) take.record.given ??= { topic: shown(msg.topic ?? ""), payload: shown(msg.payload) };
         take.ids.add(msg._msgid);
         const timer = plan.timers[to];
@@ -141,7 +143,7 @@ const stage = {
         const value = property(msg, probe.shows);
         const sent = { nodeId: id, to: String(to).slice(0, SHOWN_CHARS), afterSeconds: timeAt(id) };
         if (probe.shows !== null) sent.payload = shown(value);
-        const publishes = probe.broker !== undefined;
+        const publishes = probe.broker !== undefined && !msg.action;
         const hasTopic = typeof to === "string" && /^[^+#]+$/.test(to);
         const garbage = /\bNaN\b|\[object Object\]|\bundefined\b/.exec(
             JSON.stringify([sent.to, value === undefined && !publishes ? "" : sent.payload]));
@@ -182,18 +184,20 @@ const stage = {
             new Promise((resolve) => start(1)(resolve, ms, value));
         sandbox.setInterval = start(MOST_REPEATS);
         sandbox.clearTimeout = sandbox.clearInterval = (timer) => void timer?.cancel?.();
-        sandbox.__over = () => {
+        const over = () => {
             if (busy.tick !== ticks) busy = { tick: ticks, since: Date.now(), calls: 0 };
             if (++busy.calls % 256 === 0 && Date.now() - busy.since > BUSY_MS) endless ??= id;
             return endless !== null;
         };
-        // A flood of these would hold the report up on its way out.
+        // The code keeps the result in a local: a sandbox's globals are too slow for an inner loop.
         sandbox.__tame = (own) => {
+            // A flood of these would hold the report up on its way out.
             own.warn = own.log = () => {};
             for (const [name, most] of [["send", plan.mostMessages + 1], ["error", 20], ["status", 20]]) {
                 const real = own[name];
                 own[name] = (...given) => void (count(`${name} ${id}`) <= most && real(...given));
             }
+            return over;
         };
     },
 
@@ -215,7 +219,6 @@ const stage = {
         }
         const report = JSON.stringify({ records, endless }).replace(
             /[^ -~]/g, (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`);
-        endless ??= "";
         for (let at = 0; at < report.length; at += PIECE_CHARS) node.warn(`piece ${report.slice(at, at + PIECE_CHARS)}`);
         node.warn("end");
     },
@@ -228,6 +231,8 @@ async function settled(deadline) {
         if (idle > MOST_IDLE_TICKS || Date.now() > deadline) {
             // What it still sends must not be taken for an answer to the next example.
             take.record.unfinished = true;
+            // On a slow machine the time runs out before the count does.
+            if (take.busiest[1] > 20 * (idle + 1)) take.record.flooded ??= take.busiest;
             take.ids.forEach((id) => retired.add(id));
             waiting.forEach((timer) => timer.cancel());
             break;

@@ -18,10 +18,11 @@ from flowhand.protocol.ids import new_id
 # The `info` of every tab and subflow that a rehearsal deploys.
 MARK = "A rehearsal of Flowhand. It is removed when it ends."
 RUN_SECONDS = 8
-MOST_MESSAGES = 2000
+_MOST_MESSAGES = 2000
 # For what the guards cannot stop, such as a regular expression.
 _FUNCTION_SECONDS = 2
 _STAGE = Path(__file__).with_name("stage.js").read_text("utf-8")
+_TAME = "const __over = __tame(node);"
 _FORGET = "for (const key of global.keys()) global.set(JSON.stringify(key), undefined);"
 
 
@@ -53,7 +54,7 @@ class _Staging:
         plan = {
             "key": self._key,
             "seconds": RUN_SECONDS,
-            "mostMessages": MOST_MESSAGES,
+            "mostMessages": _MOST_MESSAGES,
             "shortestMs": SHORTEST_MS,
             "msPerDoubling": MS_PER_DOUBLING,
             "timers": self._timers,
@@ -110,8 +111,8 @@ class _Staging:
         if kind == "function":
             enter = f"globalThis.{self._call('enter', key)}, globalThis);"
             return node | {
-                "func": f"__tame(node);{guarded(text(node, 'func'))}",
-                "initialize": f"{enter}__tame(node);{guarded(text(node, 'initialize'))}",
+                "func": f"{_TAME}{guarded(text(node, 'func'))}",
+                "initialize": f"{enter}{_TAME}{guarded(text(node, 'initialize'))}",
                 "finalize": "",
                 "libs": [],
                 "timeout": _FUNCTION_SECONDS,

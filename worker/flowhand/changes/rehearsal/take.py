@@ -31,8 +31,8 @@ class Record(_Reported):
     flaws: dict[str, str] = {}
     # What an inject node sent.
     given: dict[str, Any] = {}
-    # The node that got too many messages.
-    flooded: str | None = None
+    # The node that got too many messages, and after how many it was cut off.
+    flooded: tuple[str, int] | None = None
     unfinished: bool = False
 
 

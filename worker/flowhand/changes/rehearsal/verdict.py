@@ -12,10 +12,11 @@ from flowhand.changes.rehearsal.examples import MISSING, Case, value_at
 from flowhand.changes.rehearsal.reads import Reads
 from flowhand.changes.rehearsal.take import Record, Take
 
-# Context that other flows or earlier messages fill, and the environment.
+# Context that other flows or earlier messages fill, the environment, and what a probe's message lacks.
 _FROM_ELSEWHERE = re.compile(
     r'\b(global|flow|env)\s*\.\s*get\b|\bcontext\.(global|flow)\b|"(global|flow|env|cred)"[,}]|"\$\{'
     r"|\$(env|flowContext|globalContext)\b|\{\{\{?\s*(global|flow|env)\b|\blinkcall\b"
+    r"|\bres\.|\breq\.(?!query|params|body|method|url)|userProperties|responseTopic|correlationData"
 )
 # The language's own errors. Nobody throws these on purpose.
 _ACCIDENT = re.compile(r"(Type|Range|Syntax)Error\b")
@@ -57,12 +58,13 @@ class Trial:
 
     def _floods(self) -> Iterator[Trouble]:
         for at, record in enumerate(self.records):
-            if record.flooded and record.flooded in self.cast.nodes:
-                before = self.cast.upstream([record.flooded])
+            if record.flooded and record.flooded[0] in self.cast.nodes:
+                flooded, count = record.flooded
+                before = self.cast.upstream([flooded])
                 # A long list that is split is no loop.
-                loops = any(key in self.cast.upstream([key]) for key in {record.flooded, *before})
+                loops = any(key in self.cast.upstream([key]) for key in before)
                 loops |= bool(before & set(self.cast.of_type(*LISTENERS)))
-                yield Trouble("circles" if loops else "flooded", record.flooded, at, loops)
+                yield Trouble("circles" if loops else "flooded", flooded, at, loops, {"count": str(count)})
                 return
 
     def _errors(self) -> Iterator[Trouble]:
@@ -102,12 +104,13 @@ class Trial:
             silent = not any(self.records[at].count for at in known)
             for path, (switch, numeric) in reads.compared.items() if known else ():
                 values = [value_at(message, path) for message in known.values()]
+                sure = reads.understood and self._is_sure(switch)
                 shown = {"path": ".".join(map(str, ("msg", *path)))}
                 if path[0] == "payload" and all(value is MISSING for value in values):
                     mistaken = any(_is_elsewhere(path, message) for message in known.values())
-                    yield Trouble("missing", switch, max(known), silent and mistaken, shown)
+                    yield Trouble("missing", switch, max(known), sure and silent and mistaken, shown)
                 elif numeric and all(isinstance(value, dict) for value in values):
-                    yield Trouble("no_number", switch, max(known), self._is_sure(switch), shown)
+                    yield Trouble("no_number", switch, max(known), sure, shown)
 
     def _unanswered(self) -> Iterator[Trouble]:
         responders = set(self.cast.of_type("http response"))
@@ -134,22 +137,18 @@ class Trial:
         """It failed on every message that came to it. Guesses count only where nothing better came."""
         came = [at for at, record in enumerate(self.records) if key in record.reached or at in failed]
         if not (judged := [at for at in came if self._is_known(at)]):
-            judged = [at for at in came if self._is_well_guessed(self.cases[at - 1])]
+            judged = [at for at in came if self.reads[self.cases[at - 1].source].understood]
         return bool(judged) and all(at in failed for at in judged)
-
-    def _is_well_guessed(self, case: Case) -> bool:
-        kind = self.cast.nodes[case.source].get("type")
-        reads = self.reads.get(case.source)
-        return kind in ("mqtt in", "http in") and reads is not None and reads.understood
 
     def _is_sure(self, key: str) -> bool:
         """Nothing on the way to it needs what only production has."""
-        cast = self.cast
-        return not any(
-            each in self.masked
-            or _FROM_ELSEWHERE.search(json.dumps(cast.nodes[each]))
-            or (each != key and cast.answers(each))
-            for each in {key, *cast.upstream([key])}
+        cast, before = self.cast, self.cast.upstream([key])
+        # Messages that would have met in production come one by one here.
+        gathered = before & set(cast.of_type("join", "batch"))
+        strange = (before & set(cast.sources)) - set(cast.of_type("inject", "mqtt in", "http in"))
+        return not (gathered or strange or any(map(cast.answers, before))) and not any(
+            each in self.masked or _FROM_ELSEWHERE.search(json.dumps(cast.nodes[each]))
+            for each in {key, *before}
         )
 
 
