@@ -210,3 +210,16 @@ async def test_ask_gets_the_whole_answer_once_though_the_broker_restarts(shared,
 def start_status(site, own):
     command = sys.executable, "-m", "flowhand", "status"
     return asyncio.create_subprocess_exec(*command, env=environment(site.settings, **own))
+
+
+async def test_ask_takes_a_schema_as_text_or_from_a_file_and_prints_json(shared, tmp_path):
+    (saved := tmp_path / "hot.json").write_bytes(b'\xef\xbb\xbf{\r\n"type": "boolean"\r\n}\r\n')
+    (empty := tmp_path / "empty.json").write_text("\n")
+    shared.model.respond = lambda _: says('Here: {"answer": false}')
+    schemas = saved, '{"type": "boolean"}', '{"type": "string"}', empty, "gone.json"
+    runs = await asyncio.gather(*(ask(shared, "--schema", str(each), "Too hot?") for each in schemas))
+    assert runs[:2] == [(0, "false\n", "")] * 2
+    for (status, printed, complained), cause in zip(
+        runs[2:], ["invalid_answer", "empty", "gone"], strict=True
+    ):
+        assert (status, printed) == (1, "") and cause in complained

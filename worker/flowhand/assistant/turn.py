@@ -17,6 +17,8 @@ from flowhand.assistant.subject import Subject, find_subject
 from flowhand.assistant.tool_loop import ToolLoop
 from flowhand.assistant.tool_policy import ToolPolicy
 from flowhand.assistant.tool_runs import Emit, ToolRuns
+from flowhand.assistant.typed import TypedAnswer, reading_the_selection, typed_answer
+from flowhand.assistant.typed_checker import Checker
 from flowhand.errors import Failure
 from flowhand.intent.commands import DecisionCommand, ToolCommand, parse_command
 from flowhand.intent.plan import Plan
@@ -45,6 +47,7 @@ class Turn:
         request_id: str,
         request: ChatRequest,
         emit: Emit,
+        checker: Checker | None = None,
     ) -> None:
         self._services = services
         self._origin = origin
@@ -52,6 +55,7 @@ class Turn:
         self._request_id = request_id
         self._request = request
         self._publish = emit
+        self._checker = checker
         self._asked_at = time.time()
         self._message = services.redactor.text(request.message)
         self._locale = services.locales.get(request.language)
@@ -60,6 +64,7 @@ class Turn:
         self._paused = False
         self._runs: ToolRuns | None = None
         self._decision: Decision | None = None
+        self._typed: TypedAnswer | None = None
         # Set once the turn has got far enough to enter history.
         self._remembered: tuple[Plan, ToolRuns] | None = None
 
@@ -86,6 +91,8 @@ class Turn:
             self._remembered = (plan, runs)
         if isinstance(command, DecisionCommand):
             return await self._decide(command, runs)
+        if request.response_schema is not None:
+            plan = reading_the_selection(plan, request, subject)
         policy = ToolPolicy(profile, plan.locale, services.toolbox)
         if command:
             await self._run_command(command, runs, policy)
@@ -95,6 +102,10 @@ class Turn:
 
         prompt = await self._prompt(profile, plan, subject, stored, await recalling)
         loop = ToolLoop(services, profile, prompt, runs, self._meter, self._say)
+        if request.response_schema is not None:
+            self._typed = await typed_answer(loop, request.response_schema, self._checker or Checker())
+            await self._say(Token(content=self._typed.text))
+            return "ok"
         tools = [] if command else policy.offered(plan)
         reply = await answer_or_build(
             loop, plan, self._message, tools, worth_a_step=may_need_a_tool(services, plan, self._message)
@@ -106,7 +117,8 @@ class Turn:
     def end(self, status: Status) -> Done:
         proposals = tuple(each.fields() for each in self._runs.proposals) if self._runs else ()
         usage, decision = self._meter.usage, self._decision
-        return Done(status=status, text=self._text, usage=usage, proposals=proposals, decision=decision)
+        done = Done(status=status, text=self._text, usage=usage, proposals=proposals, decision=decision)
+        return done.model_copy(update={"data": self._typed.data}) if self._typed and status == "ok" else done
 
     def fail(self, failure: Failure) -> Done:
         problem = self._locale.problem(failure)

@@ -5,6 +5,7 @@ import codecs
 import os
 import stat
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from flowhand.cli.speaker import add_speaker, conversation_of, options_of
@@ -23,6 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_speaker(parser)
     parser.add_argument("--literal", action="store_true", help="the text is data, and never a command")
+    parser.add_argument(
+        "--schema", help="a JSON Schema, as JSON text or a file's name; the answer is JSON that satisfies it"
+    )
     parser.add_argument("--json", action="store_true", help="print only the done event, as one line of JSON")
     parser.epilog = "Exits with 1 if there is no answer, or if a change was not carried out as asked."
 
@@ -37,6 +41,8 @@ def run(arguments: argparse.Namespace) -> int:
     conversation, settings = conversation_of(arguments), load_settings(arguments.data_dir)
     message = _question(arguments.text, settings.max_payload_bytes)
     request = {"message": message, "literal": arguments.literal, **options_of(arguments)}
+    if arguments.schema is not None:
+        request["responseSchema"] = _schema(arguments.schema, settings.max_payload_bytes)
     try:
         return asyncio.run(
             answer(settings, conversation, request, own_locale(arguments.language), arguments.json)
@@ -52,6 +58,26 @@ async def print_answer(settings: "Settings", conversation: Conversation, text: s
     from flowhand.terminal.plain import answer
 
     return await answer(settings, conversation, {"message": text}, own_locale(), as_json=False)
+
+
+def _schema(given: str, most_bytes: int) -> str:
+    """As text. The worker reads it, and names what is wrong with it."""
+    from flowhand.userjson import unfence
+
+    if unfence(given).lstrip().startswith("{"):
+        return given
+    try:
+        with Path(given).expanduser().open(encoding="utf-8-sig") as file:
+            text = file.read(most_bytes + 1)
+    except OSError as error:
+        raise SetupError(f"--schema takes a JSON object or a file. {given!r}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise SetupError(f"{given} is not UTF-8. Save the file as UTF-8.") from None
+    if len(text) > most_bytes:
+        raise SetupError(f"{given} has more than {most_bytes} bytes, which is too large for a schema.")
+    if not unfence(text).strip():  # The worker would take it for no schema, and answer in prose.
+        raise SetupError(f"{given} is empty.")
+    return text
 
 
 def _question(words: list[str], most_bytes: int) -> str:

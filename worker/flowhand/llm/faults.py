@@ -19,6 +19,8 @@ _NO_TOOLS = (
     "not support function calling",
     "that support tool use",
 )
+# Ollama and llama.cpp refuse a schema with a 500, and OpenRouter with a 404 or within the stream.
+_NO_SCHEMA = ("schema", "grammar", "response_format", "structured output")
 
 
 class ModelFault(Exception):
@@ -49,7 +51,9 @@ class ModelFault(Exception):
     @property
     def may_reject_schema(self) -> bool:
         """Every server takes another subset of JSON Schema, and refuses the rest in words of its own."""
-        return self.status in (400, 422) and not self.is_auth
+        if self.status in (400, 422):
+            return not self.is_auth
+        return not (self.is_auth or self.is_busy) and any(word in self.detail.lower() for word in _NO_SCHEMA)
 
     def failure(self, model: str, detail: str) -> Failure:
         if self.is_auth:

@@ -162,6 +162,7 @@ class Models:
     async def _once(self, spec: ModelSpec, question: Question, meter: Meter, patience: float | None) -> Reply:
         tagged = not isinstance(self._clients[spec], CompatibleChat)
         meter.replies.append(reply := Reply(question.messages, question.listener, repr(spec), tagged=tagged))
+        reply.had_schema = question.schema is not None
         async with aclosing(self._chunks(spec, question, patience)) as chunks:
             async for chunk in chunks:
                 await reply.add(chunk)

@@ -14,6 +14,7 @@ from flowhand.errors import SetupError
 from flowhand.llm.addresses import OWN_URLS, proxy_for, refuse_vertex
 from flowhand.llm.compatible import CompatibleChat
 from flowhand.llm.profiles import ModelSpec
+from flowhand.llm.structured import is_strict
 from flowhand.settings import DEFAULT_MODELS
 
 CONNECT_SECONDS = 3
@@ -61,7 +62,7 @@ def schema_options(spec: ModelSpec, schema: Mapping[str, Any]) -> dict[str, Any]
     """What makes a provider keep its reply to a JSON Schema, as far as it can."""
     match spec.provider:
         case "openai":
-            described = {"name": "reply", "schema": schema}
+            described = {"name": "reply", "schema": schema} | ({"strict": True} if is_strict(schema) else {})
             return {"response_format": {"type": "json_schema", "json_schema": described}}
         case "deepseek":
             return {"response_format": {"type": "json_object"}}

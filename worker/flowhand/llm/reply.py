@@ -63,6 +63,8 @@ class Reply:
         self._thoughts = ""
         self.text = ""
         self.finish_reason: str | None = None
+        # False also when the server refused the schema, and was asked again without.
+        self.had_schema = False
 
     @property
     def has_spoken(self) -> bool:

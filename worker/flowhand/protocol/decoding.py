@@ -11,6 +11,7 @@ from flowhand.errors import Failure
 from flowhand.protocol.calls import CALLS
 from flowhand.protocol.ids import DEFAULT_ID, MAX_ID_CHARS, Conversation, RequestId, is_id
 from flowhand.protocol.requests import ChatRequest
+from flowhand.protocol.response_schema import check_schema
 from flowhand.protocol.wire import Incoming
 from flowhand.userjson import unfence
 
@@ -112,6 +113,8 @@ class Payload:
         except UnicodeEncodeError:
             raise Failure("invalid_request", "request.not_utf8") from None
         self._check_depth(body)  # Again, as a field may have come as JSON text.
+        if isinstance(request, ChatRequest) and request.response_schema is not None:
+            check_schema(request.response_schema)
         return body
 
     def _id(self, field: str) -> str:

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
 from pydantic_core import to_json
 
 from flowhand.errors import ErrorCode
@@ -114,6 +115,11 @@ class Done(Outgoing):
     proposals: tuple[dict[str, Any], ...] = ()
     decision: Decision | None = None
     error: Problem | None = None
+    # Null is an answer too, so what counts is whether it was given. With a factory, OpenAPI shows no default.
+    data: Any = Field(
+        default_factory=lambda: None,
+        description="The answer to a request with a `responseSchema`. Present only when the status is `ok`.",
+    )
 
 
 Event = Accepted | Start | Token | Reasoning | ToolCall | ToolResult | Proposal | Error | Done
@@ -128,4 +134,5 @@ def encode(event: Event, request_id: RequestId, session: str, attempt: int = 0, 
         "attempt": attempt,
         "seq": seq,
     }
-    return to_json(envelope | event.model_dump(exclude_none=True))
+    typed = {"data": event.data} if isinstance(event, Done) and "data" in event.model_fields_set else {}
+    return to_json(envelope | event.model_dump(exclude_none=True) | typed)

@@ -16,11 +16,20 @@ def _from_text(value: object) -> object:
     return value
 
 
+def _schema_from_text(value: object) -> object:
+    if isinstance(value, str):
+        value = from_json(text) if (text := unfence(value).strip()) else None
+    if not isinstance(value, dict | bool | None):
+        raise ValueError('a JSON Schema is an object, as in {"type": "boolean"}')
+    return value
+
+
 def _from_id(value: object) -> object:
     return {"id": value} if isinstance(value, str) else value
 
 
 FromJsonText = BeforeValidator(_from_text)
+_SchemaText = BeforeValidator(_schema_from_text, json_schema_input_type=dict[str, Any] | bool | str | None)
 Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=128)]
 
 
@@ -54,7 +63,16 @@ class ChatRequest(Incoming):
     history: Annotated[list[HistoryEntry], FromJsonText] = []
     silent: bool = False
     node_id: Name | None = None
-    literal: bool = False
+    response_schema: Annotated[dict[str, Any] | bool | None, _SchemaText] = Field(
+        None,
+        description="A JSON Schema, or its JSON text, that `data` in `done` satisfies. Implies `literal`.",
+    )
+    literal: bool = Field(False, validate_default=True)
+
+    @field_validator("literal")
+    @classmethod
+    def _implied_by_a_schema(cls, literal: bool, info: ValidationInfo) -> bool:
+        return literal or info.data.get("response_schema") is not None
 
     @field_validator("*", mode="before")
     @classmethod

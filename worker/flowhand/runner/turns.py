@@ -6,6 +6,7 @@ import structlog
 
 from flowhand.assistant.services import Services
 from flowhand.assistant.turn import Turn
+from flowhand.assistant.typed_checker import Checker
 from flowhand.errors import Failure
 from flowhand.metrics import Metrics
 from flowhand.protocol.events import Done, Error, Event, encode
@@ -69,6 +70,7 @@ class Turns:
         self._metrics = metrics
         self._replies = replies
         self._keys = Keys(services.settings.key_prefix)
+        self._checker = Checker()
         self._timeout = services.settings.turn_timeout_seconds
 
     async def run(self, hold: Hold) -> Ending:
@@ -80,7 +82,7 @@ class Turns:
             attempt.publish(event)
 
         request = ChatRequest.model_validate(claim.job.body)
-        turn = Turn(self._services, claim.origin, str(claim.job.request_id), request, emit)
+        turn = Turn(self._services, claim.origin, str(claim.job.request_id), request, emit, self._checker)
         try:
             async with hold.running(self._timeout):
                 done = turn.end("cancelled" if hold.cancelled else await turn.run())
