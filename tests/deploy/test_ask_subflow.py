@@ -42,6 +42,7 @@ def node_red(request, _site, broker, tmp_path_factory):
         *shipped_flow("ask.json", broker, prefix),
         *endpoint("plain"),
         *endpoint("obeying", COMMANDS=("bool", "true"), FLOWHAND_TOPIC=("str", f"{prefix}/chat/ann")),
+        *endpoint("typed", SCHEMA=("str", '{"type": ["boolean", "null"]}')),
         *endpoint("hasty", TIMEOUT=("num", "3")),
         *endpoint("unheard", FLOWHAND_TOPIC=("str", f"{prefix}-no-worker/chat/ann")),
         function("keep", KEEP),
@@ -89,6 +90,18 @@ async def test_each_failure_leaves_by_the_error_output(shared, node_red):
     ]:
         msg = await post(node_red, "plain", **{"payload": "Hello"} | faulty)
         assert msg["error"]["code"] == "invalid_request" and cause in msg["payload"]
+
+
+async def test_with_a_schema_the_payload_is_data_or_there_is_an_error(shared, node_red):
+    shared.model.will(says("false"), says("null"), says("0"), says(asyncio.Event()))
+    assert (await post(node_red, "typed", payload="Too hot?"))["payload"] is False
+    assert (await post(node_red, "typed", payload="Too hot?"))["payload"] is None
+    own = {"responseSchema": {"type": "integer"}}
+    assert (await post(node_red, "typed", payload="How many?", flowhand=own))["payload"] == 0
+    asking = asyncio.create_task(post(node_red, "typed", payload="Too hot?"))
+    await shared.model.asked(4)
+    await shared.user.call("cancel", "owner/automation")
+    assert (await asking)["error"] == {"code": "invalid_answer", "message": "The turn was cancelled"}
 
 
 @pytest.mark.slow

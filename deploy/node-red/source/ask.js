@@ -22,7 +22,8 @@ function ask() {
     const requestId = `nr-${RED.util.generateId()}`;
     const seconds = Math.min(Number(env.get("TIMEOUT")) || 900, 86400);
     // The payload may come from a device, so it is data unless the flow's author says otherwise.
-    const request = { literal: !env.get("COMMANDS"), ...options, message, requestId };
+    const responseSchema = env.get("SCHEMA") || undefined;
+    const request = { literal: !env.get("COMMANDS"), responseSchema, ...options, message, requestId };
     const turn = begin(requestId, session, request, seconds, ({ accepted }) => {
         end(requestId);
         publish(session, "call", { op: "cancel", target: requestId });
@@ -40,8 +41,14 @@ function hear(event) {
     if (event.type === "done") {
         end(requestId);
         if (event.status === "error") return fail(turn.msg, event.error, { requestId, done: event });
+        const typed = "data" in event; // It may be null, false or 0.
+        if (!typed && String(turn.request.responseSchema ?? "").trim()) {
+            // A switch node must never get words where it expects data.
+            const cause = event.status === "ok" ? "The worker is too old for schemas" : `The turn was ${event.status}`;
+            return fail(turn.msg, { code: "invalid_answer", message: cause }, { requestId, done: event });
+        }
         show(event.status === "ok" ? "green" : "yellow", event.status);
-        node.send([null, null, { ...turn.msg, payload: event.text, requestId, done: event }]);
+        node.send([null, null, { ...turn.msg, payload: typed ? event.data : event.text, requestId, done: event }]);
     } else if (follow(turn, event)) {
         if (event.type === "start") show("blue", "answering");
         if (event.type !== "token") return;

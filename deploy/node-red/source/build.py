@@ -1,4 +1,4 @@
-"""Writes `dashboard.json` and `ask.json` from the code in this folder. Run it after an edit."""
+"""Writes `dashboard.json`, `ask.json` and `alarms.json` from the code here. Run it after an edit."""
 
 import json
 import textwrap
@@ -17,16 +17,35 @@ _ASK_HELP = """Asks Flowhand. Each question ends in one message on output 2 or 3
 
 - `payload`: the question. Anything but text is sent as JSON.
 - `sessionId`: the conversation, in place of the one set here.
-- `flowhand`: further fields of the request, such as `{"language": "de"}`.
+- `flowhand`: further fields of the request, such as `{"language": "de"}`. Its `responseSchema` replaces the
+  schema set here.
 
 ### Outputs
 
 Each is the message that asked, with `requestId` and a new `payload`.
 
 1. A chunk. `text` is the answer so far, which starts over when `attempt` rises.
-2. The whole answer. `done` has its `status` and `proposals`.
+2. The whole answer: text, or a value that satisfies the schema. `done` has its `status` and `proposals`.
 3. An error's message. `error` has its `code`.
 """
+_ALARM_HELP = """Sorts alarms by severity. Wire yours into **Alarms in**, as text or as an object.
+
+Each alarm reaches exactly one of the four nodes on the right, with the original in `msg.alarm`. Put your
+notifiers there. **Treat "Unsorted" like "Critical"**: it gets every alarm that the model did not rate.
+
+The descriptions in **Schema** tell the model what each severity means. Reword them for your site.
+A model can be wrong, so this is no replacement for a safety system.
+"""
+_SEVERITIES = {
+    "critical": "people or equipment are in danger, or production has stopped",
+    "warning": "something is wearing out, running low or drifting, and needs attention soon",
+    "info": "a routine event, or all is well",
+}
+_SAMPLES = {
+    "Smoke": "Smoke detected in the boiler room",
+    "Battery": "Door sensor 4: battery at 15%",
+    "Backup": "Nightly backup finished without errors",
+}
 
 
 def _id(flow: str, number: int) -> str:
@@ -49,7 +68,7 @@ def _queue(flow: str, name: str, code: str, outputs: list[list[str]], *endings: 
     mqtt = {"broker": _BROKER["id"], "qos": "1"}
     listens = {"datatype": "json", "nl": False, "rap": True, "rh": 0, "inputs": 0, **mqtt}
     runs = {"func": _code("follow.js", code), "outputs": len(outputs) + 1, "timeout": 0, "libs": []}
-    rule = {"t": "set", "p": "_fromFlowhand", "pt": "msg", "to": "true", "tot": "bool"}
+    rule = _set("_fromFlowhand", "true", "bool")
     return [
         _node(function, "function", name, (520, 120), [out], *outputs, **runs),
         _node(out, "mqtt out", "To Flowhand", (750, 60), topic="", retain="false", **mqtt),
@@ -90,6 +109,7 @@ def ask() -> list[Node]:
             _field("SESSION", "str", "automation", "Session"),
             _field("TIMEOUT", "num", "900", "Seconds"),
             _field("COMMANDS", "bool", "false", "Obey /approve and other commands in the payload"),
+            _field("SCHEMA", "str", "", "Answer's JSON Schema"),
             _filter("events") | {"ui": {"type": "hide"}},
         ],
         "color": "#a6d3e8",
@@ -97,6 +117,56 @@ def ask() -> list[Node]:
     }
     status = _node(_id("a", 9), "status", "", (130, 300), [], scope=[function])
     return [subflow, *_queue("a", "Ask", "ask.js", [[], [], []], "events"), status, _BROKER]
+
+
+def _set(name: str, to: str, kind: str) -> Node:
+    return {"t": "set", "p": name, "pt": "msg", "to": to, "tot": kind}
+
+
+def _alarm_schema() -> str:
+    meanings = " ".join(f"{name}: {meaning}." for name, meaning in _SEVERITIES.items())
+    properties = {
+        # It comes first, so that the model has thought about the alarm when it rates it.
+        "reason": {"type": "string", "description": "What the alarm means, in one short sentence."},
+        "severity": {"type": "string", "enum": list(_SEVERITIES), "description": meanings},
+    }
+    about = "Rate the alarm in the user's message."
+    schema = {"description": about, "type": "object", "properties": properties, "required": list(properties)}
+    return json.dumps(schema, indent=2)
+
+
+def alarms() -> list[Node]:
+    tab, entry, keep, schema, asking, switch, catch, unsorted = (_id("e", n) for n in range(8))
+    ends = {name.title(): _id("e", 10 + n) for n, name in enumerate(_SEVERITIES)} | {"Unsorted": unsorted}
+    # Silent, so that one alarm does not colour the rating of the next.
+    rules = [_set("alarm", "payload", "msg") | {"dc": True}, _set("flowhand", '{"silent": true}', "json")]
+    writes = {"field": "flowhand.responseSchema", "fieldType": "msg", "template": _alarm_schema()}
+    writes |= {"format": "json", "syntax": "plain", "output": "str"}
+    env = [{"name": "SESSION", "type": "str", "value": "alarms"}]
+    env += [{"name": "TIMEOUT", "type": "num", "value": "300"}]
+    cases = [*({"t": "eq", "v": name, "vt": "str"} for name in _SEVERITIES), {"t": "else"}]
+    sorts = {"property": "payload.severity", "propertyType": "msg", "rules": cases, "checkall": "false"}
+    sorts |= {"outputs": len(cases), "outputLabels": list(ends)}
+    sends = {"props": [{"p": "payload"}], "payloadType": "str", "repeat": "", "crontab": "", "once": False}
+    shows = {"active": True, "tosidebar": True, "complete": "true", "targetType": "full"}
+    shows |= {"tostatus": True, "statusVal": "alarm", "statusType": "msg"}
+    return [
+        {"id": tab, "type": "tab", "label": "Alarms by severity", "info": _ALARM_HELP},
+        _node(entry, "link in", "Alarms in", (100, 60), [keep], links=[], l=True),
+        *(
+            _node(_id("e", 20 + n), "inject", name, (100, 120 + 50 * n), [keep], payload=text, **sends)
+            for n, (name, text) in enumerate(_SAMPLES.items())
+        ),
+        _node(keep, "change", "Keep the alarm", (300, 120), [schema], rules=rules),
+        _node(schema, "template", "Schema", (300, 200), [asking], **writes),
+        _node(asking, f"subflow:{_id('a', 0)}", "", (480, 200), [], [switch], [unsorted], env=env),
+        _node(switch, "switch", "Severity", (660, 140), *([end] for end in ends.values()), **sorts),
+        _node(
+            catch, "catch", "Any other fault", (480, 320), [unsorted], scope=[keep, schema, asking, switch]
+        ),
+        *(_node(ends[name], "debug", name, (840, 60 + 70 * n), **shows) for n, name in enumerate(ends)),
+        *ask(),
+    ]
 
 
 def _widget() -> str:
@@ -145,7 +215,7 @@ def dashboard() -> list[Node]:
 
 
 def files() -> dict[str, str]:
-    flows = {"ask.json": ask(), "dashboard.json": dashboard()}
+    flows = {"ask.json": ask(), "alarms.json": alarms(), "dashboard.json": dashboard()}
     lines = {name: ",\n".join(json.dumps(n, ensure_ascii=False) for n in flows[name]) for name in flows}
     return {name: f"[\n{nodes}\n]\n" for name, nodes in lines.items()}
 
