@@ -75,10 +75,9 @@ async def test_every_alarm_reaches_its_severity_or_the_unsorted_end(pool, model,
         return fails(401) if alarm == "key" else says(json.dumps({"reason": "So", "severity": alarm}))
 
     model.respond = rate
-    starting = asyncio.create_task(pool.start())
-    await asyncio.sleep(0)
+    worker = pool.launch()
     async with sorting(broker, settings, tmp_path) as sort:
-        await starting
+        await pool.user.state(worker, "ready")
         alarms = ["critical", "warning", "info", {"odd": 1}, "/approve", "key", "", "x" * 10_001]
         ends = [
             (end, msg.get("error", {}).get("code")) for end, msg in await asyncio.gather(*map(sort, alarms))
@@ -94,7 +93,8 @@ async def test_the_local_model_sorts_alarms(pool, broker, settings, tmp_path):
     """With `-s` it prints each rating and its time."""
     ends = {}
     with local_model(DEFAULT) as served:
-        await pool.start(**served.as_up)
+        pool.model = None
+        await pool.start(**{f"FLOWHAND_{name.upper()}": value for name, value in served.as_up.items()})
         async with sorting(broker, settings, tmp_path) as sort:
             for alarm, label in LABELLED.items():
                 began = time.monotonic()

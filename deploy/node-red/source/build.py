@@ -138,8 +138,9 @@ def _alarm_schema() -> str:
 def alarms() -> list[Node]:
     tab, entry, keep, schema, asking, switch, catch, unsorted = (_id("e", n) for n in range(8))
     ends = {name.title(): _id("e", 10 + n) for n, name in enumerate(_SEVERITIES)} | {"Unsorted": unsorted}
-    # Silent, so that one alarm does not colour the rating of the next.
-    rules = [_set("alarm", "payload", "msg") | {"dc": True}, _set("flowhand", '{"silent": true}', "json")]
+    # Silent, so that no alarm colours the next. With one language, a local model keeps its prompt cached.
+    options = json.dumps({"silent": True, "language": "en"})
+    rules = [_set("alarm", "payload", "msg") | {"dc": True}, _set("flowhand", options, "json")]
     writes = {"field": "flowhand.responseSchema", "fieldType": "msg", "template": _alarm_schema()}
     writes |= {"format": "json", "syntax": "plain", "output": "str"}
     env = [{"name": "SESSION", "type": "str", "value": "alarms"}]

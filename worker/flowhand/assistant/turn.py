@@ -17,7 +17,7 @@ from flowhand.assistant.subject import Subject, find_subject
 from flowhand.assistant.tool_loop import ToolLoop
 from flowhand.assistant.tool_policy import ToolPolicy
 from flowhand.assistant.tool_runs import Emit, ToolRuns
-from flowhand.assistant.typed import TypedAnswer, reading_the_selection, typed_answer
+from flowhand.assistant.typed import TypedAnswer, typed_answer, with_lookups
 from flowhand.assistant.typed_checker import Checker
 from flowhand.errors import Failure
 from flowhand.intent.commands import DecisionCommand, ToolCommand, parse_command
@@ -92,7 +92,7 @@ class Turn:
         if isinstance(command, DecisionCommand):
             return await self._decide(command, runs)
         if request.response_schema is not None:
-            plan = reading_the_selection(plan, request, subject)
+            plan = with_lookups(plan, request, subject)
         policy = ToolPolicy(profile, plan.locale, services.toolbox)
         if command:
             await self._run_command(command, runs, policy)

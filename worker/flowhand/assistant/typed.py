@@ -41,11 +41,15 @@ class TypedAnswer:
         return json.dumps(self.data, ensure_ascii=False)
 
 
-def reading_the_selection(plan: Plan, request: ChatRequest, subject: Subject) -> Plan:
-    """No keyword can ask for a flow here, so naming one in the request does."""
+def with_lookups(plan: Plan, request: ChatRequest, subject: Subject) -> Plan:
+    """No keyword can ask for a flow here, so naming one in the request does.
+
+    The stage tells this turn from other literal ones, whose model can look things up for itself.
+    """
     names_flow = request.selected_flow or request.flow_data or request.dynamic_data.get("flowId")
     tools = ["get-flow"] if names_flow else []
-    return replace(plan, tools=(*plan.tools, *tools, *(["get-node-info"] if subject.nodes else [])))
+    tools += ["get-node-info"] if subject.nodes else []
+    return replace(plan, tools=(*plan.tools, *tools), stage="typed")
 
 
 async def typed_answer(loop: ToolLoop, given: Schema | bool, checker: Checker) -> TypedAnswer:

@@ -18,5 +18,5 @@ class Plan:
     preface: str = ""
     # To run before the model is asked. A name may belong to no tool.
     tools: tuple[str, ...] = ()
-    # What decided the intent: literal, query_word, pattern, regex, similarity or score.
+    # What decided the intent: literal, typed, query_word, pattern, regex, similarity or score.
     stage: str = ""
