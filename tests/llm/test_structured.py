@@ -50,6 +50,12 @@ def test_a_server_gets_no_pattern_and_no_bound_that_it_would_choke_on():
     assert enforceable(ROOM | {"items": risky}) == ROOM | {"items": {"minLength": 1}}
 
 
+def test_a_server_gets_no_range_that_is_empty():
+    empty = {"minimum": 5, "maximum": 3}, {"exclusiveMinimum": 0, "exclusiveMaximum": 1}
+    assert enforceable({"anyOf": [*empty, {"minItems": 2, "maxItems": 1}]}) == {"anyOf": [{}, {}, {}]}
+    assert enforceable({"minimum": 3, "maximum": 3}) == {"minimum": 3, "maximum": 3}
+
+
 def test_references_mean_the_same_inside_the_envelope():
     tree = {
         "anyOf": [{"$ref": "#/$defs/leaf"}, {"type": "array", "items": {"$ref": "#"}}],

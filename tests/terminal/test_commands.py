@@ -223,3 +223,6 @@ async def test_ask_takes_a_schema_as_text_or_from_a_file_and_prints_json(shared,
         runs[2:], ["invalid_answer", "empty", "gone"], strict=True
     ):
         assert (status, printed) == (1, "") and cause in complained
+    shared.model.will(says('"Küche"'))
+    narrow = await ask(shared, "--schema", "{}", "Where?", PYTHONIOENCODING="ascii")
+    assert narrow == (0, '"K\\u00fcche"\n', "")

@@ -28,7 +28,7 @@ Each is the message that asked, with `requestId` and a new `payload`.
 2. The whole answer: text, or a value that satisfies the schema. `done` has its `status` and `proposals`.
 3. An error's message. `error` has its `code`.
 """
-_ALARM_HELP = """Sorts alarms by severity. Wire yours into **Alarms in**, as text or as an object.
+_ALARM_HELP = """Sorts alarms by severity. Send yours to **Alarms in** with a link out node.
 
 Each alarm reaches exactly one of the four nodes on the right, with the original in `msg.alarm`. Put your
 notifiers there. **Treat "Unsorted" like "Critical"**: it gets every alarm that the model did not rate.
@@ -109,7 +109,7 @@ def ask() -> list[Node]:
             _field("SESSION", "str", "automation", "Session"),
             _field("TIMEOUT", "num", "900", "Seconds"),
             _field("COMMANDS", "bool", "false", "Obey /approve and other commands in the payload"),
-            _field("SCHEMA", "str", "", "Answer's JSON Schema"),
+            _field("SCHEMA", "str", "", "JSON Schema"),
             _filter("events") | {"ui": {"type": "hide"}},
         ],
         "color": "#a6d3e8",
@@ -152,7 +152,7 @@ def alarms() -> list[Node]:
     shows = {"active": True, "tosidebar": True, "complete": "true", "targetType": "full"}
     shows |= {"tostatus": True, "statusVal": "alarm", "statusType": "msg"}
     return [
-        {"id": tab, "type": "tab", "label": "Alarms by severity", "info": _ALARM_HELP},
+        {"id": tab, "type": "tab", "label": "Sort alarms", "info": _ALARM_HELP},
         _node(entry, "link in", "Alarms in", (100, 60), [keep], links=[], l=True),
         *(
             _node(_id("e", 20 + n), "inject", name, (100, 120 + 50 * n), [keep], payload=text, **sends)

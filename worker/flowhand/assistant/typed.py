@@ -107,9 +107,8 @@ class _Judge:
         if not found:
             return [text("typed.fault.too_long")]
         verdict = await self._choose(inner := schema.unwrapped(found))
-        if isinstance(verdict, TypedAnswer) or inner == found:
+        if isinstance(verdict, TypedAnswer) or inner == found or not schema.resembles_envelope:
             return verdict
-        # What looked like the envelope may be the user's own object, with a property of the same name.
         return outer if isinstance(outer := await self._choose(found), TypedAnswer) else verdict
 
     async def _choose(self, written: list[Any]) -> TypedAnswer | list[str]:

@@ -20,8 +20,12 @@ class AnswerSchema:
         self.draft = draft_of(given) or LATEST
         self.exact: Schema = rewritten(given, _without_addresses) if isinstance(given, dict) else {}
         masked = self._masked_texts(rewritten(self.exact, self._masked_samples))
-        listed = (part.get("enum", ()) for _, part in subschemas(masked) if isinstance(part, dict))
-        self.choices = {choice for enum in listed for choice in enum if isinstance(choice, str)}
+        parts = [part for _, part in subschemas(masked) if isinstance(part, dict)]
+        self.choices = {
+            choice for part in parts for choice in part.get("enum", ()) if isinstance(choice, str)
+        }
+        # Then what looks like the envelope may be the user's own object.
+        self.resembles_envelope = any(ENVELOPE in part.get("properties", ()) for part in parts)
         self._has_envelope = needs_envelope(masked)
         asked = enveloped(masked) if self._has_envelope else masked
         self.for_prompt = json.dumps(asked, ensure_ascii=False, separators=(",", ":"))

@@ -1,6 +1,8 @@
 """Fits a user's JSON Schema to what model servers can enforce. The reply is validated in any case."""
 
 from collections.abc import Mapping
+from itertools import product
+from math import ceil, floor
 from typing import Any
 
 from flowhand.protocol.subschemas import Schema, rewritten, subschemas
@@ -15,6 +17,8 @@ _REPETITIONS = ("minLength", "maxLength", "minItems", "maxItems")
 _MOST_REPETITIONS = 200
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 _LARGEST_BOUND = 2**31
+# Ollama breaks off its stream on a range with nothing in it.
+_RANGES = [("minLength", "maxLength"), ("minItems", "maxItems"), *product(_BOUNDS[::2], _BOUNDS[1::2])]
 # All that OpenAI's strict mode takes. It refuses a request with anything else.
 _STRICT = {"type", "properties", "required", "additionalProperties", "items", "enum", "const", "anyOf"}
 _STRICT |= {"$ref", "$defs", "title", "description", "minItems", "maxItems", "multipleOf", *_BOUNDS}
@@ -49,7 +53,17 @@ def is_strict(schema: Mapping[str, Any]) -> bool:
 
 
 def _tamed(part: Schema) -> Schema:
-    return {keyword: value for keyword, value in part.items() if not _is_risky(keyword, value)}
+    dropped = {keyword for keyword, value in part.items() if _is_risky(keyword, value)}
+    for low, high in _RANGES:
+        if low in part and high in part and _may_be_empty(part, low, high):
+            dropped |= {low, high}
+    return {keyword: value for keyword, value in part.items() if keyword not in dropped}
+
+
+def _may_be_empty(part: Schema, low: str, high: str) -> bool:
+    """Of whole numbers, which is what a grammar is made for."""
+    least = floor(part[low]) + 1 if low == "exclusiveMinimum" else ceil(part[low])
+    return bool(least >= part[high] if high == "exclusiveMaximum" else least > part[high])
 
 
 def _is_risky(keyword: str, value: Any) -> bool:

@@ -3,15 +3,16 @@
 import json
 from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
+from itertools import islice
 from typing import Any
-from urllib.parse import unquote
 
 from flowhand.errors import Failure
 from flowhand.protocol.patterns import Patterns
 from flowhand.protocol.schema_keywords import Rule, draft_of, rules
-from flowhand.protocol.subschemas import Place, Schema, members, pointer, subschemas
+from flowhand.protocol.subschemas import Place, Schema, members, place_of, pointer, subschemas
 
 MAX_CHARS = 32_000
+MAX_PARTS = 2000
 MAX_PATTERN_CHARS = 4000
 # Applied to one value. Twenty definitions that each name the next one twice would make a million.
 MAX_APPLIED = 10_000
@@ -34,14 +35,16 @@ def check_schema(schema: Schema | bool) -> None:
         raise Failure("invalid_request", "typed.impossible")
     if not (draft := draft_of(schema)):
         raise Failure("invalid_request", "typed.unknown_draft")
-    known, parts = rules(draft), dict(subschemas(schema))
+    known, parts = rules(draft), dict(islice(subschemas(schema), MAX_PARTS + 1))
+    if len(parts) > MAX_PARTS:
+        raise Failure("too_large", "typed.too_many_parts", limit=MAX_PARTS)
     _check_keywords(parts, known)
     # It is a sample answer, or a provider's envelope. As a schema it would let anything through.
     if isinstance(schema, dict) and schema and not schema.keys() & known.keys():
         raise Failure("invalid_request", "typed.no_keyword")
     objects = {place: part for place, part in parts.items() if isinstance(part, dict)}
     _check_patterns(objects)
-    _check_rings(parts, _targets(parts, objects, "id" if draft == "04" else "$id"))
+    _check_rings(parts, _targets(parts, objects, draft))
 
 
 def _check_keywords(parts: Mapping[Place, Any], known: Mapping[str, Rule]) -> None:
@@ -77,22 +80,25 @@ def _check_patterns(objects: Mapping[Place, Schema]) -> None:
             raise Failure("invalid_request", "typed.bad_pattern", place=_shown(place))
 
 
-def _targets(parts: Mapping[Place, Any], objects: Mapping[Place, Schema], id_: str) -> dict[Place, Place]:
+def _targets(parts: Mapping[Place, Any], objects: Mapping[Place, Schema], draft: str) -> dict[Place, Place]:
     """Where each `$ref` leads. The message leaves its address out, as that may hold a password."""
     refs = {place: part["$ref"] for place, part in objects.items() if "$ref" in part}
     if not refs:
         return {}
+    id_, has_anchors = "id" if draft == "04" else "$id", draft not in ("04", "06", "07")
     # It would change what the references below it mean.
     if inner := next((place for place, part in objects.items() if place and id_ in part), None):
         raise Failure("invalid_request", "typed.unsupported", place=_shown((*inner, id_)))
-    named = {f"#{part['$anchor']}": place for place, part in objects.items() if "$anchor" in part}
-    named |= {pointer(place): place for place in parts}
+    anchors = {f"#{part['$anchor']}": place for place, part in objects.items() if "$anchor" in part}
+    targets = {}
     for place, ref in refs.items():
         if not ref.startswith("#"):
             raise Failure("invalid_request", "typed.remote_ref", place=_shown((*place, "$ref")))
-        if unquote(ref) not in named:
+        target = anchors[ref] if has_anchors and ref in anchors else place_of(ref)
+        if target is None or target not in parts:
             raise Failure("invalid_request", "typed.dangling_ref", place=_shown((*place, "$ref")))
-    return {place: named[unquote(ref)] for place, ref in refs.items()}
+        targets[place] = target
+    return targets
 
 
 def _check_rings(parts: Mapping[Place, Any], targets: Mapping[Place, Place]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from typing import Any
+from urllib.parse import unquote
 
 Schema = dict[str, Any]
 Place = tuple[str, ...]
@@ -48,6 +49,12 @@ def rewritten(schema: Any, change: Callable[[Schema], Schema]) -> Any:
         elif keyword in HOLDS_ONE:
             copy[keyword] = rewritten(value, change)
     return change(copy)
+
+
+def place_of(ref: str) -> Place | None:
+    """None unless it is a pointer within the schema."""
+    start, *steps = unquote(ref).split("/")
+    return tuple(step.replace("~1", "/").replace("~0", "~") for step in steps) if start == "#" else None
 
 
 def pointer(place: Place) -> str:

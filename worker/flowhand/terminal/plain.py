@@ -21,7 +21,7 @@ async def answer(
     settings: Settings, conversation: Conversation, request: Mapping[str, Any], locale: Locale, as_json: bool
 ) -> int:
     """Returns the exit status."""
-    turn, printer, request_id = Turn(), _Printer(locale), new_id()
+    turn, printer, request_id = Turn(), _Printer(locale, "responseSchema" in request), new_id()
     try:
         async with contextlib.aclosing(
             ask(settings, conversation, {**request, "requestId": request_id})
@@ -41,8 +41,9 @@ async def answer(
 
 
 class _Printer:
-    def __init__(self, locale: Locale) -> None:
+    def __init__(self, locale: Locale, typed: bool) -> None:
         self._locale = locale
+        self._typed = typed
         self._shown = ""
         self._told = ""
 
@@ -52,8 +53,10 @@ class _Printer:
             self._shown = ""
             if not turn.done:
                 self._remark(f"({self._locale.text('terminal.again')})")
-        _write(turn.text[len(self._shown) :], sys.stdout)
-        self._shown = turn.text
+        # Data is printed once, from `done`: a script could not take back that of an attempt that was lost.
+        if not self._typed or "data" in event:
+            _write(_intact(turn.text) if self._typed else turn.text[len(self._shown) :], sys.stdout)
+            self._shown = turn.text
         match event["type"]:
             case "tool_call":
                 self._remark(f"({self._locale.text('terminal.running', tool=event['tool'])})")
@@ -83,6 +86,15 @@ class _Printer:
         _write(("\n" if self._shown[-1:].strip("\n") else "") + f"{text}\n", sys.stderr)
 
 
+def _intact(data: str) -> str:
+    """JSON can escape the characters that standard output would lose."""
+    return data if _writable(data, sys.stdout) == data else json.dumps(json.loads(data))
+
+
+def _writable(text: str, stream: TextIO) -> str:
+    return printable(text).encode(stream.encoding, "replace").decode(stream.encoding)
+
+
 def _write(text: str, stream: TextIO) -> None:
-    stream.write(printable(text).encode(stream.encoding, "replace").decode(stream.encoding))
+    stream.write(_writable(text, stream))
     stream.flush()
