@@ -91,13 +91,13 @@ class Turn:
             self._remembered = (plan, runs)
         if isinstance(command, DecisionCommand):
             return await self._decide(command, runs)
-        if request.response_schema is not None:
-            plan = with_lookups(plan, request, subject)
         policy = ToolPolicy(profile, plan.locale, services.toolbox)
         if command:
             await self._run_command(command, runs, policy)
             plan = replace(plan, preface=plan.locale.text("prompt.explain_tool"))
         else:
+            if request.response_schema is not None:
+                plan = with_lookups(plan, request, subject)
             await fetch_evidence(services, plan, subject, runs, policy)
 
         prompt = await self._prompt(profile, plan, subject, stored, await recalling)
