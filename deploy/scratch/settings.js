@@ -3,7 +3,6 @@
 const { once } = require("node:events");
 const { Worker } = require("node:worker_threads");
 
-const FUNCTION_SECONDS = 2;
 const BLOCKED_SECONDS = 5;
 const BEATS_A_SECOND = 4;
 
@@ -21,7 +20,7 @@ function watch() {
     }, interval);
 }
 
-// A function's timeout does not cover the callbacks of its timers.
+// For whatever a rehearsal's own guards cannot stop.
 function startWatchdog() {
     const missed = new Int32Array(new SharedArrayBuffer(4));
     const interval = 1000 / BEATS_A_SECOND;
@@ -64,7 +63,7 @@ module.exports = {
         "70-CSV.js", "70-HTML.js", "70-JSON.js", "70-XML.js", "70-YAML.js",
         "17-split.js", "18-sort.js", "19-batch.js",
     ],
-    globalFunctionTimeout: FUNCTION_SECONDS,
+    // No `globalFunctionTimeout`: it starts a thread for each call, and a rehearsal has a function on each wire.
     functionExternalModules: false,
     externalModules: {
         autoInstall: false,

@@ -118,9 +118,11 @@ async def test_it_installs_nothing_and_reports_to_nobody(scratch, tmp_path):
     assert settings["telemetryEnabled"] is False
 
 
-async def test_a_function_that_loops_times_out_and_the_process_goes_on(scratch):
-    async with running(scratch, flow("while (true) {}")) as told:
-        assert "timed out" in await told()
+async def test_the_watchdog_leaves_a_process_that_only_paused(scratch):
+    async with running(
+        scratch, flow("for (const end = Date.now() + 2000; Date.now() < end; ); node.warn('on')")
+    ) as told:
+        assert await told() == "on"
     await asyncio.sleep(6)  # Longer than the watchdog waits.
     assert (await get(scratch, "/flows"))["flows"]
 

@@ -79,6 +79,8 @@ def test_schemas_as_people_and_generators_write_them_pass(schema):
         (0, "invalid_request", "is an object"),
         (False, "invalid_request", "no answer satisfies"),
         ({"tooHot": "boolean"}, "invalid_request", "no keyword"),
+        ({"description": "string", "hot": "boolean"}, "invalid_request", "Write it like this"),
+        ({"type": "object", "hot": {"type": "boolean"}}, "invalid_request", "Write it like this"),
         ({"properties": {"tooHot": "boolean"}}, "invalid_request", "#/properties/tooHot must"),
         ({"items": {"type": "String"}}, "invalid_request", '#/items/type must have the form "object"'),
         ({"type": "object", "Required ": ["a"]}, "invalid_request", 'Write "required"'),

@@ -34,6 +34,9 @@ def behind(*parts):
         (code("msg.payload = msg.payload * 2; return msg;"), READING, "got NaN"),
         (code("msg.payload = 'It is ' + msg.payload; return msg;"), READING, "got [object Object]"),
         (code("msg.payload = msg.payload.temp; return msg;"), READING, "got undefined"),
+        (code("Promise.resolve().then(() => msg.a.b); return msg;"), READING, "promise with no catch"),
+        (sets("msg.payload"), [], "got msg.payload in place of a value"),
+        ({"type": "template", "field": "payload", "template": "{{payload.temp}} °C"}, READING, "looked for"),
         (above("payload.temp", 20), READING, "looked for msg.payload.temp"),
         (above("payload.temperature", 20), [("air", "25")], "looked for msg.payload.temperature"),
         (above("payload", 20), READING, "is an object"),
@@ -51,10 +54,26 @@ async def test_a_fault_is_told_with_its_node_and_its_message(author, part, real,
     [
         (code("msg.payload = global.get('prices').now; return msg;"), READING),
         (code("for (const each of msg.payload.rooms) node.send({ payload: each.air.t });"), []),
-        (code("if (msg.payload.battery > 50) return msg; node.error('low');"), READING),
+        (code("if (msg.payload.battery > 50) return msg; node.error('low');"), [*READING, ("air", "{}")]),
+        (code("node.error('Overheat'); return msg;"), READING),
+        (
+            code("if (msg.payload < 9) return msg; throw new TypeError('high');"),
+            [("air", "1"), ("air", "10")],
+        ),
+        (code("msg.payload -= context.get('last'); return msg;"), [("air", "1")]),
+        (above("payload.battery", 1), [("air", '{"battery_low":false}')]),
         (above("payload.action", 1), READING),
     ],
-    ids=["context of other flows", "a shape too hard to guess", "an error on purpose", "a rare field"],
+    ids=[
+        "context of other flows",
+        "a shape too hard to guess",
+        "an error on purpose",
+        "an alarm",
+        "a check",
+        "its own context",
+        "a field with a like name",
+        "a rare field",
+    ],
 )
 async def test_what_may_well_work_in_production_is_proposed_with_a_warning(author, part, real):
     author.real["air"] = real
@@ -83,6 +102,22 @@ async def test_what_a_probe_cannot_give_is_not_held_against_the_flow(author, par
     assert (await author.tries(flow(*parts, {"type": "http response"}), [("", {"t": 1})]))[
         "status"
     ] == "warned"
+
+
+async def test_a_node_is_judged_only_by_messages_that_came_to_it(author):
+    route = {"type": "switch", "property": "topic", "rules": [{"t": "eq", "v": "plant/temp", "vt": "str"}]}
+    nodes = flow(hears("plant/#"), route | {"outputs": 1}, above("payload", 80), publishes("alarm"))
+    examples = [("plant/pump", {"state": "ok"}), ("plant/temp", 90)]
+    assert (await author.tries(nodes, examples))["status"] == "passed"
+
+
+async def test_an_endpoint_that_loses_its_request_fails(author):
+    nodes = row(
+        {"type": "http in", "method": "get", "url": "/a"},
+        code("return {payload: 1};"),
+        {"type": "http response"},
+    )
+    assert "msg.res was lost" in await author.is_told(author.tries(nodes))
 
 
 async def test_an_error_that_the_flow_catches_is_none(author):

@@ -161,3 +161,16 @@ async def test_a_flow_that_hangs_the_shipped_scratch_instance_fails(authors, tmp
         await server.exit_code()
         server.start()
         assert pairs(await author.tries(flow(hears("a"), publishes("b"))))[0] == (21, [("b", 21)])
+
+
+@pytest.mark.slow
+async def test_a_scratch_instance_that_is_stopped_is_not_the_flows_fault(authors, tmp_path):
+    with Scratch(tmp_path / "scratch") as server:
+        author, ticking = (
+            await authors(server.url),
+            code("setInterval(() => node.send(msg), 1); global.set('on', 1);"),
+        )
+        trying = asyncio.create_task(author.tries(flow(injects(), ticking, DEBUG)))
+        await Admin(server).shows("global", "on", "1")
+        await asyncio.to_thread(server.stop)
+        assert (await trying)["reason"] == "interrupted"

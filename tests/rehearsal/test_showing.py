@@ -54,9 +54,55 @@ async def test_examples_come_from_the_author_and_from_the_request(author):
     assert given == [{"temperature": 5}, {"temperature": 44}]
 
 
+async def test_examples_keep_their_order_and_their_repeats(author):
+    arming = row(hears("armed"), code("flow.set('armed', msg.payload);"), prefix="m")
+    door = flow(hears("door"), code("if (flow.get('armed')) return msg;"), publishes("siren"))
+    examples = [("armed", True), ("door", "open"), ("door", "open"), ("armed", False), ("door", "open")]
+    tried = await author.tries([*door, *arming], [*examples, ("dor", "open")])
+    assert [case["sentCount"] for case in tried["cases"]] == [0, 1, 1, 0, 0]
+    assert tried["warnings"] == ["No input listens on dor, so that example was not tried."]
+
+
+async def test_a_rate_limit_is_seen_to_drop(author):
+    limit = {
+        "type": "delay",
+        "pauseType": "rate",
+        "rate": "1",
+        "rateUnits": "hour",
+        "drop": True,
+        "outputs": 1,
+    }
+    assert pairs(await author.tries(flow(hears("a"), limit, publishes("b")))) == [
+        (21, [("b", 21)]),
+        (100, []),
+    ]
+    assert any('The rate limit delay "n1"' in line for line in author.lines)
+
+
+async def test_an_example_fills_an_endpoints_parameters_and_query(author):
+    func = "msg.payload = [msg.req.params.id, msg.req.query.to]; msg.statusCode = 201; return msg;"
+    nodes = row(
+        {"type": "http in", "method": "post", "url": "/lamp/:id"}, code(func), {"type": "http response"}
+    )
+    (sent,) = (await author.tries(nodes, [("/lamp/hall?to=on", {})]))["cases"][0]["sent"]
+    assert (sent["payload"], sent["statusCode"]) == (["hall", "on"], 201)
+
+
+async def test_a_long_list_is_no_loop(author):
+    parts = (
+        injects("[1..2500]", "jsonata"),
+        {"type": "split"},
+        code("return msg;"),
+        {"type": "join", "mode": "auto"},
+    )
+    tried = await author.tries(flow(*parts, code("msg.payload = msg.payload.length; return msg;"), DEBUG))
+    assert (tried["status"], tried["cases"][0]["sent"][0]["payload"]) == ("passed", 2500)
+
+
 async def test_nodes_that_no_message_came_to_are_named(author):
     tried = await author.tries(flow(injects("5"), above("payload", 10), sets("x"), DEBUG))
     assert (pairs(tried), names(tried["unreached"])) == ([(5, [])], ["n2", "n3"])
+    assert tried["warnings"] == ["None of these messages came to an output."]
     assert any(line.startswith('Never reached: change "n2"') for line in author.lines)
 
 
@@ -69,12 +115,15 @@ async def test_nodes_that_no_message_came_to_are_named(author):
             [("on", 0), ("off", 300)],
         ),
         (code("await new Promise((go) => setTimeout(go, 90000)); return msg;"), [(1, 90)]),
-        (code("setInterval(() => node.send(msg), 60000);"), [(1, 60), (1, 120), (1, 180)]),
+        (
+            code("let n = 0, t = setInterval(() => { node.send(msg); ++n > 2 && clearInterval(t) }, 6e4)"),
+            [(1, 60), (1, 120), (1, 180)],
+        ),
         (code("clearTimeout(setTimeout(() => node.send(msg), 10));"), []),
     ],
     ids=["delay", "trigger", "setTimeout", "setInterval", "clearTimeout"],
 )
-async def test_waits_are_cut_short_and_told_in_the_flows_own_time(author, timer, expected):
+async def test_waits_pass_at_once_and_are_told_in_the_flows_own_time(author, timer, expected):
     (case,) = (await author.tries(flow(injects(repeat="1"), timer, publishes("out"))))["cases"]
     assert [(sent["payload"], sent["afterSeconds"]) for sent in case["sent"]] == expected
 

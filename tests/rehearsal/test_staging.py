@@ -22,7 +22,7 @@ OUTSIDE = ("network", "storage", "config")
 
 
 def run(source, budget):
-    over = f"let left = {budget}; const __over = () => --left < 0;"
+    over = f"let left = {budget}; const __over = () => --left < 0, __watch = (result) => result;"
     return Context().eval(f"{over} JSON.stringify((function () {{ {source}\n }})())")
 
 
@@ -110,6 +110,20 @@ def guesses(*parts, topic="in"):
 )
 def test_guesses_follow_what_the_flow_reads(parts, payloads):
     assert [message["payload"] for message in guesses(*parts)] == payloads
+
+
+def test_a_dashboards_switch_sends_its_own_values():
+    widget = {
+        "type": "ui-switch",
+        "onvalue": "ON",
+        "onvalueType": "str",
+        "offvalue": "0",
+        "offvalueType": "num",
+    }
+    cast = Cast(Graph([tab("t1", "T"), *row(injects(), widget, DEBUG)]), "t1")
+    cases, _ = choose(cast, set(), NOTHING)
+    assert [case.message["payload"] for case in cases if case.source == "n1"] == ["ON", 0]
+    assert not cast.answers("n1")
 
 
 def test_a_guessed_topic_is_one_that_the_node_would_hear():

@@ -21,6 +21,7 @@ _DYNAMIC = ("$dynamicRef", "$dynamicAnchor", "$recursiveRef", "$recursiveAnchor"
 # These apply a schema to the same value, and not to a part of it, so a ring of them never ends.
 _IN_PLACE = {"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas", "dependencies"}
 _SHOWN_CHARS = 200
+_TYPES = ("string", "number", "integer", "boolean", "array", "object")
 
 
 def check_schema(schema: Schema | bool) -> None:
@@ -39,12 +40,20 @@ def check_schema(schema: Schema | bool) -> None:
     if len(parts) > MAX_PARTS:
         raise Failure("too_large", "typed.too_many_parts", limit=MAX_PARTS)
     _check_keywords(parts, known)
-    # It is a sample answer, or a provider's envelope. As a schema it would let anything through.
-    if isinstance(schema, dict) and schema and not schema.keys() & known.keys():
+    if isinstance(schema, dict) and schema and _is_shorthand(schema, known):
         raise Failure("invalid_request", "typed.no_keyword")
     objects = {place: part for place, part in parts.items() if isinstance(part, dict)}
     _check_patterns(objects)
     _check_rings(parts, _targets(parts, objects, draft))
+
+
+def _is_shorthand(schema: Schema, known: Mapping[str, Rule]) -> bool:
+    """A sample answer, a provider's envelope, or fields with their types. It would let anything through."""
+    strange = [value for name, value in schema.items() if name not in known and not name.startswith("x-")]
+    fields = (value.get("type") if isinstance(value, dict) else value for value in strange)
+    return not schema.keys() & known.keys() or (
+        "properties" not in schema and any(each in _TYPES for each in fields)
+    )
 
 
 def _check_keywords(parts: Mapping[Place, Any], known: Mapping[str, Rule]) -> None:

@@ -54,7 +54,21 @@ class Cast:
 
     def answers(self, key: str) -> bool:
         """Whether its probe makes up the answer from outside that the flow goes on with."""
-        return self.roles[key] == "replaced" and key not in self.sources and any(ports_of(self.nodes[key]))
+        node = self.nodes[key]
+        if _is_widget(node):
+            return False
+        return self.roles[key] == "replaced" and key not in self.sources and any(ports_of(node))
+
+    def filter_of(self, subscriber: Node) -> str:
+        """With a variable's value, as it is in the first instance of a subflow."""
+        topic, home = filter_of(subscriber), as_id(subscriber.get("z"))
+        instance = next((node for node in self.nodes.values() if subflow_of(node) == home), {})
+        shared = (node for node in self.graph.nodes if node.get("type") == "global-config")
+        holders = (instance, self.graph.by_id[home], self.graph.by_id[self.tab_id], *shared)
+        variables = (
+            each for holder in holders for each in records(holder, "env") if each.get("type") == "str"
+        )
+        return next((text(each, "value") for each in variables if topic == f"${{{each.get('name')}}}"), topic)
 
     def upstream(self, keys: Iterable[str]) -> set[str]:
         """All that may send to these, through the broker too. One of them is among it only in a loop."""
@@ -76,7 +90,7 @@ class Cast:
 
     def _may_hear(self, subscriber: str, publisher: str) -> bool:
         topic = text(self.nodes[publisher], "topic")
-        return not topic or "${" in topic or covers(filter_of(self.nodes[subscriber]), topic)
+        return not topic or "${" in topic or covers(self.filter_of(self.nodes[subscriber]), topic)
 
     def _role(self, node: Node) -> Role:
         kind = text(node, "type")
@@ -100,11 +114,13 @@ class Cast:
 
     def _is_source(self, key: str) -> bool:
         node, role = self.nodes[key], self.roles[key]
-        if role == "refused" or not self.next[key]:
+        if role == "refused" or not any(ports_of(node)):
             return False
         if node.get("type") == "link in":
             return self.links(node)[1]
-        return node.get("type") in ("inject", "mqtt in") or (role == "replaced" and not self._before[key])
+        if role == "replaced" and (_is_widget(node) or not self._before[key]):
+            return True
+        return node.get("type") in ("inject", "mqtt in")
 
 
 def homes_within(graph: Graph, tab_id: str) -> list[str]:
@@ -120,6 +136,11 @@ def covers(topic_filter: str, topic: str) -> bool:
     filters = Filters()
     filters.add(topic_filter)
     return bool(filters.matching(topic))
+
+
+def _is_widget(node: Node) -> bool:
+    """A dashboard's widget sends what a person does with it."""
+    return text(node, "type").startswith(("ui_", "ui-"))
 
 
 def _ends(subflow: Node, side: str) -> list[str]:

@@ -3,17 +3,16 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from copy import deepcopy
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import Any, Literal
 
-from flowhand.changes.rehearsal.cast import Cast, covers
-from flowhand.changes.rehearsal.code_reads import Path
+from flowhand.changes.rehearsal.cast import Cast
+from flowhand.changes.rehearsal.guesses import guesses, varied
+from flowhand.changes.rehearsal.messages import as_requested, as_text, hears, message_of, own_payloads
 from flowhand.changes.rehearsal.reads import Reads, reads_behind
-from flowhand.flows.export import Node
 from flowhand.flows.graph import text
-from flowhand.flows.mqtt import filter_of, has_wildcard
+from flowhand.flows.mqtt import has_wildcard
 
 # "own" is what an inject node sends.
 Origin = Literal["real", "example", "guess", "own"]
@@ -21,9 +20,8 @@ Origin = Literal["real", "example", "guess", "own"]
 Sample = tuple[str, Any]
 
 MOST_CASES = 16
-MISSING: Any = object()
 _MOST_GUESSES = 5
-_NUMBERS = (21, 100)
+_ORDER = ("once", "real", "example", "own", "guess")
 
 
 @dataclass(frozen=True)
@@ -34,6 +32,8 @@ class Case:
     message: dict[str, Any] | None = None
     # The payload on the wire, for an `mqtt in` node.
     text: str | None = None
+    # An example's or a real message's place among its like.
+    number: int = 0
 
     def feed(self) -> dict[str, Any]:
         if self.message is None or self.text is None:
@@ -51,141 +51,68 @@ class Material:
 
 
 def choose(cast: Cast, changed: set[str], material: Material) -> tuple[list[Case], dict[str, Reads]]:
-    """The sources share the room. Those that fire on deploy go first, then those that lead to a change."""
+    """Every example is tried, in its order. The sources share the other room, those near a change first."""
     leading = changed | cast.upstream(changed)
     sources = sorted(cast.sources, key=lambda key: (not cast.nodes[key].get("once"), key not in leading))
     reads = {key: reads_behind(cast, key) for key in sources[:MOST_CASES]}
-    quoted = list(_objects_in(material.request))
-    rows = [list(_cases(cast, key, found, material, quoted)) for key, found in reads.items()]
+    rows = [list(_cases(cast, key, found, material)) for key, found in reads.items()]
+    offered = [case for column in zip_longest(*rows) for case in column if case]
     chosen: dict[str, Case] = {}
-    for case in (case for column in zip_longest(*rows) for case in column if case):
+    for case in sorted(offered, key=lambda case: case.origin != "example"):
         # One publication reaches every subscriber.
         same = case.feed() | ({} if case.text is None else {"source": ""})
         if len(chosen) < MOST_CASES:
-            chosen.setdefault(json.dumps(same), case)
-    return sorted(chosen.values(), key=lambda case: sources.index(case.source)), reads
+            chosen.setdefault(json.dumps([same, case.origin, case.number]), case)
+
+    def turn(case: Case) -> tuple[int, int, int]:
+        phase = _ORDER.index("once" if cast.nodes[case.source].get("once") else case.origin)
+        return phase, case.number, sources.index(case.source)
+
+    return sorted(chosen.values(), key=turn), reads
 
 
-def reply_of(cast: Cast, key: str) -> dict[str, Any]:
-    """What a probe adds to the message in place of the answer from outside."""
-    node = cast.nodes[key]
-    reads = reads_behind(cast, key)
-    if node.get("type") != "http request":
-        return next(_guesses(reads, {})) if reads.values else {}
-    body = next(_guesses(reads, {}, ("payload",)))["payload"]
-    return {"payload": body if node.get("ret") == "obj" else _as_text(body), "statusCode": 200, "headers": {}}
+def unheard(cast: Cast, examples: Sequence[Sample]) -> list[str]:
+    """The topics and paths of examples that no input would get."""
+    places = dict.fromkeys(place for place, _ in examples if place)
+    return [place for place in places if not any(hears(cast, cast.nodes[key], place) for key in cast.sources)]
 
 
-def value_at(value: Any, path: Path) -> Any:
-    for step in path:
-        try:
-            value = MISSING if isinstance(value, str) else value[step]
-        except (LookupError, TypeError):
-            return MISSING
-    return value
+def _cases(cast: Cast, key: str, reads: Reads, material: Material) -> Iterator[Case]:
+    node, kind = cast.nodes[key], text(cast.nodes[key], "type")
 
+    def case(origin: Origin, message: dict[str, Any], number: int = 0) -> Case:
+        if kind != "mqtt in":
+            return Case(
+                key, origin, as_requested(node, message) if kind == "http in" else message, None, number
+            )
+        write = json.dumps if origin == "guess" and node.get("datatype") == "json" else as_text
+        return Case(key, origin, message, write(message["payload"]), number)
 
-def _cases(cast: Cast, key: str, reads: Reads, material: Material, quoted: list[Any]) -> Iterator[Case]:
-    node = cast.nodes[key]
-    if node.get("type") == "inject":
+    if kind == "inject":
         yield Case(key, "own")
         return
-    subscribes = node.get("type") == "mqtt in"
-    wanted = filter_of(node) if subscribes else text(node, "url")
-    known: list[tuple[Origin, Sample]] = [
-        ("real", each) for each in material.real.get(wanted, ()) if subscribes
-    ]
-    known += [("example", each) for each in material.examples if not each[0] or covers(wanted, each[0])]
-    known += [("example", ("", each)) for each in quoted if _is_input(each, cast, reads)]
-    messages = [(origin, _message(node, *sample)) for origin, sample in known]
-    yield from (_case(node, key, origin, message) for origin, message in messages)
-    if messages:
-        guesses = _varied(reads, messages[-1][1])
-    else:
-        roots = {"mqtt in": ("payload", "topic"), "http in": ("payload", "req")}.get(text(node, "type"))
-        guesses = _guesses(reads, _message(node, "", None), roots)
-    for message, _ in zip(guesses, range(_MOST_GUESSES), strict=False):
-        if not subscribes or not wanted or _is_topic_of(wanted, message["topic"]):
-            yield _case(node, key, "guess", message)
-
-
-def _is_topic_of(topic_filter: str, topic: object) -> bool:
-    return isinstance(topic, str) and not has_wildcard(topic) and covers(topic_filter, topic)
-
-
-def _message(node: Node, topic: str, payload: Any) -> dict[str, Any]:
-    if node.get("type") == "mqtt in":
-        topic = topic if topic and not has_wildcard(topic) else re.sub("[+#]", "example", filter_of(node))
-        return {"topic": topic or "example", "payload": _parsed(payload)}
-    if node.get("type") != "http in":
-        return {"topic": topic or text(node, "topic"), "payload": payload}
-    url = text(node, "url")
-    request = {"method": text(node, "method").upper(), "url": url, "headers": {}, "query": {}}
-    parameters = dict.fromkeys(re.findall(r":(\w+)", url), "1")
-    return {"payload": payload, "req": request | {"params": parameters}, "res": {}}
-
-
-def _case(node: Node, key: str, origin: Origin, message: dict[str, Any]) -> Case:
-    if node.get("type") == "mqtt in":
-        write = json.dumps if origin == "guess" and node.get("datatype") == "json" else _as_text
-        return Case(key, origin, message, write(message["payload"]))
-    if node.get("type") == "http in":
-        request, payload = message["req"], message["payload"]
-        if node.get("method") == "get":
-            given = request["query"] | (payload if isinstance(payload, dict) else {})
-            payload = {name: _as_text(value) for name, value in given.items()}
-        part = "query" if node.get("method") == "get" else "body"
-        message = message | {"payload": payload, "req": request | {part: payload}}
-    return Case(key, origin, message)
-
-
-def _guesses(
-    reads: Reads, base: dict[str, Any], roots: Sequence[str] | None = None
-) -> Iterator[dict[str, Any]]:
-    """One that meets every condition, then others that differ from it in one place."""
-    paths = [path for path in reads.values if roots is None or path[0] in roots]
-    leaves = [path for path in paths if not any(len(o) > len(path) and o[: len(path)] == path for o in paths)]
-    tried = {path: reads.values[path] for path in leaves}
-    if not any(path[0] == "payload" for path in leaves) and (roots or base):
-        tried["payload",] = []
-    first = deepcopy(base)
-    for path in list(tried):
-        if path == ("topic",):
-            tried[path] = [
-                first.get("topic", "example"),
-                *(each for each in tried[path] if isinstance(each, str)),
-            ]
-        elif path[0] == "req" and (len(path) < 3 or not tried[path]) and value_at(base, path) is not MISSING:
-            tried[path] = [value_at(base, path)]
-        tried[path] = tried[path] or list(_NUMBERS)
-        first = _with(first, path, tried[path][0])
-    yield first
-    columns = zip_longest(*([(path, value) for value in values[1:]] for path, values in tried.items()))
-    yield from (_with(first, *change) for column in columns for change in column if change)
-
-
-def _varied(reads: Reads, known: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """A known message with values on either side of each condition, so that its other branches run too."""
-    for path, values in reads.values.items():
-        if path[0] == "payload" and type(had := value_at(known, path)) in (str, int, float, bool):
-            yield from (_with(known, path, value) for value in values if _kind(value) == _kind(had))
-
-
-def _kind(value: object) -> type:
-    return float if type(value) is int else type(value)
-
-
-def _with(whole: Any, path: Path, value: Any) -> Any:
-    if not path:
-        return value
-    step, rest = path[0], path[1:]
-    if isinstance(step, str):
-        fields = whole if isinstance(whole, dict) else {}
-        return fields | {step: _with(fields.get(step), rest, value)}
-    items = [*whole] if isinstance(whole, list) else []
-    items += [0] * (step + 1 - len(items))
-    items[step] = _with(items[step], rest, value)
-    return items
+    quoted = [("", each) for each in _objects_in(material.request) if _is_input(each, cast, reads)]
+    samples: dict[Origin, Sequence[Sample]] = {
+        "real": material.real.get(cast.filter_of(node), ()) if kind == "mqtt in" else (),
+        "example": [*material.examples, *quoted],
+        "own": [("", each) for each in own_payloads(node)],
+    }
+    known = []
+    for origin, listed in samples.items():
+        for number, (place, payload) in enumerate(listed):
+            if hears(cast, node, place):
+                known.append(message_of(cast, node, place, payload))
+                yield case(origin, known[-1], number)
+    if samples["own"]:
+        return
+    roots = {"mqtt in": ("payload", "topic"), "http in": ("payload", "req")}.get(kind)
+    made_up = varied(reads, known[-1]) if known else guesses(reads, message_of(cast, node, "", None), roots)
+    for message in islice((each for each in made_up if each not in known), _MOST_GUESSES):
+        topic = message.get("topic")
+        if kind != "mqtt in" or (
+            isinstance(topic, str) and not has_wildcard(topic) and hears(cast, node, topic)
+        ):
+            yield case("guess", message)
 
 
 def _objects_in(request: str) -> Iterator[dict[str, Any]]:
@@ -206,21 +133,3 @@ def _is_input(quoted: dict[str, Any], cast: Cast, reads: Reads) -> bool:
     written = json.dumps(list(cast.nodes.values()), ensure_ascii=False)
     named = (re.search(rf"\W{re.escape(name)}\b(?!\": )", written) for name in quoted)
     return len(cast.sources) == 1 and bool(reads.values) and not any(named)
-
-
-def _parsed(payload: Any) -> Any:
-    """Only where writing it again gives the same message."""
-    try:
-        value = json.loads(payload, parse_constant=int)
-        json.dumps(value, allow_nan=False)
-    except (ValueError, TypeError, RecursionError):
-        return payload
-    return payload if isinstance(value, str) else value
-
-
-def _as_text(payload: Any) -> str:
-    return (
-        payload
-        if isinstance(payload, str)
-        else json.dumps(payload, ensure_ascii=False, separators=(",", ":"))
-    )

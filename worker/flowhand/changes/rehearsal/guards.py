@@ -12,13 +12,14 @@ _BODIES = """
 [(function_declaration body: (_) @call) (function_expression body: (_) @call)
  (arrow_function body: (_) @call) (method_definition body: (_) @call)
  (generator_function body: (_) @call) (generator_function_declaration body: (_) @call)]
+(expression_statement (call_expression) @dropped)
 """
 _NAMES = """
 [(identifier) (import)] @global
 [(property_identifier) (shorthand_property_identifier_pattern) (string_fragment)] @property
 """
 # They run code from text, which no guard is in, and are the known ways out of the node's sandbox.
-_WAYS_OUT = {"global": ("eval", "Function", "import"), "property": ("constructor", "eval", "Function")}
+_WAYS_OUT = {"global": ("eval", "Function", "import", "globalThis"), "property": ("constructor",)}
 # JSONata has no time limit, and can recurse only through these.
 _RECURSIVE = re.compile(r":=\s*(function|λ)|\$eval\b")
 
@@ -37,6 +38,7 @@ def may_run(node: Node) -> bool:
 def guarded(code: str) -> str:
     """Each loop and each call asks `__over()`. Nothing is thrown, as a `catch` could swallow it.
 
+    A result that is dropped goes to `__watch()`, since a promise that fails unheard ends the process.
     No line is added, so an error still names the right one.
     """
     found, insertions = find(parse(code), _BODIES), []
@@ -44,13 +46,19 @@ def guarded(code: str) -> str:
         for body in bodies:
             if kind == "loop":
                 opening, closing = "{if(__over())break;", "}"
+            elif kind == "dropped":
+                opening, closing = "__watch(", ")"
             elif body.type == "statement_block":
                 insertions.append((body.start_byte + 1, 1, 0, "if(__over())return;"))
                 continue
             else:
                 opening, closing = "(__over()?void 0:(", "))"
-            # Where several meet, the inner one closes first.
-            insertions += [(body.start_byte, 2, 0, opening), (body.end_byte, 0, -body.start_byte, closing)]
+            # Where several meet, the inner one opens last and closes first.
+            inner = kind == "dropped"
+            insertions += [
+                (body.start_byte, 2, inner, opening),
+                (body.end_byte, 0, -body.start_byte - inner, closing),
+            ]
     source, pieces, done = code.encode(errors="replace"), [], 0
     for at, *_, inserted in sorted(insertions):
         pieces += [source[done:at].decode(), inserted]

@@ -24,8 +24,8 @@ _DEEPEST = 8
 class Reads:
     # Values worth a try, by path in the source's message. Those that meet a condition come first.
     values: dict[Path, list[Any]] = field(default_factory=dict)
-    # The first switch that compares each path with a value, and whether that is a number.
-    compared: dict[Path, tuple[str, bool]] = field(default_factory=dict)
+    # Each node that reads a path, and whether it takes that for a number.
+    readers: dict[tuple[str, Path], bool] = field(default_factory=dict)
     # A guess that follows `values` is as good as a real message.
     understood: bool = True
 
@@ -54,8 +54,10 @@ def reads_behind(cast: Cast, source: str) -> Reads:
                 known = reads.values.setdefault(path, [])
                 known += [value for value in use.values if repr(value) not in map(repr, known)]
                 reads.understood &= use.understood or path[0] not in ("payload", "topic", "req")
-                if node.get("type") == "switch" and use.values and use.understood:
-                    reads.compared.setdefault(path, (key, type(use.values[0]) in (int, float)))
+                # A switch that asks whether something is there does not need it.
+                if use.understood or node.get("type") != "switch":
+                    numeric = bool(use.values) and type(use.values[0]) in (int, float)
+                    reads.readers.setdefault((key, path), numeric)
         waiting += [(target, written) for target in cast.next[key]]
     return reads
 
@@ -116,10 +118,12 @@ def _rule(path: Path, rule: Node) -> Iterator[Use]:
     elif kind in _OPERATORS and rule.get("vt", "str") in ("str", "num"):
         number = None if kind == "cont" else number_or_truth(limit)
         yield Use(path, around(_OPERATORS[kind], limit if number is None else number))
+    elif kind == "else":
+        return
     elif kind == "jsonata_exp":
         yield from _in_text(limit)
     else:
-        yield Use(path, TEXTS if kind == "regex" else (), understood=kind == "else")
+        yield Use(path, TEXTS if kind == "regex" else (), understood=False)
 
 
 def _in_text(expression: str) -> Iterator[Use]:

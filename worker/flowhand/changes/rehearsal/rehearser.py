@@ -8,7 +8,7 @@ from typing import Any
 import structlog
 
 from flowhand.changes.rehearsal.cast import Cast, homes_within
-from flowhand.changes.rehearsal.examples import Material, Sample, choose
+from flowhand.changes.rehearsal.examples import Material, Sample, choose, unheard
 from flowhand.changes.rehearsal.reads import reads_behind
 from flowhand.changes.rehearsal.scratch import LONGEST_SECONDS, NotRehearsed, Scratch
 from flowhand.changes.rehearsal.showing import Showing
@@ -18,7 +18,6 @@ from flowhand.changes.wording import FlowChange
 from flowhand.errors import Failure
 from flowhand.flows.export import Node
 from flowhand.flows.graph import Graph, home_of, id_of, is_placed, same
-from flowhand.flows.mqtt import filter_of
 from flowhand.locales.locale import Locale
 from flowhand.nodered.admin import NodeRed
 from flowhand.redaction import Redactor
@@ -68,7 +67,7 @@ class Rehearser:
             log.warning("a proposal was not rehearsed", reason=skipped.reason)
             message = locale.problem(skipped).message
             return [f"! {message}"], {"status": "skipped", "reason": skipped.reason, "message": message}
-        trial = Trial(cast, cases, reads, masked, take)
+        trial = Trial(cast, cases, reads, masked, take, unheard(cast, safe))
         troubles = await self._new_faults_only(change, trial, await asyncio.to_thread(trial.troubles))
         showing = Showing(trial, self._redactor, locale)
         if failures := [trouble for trouble in troubles if trouble.fails]:
@@ -93,7 +92,7 @@ class Rehearser:
     async def _real(self, cast: Cast) -> dict[str, Sequence[Sample]]:
         if not self._samples:
             return {}
-        filters = dict.fromkeys(filter_of(cast.nodes[key]) for key in cast.of_type("mqtt in"))
+        filters = dict.fromkeys(cast.filter_of(cast.nodes[key]) for key in cast.of_type("mqtt in"))
         return {each: (await self._samples(each, _REAL_PAYLOADS))[::-1] for each in filters if each}
 
     async def _new_faults_only(self, change: FlowChange, trial: Trial, found: list[Trouble]) -> list[Trouble]:

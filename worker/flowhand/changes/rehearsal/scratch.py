@@ -126,6 +126,8 @@ class Scratch:
                     elif notice.node_id != staged.reporter:
                         if not notice.warning:
                             take.errors[-1].setdefault(notice.alias or notice.node_id, notice.text)
+                    elif notice.text == "stopping":
+                        raise NotRehearsed("interrupted")
                     elif notice.text.startswith("case "):
                         take.errors.append({})
                     elif notice.text.startswith("piece "):

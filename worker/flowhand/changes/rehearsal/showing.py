@@ -6,12 +6,12 @@ from typing import Any
 
 from flowhand.changes.rehearsal.cast import LISTENERS
 from flowhand.changes.rehearsal.take import Record, Sent
-from flowhand.changes.rehearsal.timers import shortened
+from flowhand.changes.rehearsal.timers import waits
 from flowhand.changes.rehearsal.verdict import Trial, Trouble
 from flowhand.changes.wording import one_line
 from flowhand.flows.export import Node
 from flowhand.flows.findings import brief, mention
-from flowhand.flows.graph import home_of
+from flowhand.flows.graph import home_of, id_of, subflow_of
 from flowhand.flows.key_settings import clip, clipped
 from flowhand.locales.locale import Locale
 from flowhand.redaction import Redactor
@@ -42,13 +42,14 @@ class Showing:
             "replaced": cast.with_role("replaced"),
             "guessed": [node for key, node in cast.nodes.items() if key in reached and cast.answers(key)],
             "refused": cast.with_role("refused"),
-            "shortened": [node for node in cast.with_role("runs") if shortened(node)],
+            "shortened": [node for node in cast.with_role("runs") if waits(node)],
             "unreached": [
                 node
                 for key, node in cast.nodes.items()
                 if key not in reached
                 and (home_of(node) == cast.tab_id or key in changed)
                 and node.get("type") not in (*LISTENERS, "link in")
+                and not (subflow_of(node) and reached & {*map(id_of, cast.graph.members(subflow_of(node)))})
             ],
         }
         # The start is worth a line only when something came of it.
@@ -73,6 +74,7 @@ class Showing:
             "sent": [self._sent(each) for each in record.sent],
             "sentCount": record.count,
             "errors": [{"nodeId": key, "message": error} for key, error in self._errors(at).items()],
+            "dropped": [key for key in record.dropped if key in self._cast.nodes],
             "unfinished": record.unfinished,
         }
 
@@ -104,7 +106,8 @@ class Showing:
         line = self._say(
             "sent" if sent else "sent_nothing", given=self._given_words(at), sent="; ".join(sent)
         )
-        return f"{line} {self._say('unfinished')}" if record.unfinished else line
+        notes = [self._say("dropped", node=self._name(key)) for key in record.dropped[:_MOST_SENT]]
+        return " ".join([line, *notes, *([self._say("unfinished")] if record.unfinished else [])])
 
     def _given_words(self, at: int) -> str:
         given = self._given(at)
@@ -115,6 +118,8 @@ class Showing:
 
     def _sent_words(self, sent: dict[str, Any]) -> str:
         place = one_line(sent.get("topic") or sent.get("url") or self._name(sent["nodeId"]))
+        if sent.get("statusCode", 200) != 200:
+            place += f" [{sent['statusCode']}]"
         kind = "request" if "payload" not in sent else "retained" if sent.get("retain") else "message"
         words = self._say(f"output.{kind}", place=place, payload=_value(sent.get("payload")))
         seconds = sent["afterSeconds"]

@@ -1,15 +1,17 @@
 """Turns a tab into the flows that the scratch Node-RED runs: probes, taps on the wires, and a driver."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from flowhand.changes.rehearsal.cast import Cast
-from flowhand.changes.rehearsal.examples import Case, reply_of
+from flowhand.changes.rehearsal.examples import Case
 from flowhand.changes.rehearsal.guards import guarded
-from flowhand.changes.rehearsal.timers import MS_PER_DOUBLING, SHORTEST_MS, shortened
+from flowhand.changes.rehearsal.messages import reply_of
+from flowhand.changes.rehearsal.timers import GATHER_MS, SIMULATED, shortened
 from flowhand.flows.export import Node
 from flowhand.flows.graph import as_id, home_of, id_of, ports_of, records, text
 from flowhand.flows.mqtt import address_of, filter_of
@@ -18,11 +20,15 @@ from flowhand.protocol.ids import new_id
 # The `info` of every tab and subflow that a rehearsal deploys.
 MARK = "A rehearsal of Flowhand. It is removed when it ends."
 RUN_SECONDS = 8
-_MOST_MESSAGES = 2000
-# For what the guards cannot stop, such as a regular expression.
+_MOST_MESSAGES = 5000
+# For a regular expression, which no guard can stop. A timeout costs a thread for each message.
+_MATCHES = re.compile(r"\.(test|exec|match|matchAll|search|replace|replaceAll|split)\s*\(")
 _FUNCTION_SECONDS = 2
-_STAGE = Path(__file__).with_name("stage.js").read_text("utf-8")
-_TAME = "const __over = __tame(node);"
+_STAGE = "\n".join(
+    (Path(__file__).with_name("stage") / f"{name}.js").read_text("utf-8")
+    for name in ("values", "clock", "timers", "probes", "run")
+)
+_TAME = "const [__over, __watch] = __tame(node);"
 _FORGET = "for (const key of global.keys()) global.set(JSON.stringify(key), undefined);"
 
 
@@ -45,6 +51,7 @@ class _Staging:
         self._cast, self._key = cast, f"flowhand{new_id()}"
         self._added: list[Node] = []
         self._timers: dict[str, Any] = {}
+        self._gatherers: dict[str, float] = {}
         self._probes: dict[str, Any] = {}
 
     def staged(self, cases: Sequence[Case]) -> Staged:
@@ -55,8 +62,8 @@ class _Staging:
             "key": self._key,
             "seconds": RUN_SECONDS,
             "mostMessages": _MOST_MESSAGES,
-            "shortestMs": SHORTEST_MS,
-            "msPerDoubling": MS_PER_DOUBLING,
+            "gatherMs": GATHER_MS,
+            "gatherers": self._gatherers,
             "timers": self._timers,
             "probes": self._probes,
             "subscribers": {key: self._subscriber(cast.nodes[key]) for key in cast.of_type("mqtt in")},
@@ -67,7 +74,7 @@ class _Staging:
         driver: list[Node] = [
             {"id": tab, "type": "tab", "label": "Rehearsal", "info": MARK},
             _placed(starter, tab, [[reporter]]) | {"type": "inject", "props": []},
-            _function(reporter, tab, [], f"{self._call('run')});", setup) | {"finalize": _FORGET},
+            _function(reporter, tab, [], f"{self._call('run')}node);", setup) | {"finalize": _FORGET},
         ]
         return Staged(driver, [*flow, *self._added], reporter, starter)
 
@@ -103,19 +110,21 @@ class _Staging:
         if key in self._cast.sources:
             self._added.append(_function(self._new_id(), home_of(node), [[key]], "", self._inlet(key)))
         if found := shortened(node):
-            node, timer = found
-            facts = {"seconds": timer.seconds, "always": timer.always, "fromMessage": timer.from_message}
-            self._timers[key] = facts | {"ms": timer.ms}
+            node, self._gatherers[key] = found
+        if kind in SIMULATED:
+            self._timers[key] = node
+            setup = f"globalThis.handle = {self._call('timer', key)}, node, {{ flow, global, env }});"
+            return _in_place_of(node, ports_of(node), "handle(msg);", setup)
         if kind == "inject":
             return node | {"once": False, "repeat": "", "crontab": ""}
         if kind == "function":
-            enter = f"globalThis.{self._call('enter', key)}, globalThis);"
+            enter = f"globalThis.{self._call('enter', key)}, globalThis, node);"
             return node | {
                 "func": f"{_TAME}{guarded(text(node, 'func'))}",
                 "initialize": f"{enter}{_TAME}{guarded(text(node, 'initialize'))}",
                 "finalize": "",
                 "libs": [],
-                "timeout": _FUNCTION_SECONDS,
+                "timeout": _FUNCTION_SECONDS if _MATCHES.search(text(node, "func")) else 0,
             }
         return node
 
@@ -132,14 +141,17 @@ class _Staging:
         elif kind == "debug" and node.get("targetType") != "jsonata":
             part = str(node.get("complete") or "false").lower()
             probe["shows"] = {"true": "", "false": "payload"}.get(part, node.get("complete"))
+        elif kind == "http response":
+            probe |= {"responds": True, "statusCode": str(node.get("statusCode", ""))}
         elif kind == "link out":
             wires, probe["forwards"] = [cast.links(node)[0]], True
+        elif node.get("passthru") is True:
+            probe["forwards"] = True
         if cast.answers(key):
             probe |= {"reply": reply_of(cast, key), "port": next(at for at, to in enumerate(wires) if to)}
         self._probes[key] = probe
         code = "" if kind == "mqtt in" else f"return {self._call('probe', key)}, msg, env);"
-        made = _function(key, home_of(node), wires, code, self._inlet(key) if key in cast.sources else "")
-        return made | {name: node[name] for name in ("name", "g") if name in node}
+        return _in_place_of(node, wires, code, self._inlet(key) if key in cast.sources else "")
 
     def _tapped(self, node: Node) -> Node:
         return node | {"wires": [self._taps(id_of(node), home_of(node), port) for port in ports_of(node)]}
@@ -156,7 +168,9 @@ class _Staging:
         broker = self._cast.graph.by_id.get(as_id(node.get("broker")), {})
         return {
             "broker": self._broker(node),
-            "filter": filter_of(node),
+            "filter": self._cast.filter_of(node),
+            # Each instance of a subflow has a topic of its own.
+            "firstOnly": self._cast.filter_of(node) != filter_of(node),
             "datatype": text(node, "datatype"),
             "noLocal": str(node.get("nl")).lower() == "true" and str(broker.get("protocolVersion")) == "5",
         }
@@ -182,6 +196,11 @@ def _placed(key: str, home: str, wires: list[list[str]]) -> Node:
 def _function(key: str, home: str, wires: list[list[str]], code: str, setup: str = "") -> Node:
     settings = {"type": "function", "func": code, "initialize": setup, "outputs": len(wires)}
     return _placed(key, home, wires) | settings
+
+
+def _in_place_of(node: Node, wires: list[list[str]], code: str, setup: str) -> Node:
+    made = _function(id_of(node), home_of(node), wires, code, setup)
+    return made | {name: node[name] for name in ("name", "g") if name in node}
 
 
 def _without_secrets(node: Node) -> Node:

@@ -17,6 +17,7 @@ class Sent(_Reported):
     to: str
     payload: Any = None
     retain: bool = False
+    status_code: int = 0
     after_seconds: float
 
 
@@ -27,7 +28,10 @@ class Record(_Reported):
     sent: list[Sent] = Field([], max_length=20)
     count: int = 0
     reached: list[str] = []
-    # By output: the garbage that it was given, such as "NaN", or "" for a missing topic.
+    # The function nodes that called `node.error`, and the rate limits that dropped a message.
+    raised: list[str] = []
+    dropped: list[str] = []
+    # By output: the garbage that it was given, such as "NaN", or else "no_topic" or "no_request".
     flaws: dict[str, str] = {}
     # What an inject node sent.
     given: dict[str, Any] = {}

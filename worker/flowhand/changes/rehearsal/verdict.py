@@ -2,15 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from flowhand.changes.rehearsal.cast import LISTENERS, Cast
 from flowhand.changes.rehearsal.code_reads import Path
-from flowhand.changes.rehearsal.examples import MISSING, Case, value_at
+from flowhand.changes.rehearsal.examples import Case
+from flowhand.changes.rehearsal.guesses import MISSING, value_at
 from flowhand.changes.rehearsal.reads import Reads
 from flowhand.changes.rehearsal.take import Record, Take
+from flowhand.flows.graph import text
+from flowhand.flows.mqtt import has_wildcard
 
 # Context that other flows or earlier messages fill, the environment, and what a probe's message lacks.
 _FROM_ELSEWHERE = re.compile(
@@ -18,8 +21,8 @@ _FROM_ELSEWHERE = re.compile(
     r"|\$(env|flowContext|globalContext)\b|\{\{\{?\s*(global|flow|env)\b|\blinkcall\b"
     r"|\bres\.|\breq\.(?!query|params|body|method|url)|userProperties|responseTopic|correlationData"
 )
-# The language's own errors. Nobody throws these on purpose.
-_ACCIDENT = re.compile(r"(Type|Range|Syntax)Error\b")
+# The language's own errors.
+_SLIP = re.compile(r"(Type|Range|Syntax)Error\b")
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Trial:
     # The nodes in which a secret was masked.
     masked: set[str]
     take: Take
+    # The topics of examples that no input listens to.
+    unheard: Sequence[str] = ()
 
     @property
     def records(self) -> list[Record]:
@@ -54,6 +59,12 @@ class Trial:
         if report.endless:
             return [Trouble("endless", report.endless, last, fails=True)]
         found = [*self._floods(), *self._errors(), *self._flaws(), *self._misread(), *self._unanswered()]
+        found += [Trouble("unheard", "", 0, False, {"place": place}) for place in self.unheard]
+        has_outputs = any(
+            role != "runs" and key not in self.cast.sources for key, role in self.cast.roles.items()
+        )
+        if not found and has_outputs and self.cases and not any(record.count for record in self.records):
+            found.append(Trouble("silent", "", 0, fails=False))
         return sorted(found, key=lambda trouble: not trouble.fails)
 
     def _floods(self) -> Iterator[Trouble]:
@@ -69,48 +80,67 @@ class Trial:
 
     def _errors(self) -> Iterator[Trouble]:
         for key, texts in self._by_node(self.take.errors[: len(self.records)]).items():
-            at = min(texts, key=lambda at: (not self._is_known(at), at))
-            if any("Script execution timed out" in text for text in texts.values()):
+            at, code = (
+                min(texts, key=lambda at: (not self._is_known(at), at)),
+                text(self.cast.nodes[key], "func"),
+            )
+            if any("Script execution timed out" in error for error in texts.values()):
                 yield Trouble("endless", key, at, fails=True)
                 continue
-            unnamed = [at for at, text in texts.items() if text.startswith("ReferenceError")]
-            accidents = [at for at, text in texts.items() if self._is_known(at) and _ACCIDENT.match(text)]
-            at = (unnamed or accidents or [at])[0]
+            unnamed = [at for at, error in texts.items() if error.startswith("ReferenceError")]
+            slips = [
+                at for at, error in texts.items() if (kind := _SLIP.match(error)) and kind[0] not in code
+            ]
+            proven = [at for at in slips if self._is_known(at)]
+            # `node.error` is also how a flow that works raises an alarm.
+            thrown = [at for at in texts if at in slips or key not in self.records[at].raised]
             fails = bool(unnamed) and key not in self.masked
-            fails |= self._is_sure(key) and (bool(accidents) or 0 in texts or self._always(key, texts))
-            yield Trouble("error", key, at, fails, {"error": texts[at]})
+            fails |= self._is_sure(key) and (bool(proven) or 0 in thrown or self._always(key, thrown))
+            yield Trouble("error", key, at := (unnamed or proven or [at])[0], fails, {"error": texts[at]})
 
     def _flaws(self) -> Iterator[Trouble]:
         flaws = [
-            {key: flaw for key, flaw in record.flaws.items() if not flaw or flaw not in self._given(at)}
+            {key: flaw for key, flaw in record.flaws.items() if flaw not in self._given(at)}
             for at, record in enumerate(self.records)
         ]
         for key, found in self._by_node(flaws).items():
-            at = min(found, key=lambda at: (not self._is_known(at), at))
-            before = json.dumps([self.cast.nodes[each] for each in self.cast.upstream([key])])
-            # A text may well say "undefined" on purpose.
-            meant = bool(found[at]) and re.search(rf"[\"'`][^\"'`;]*{re.escape(found[at])}", before)
-            fails = not meant and self._is_sure(key) and self._always(key, found)
-            yield Trouble("garbage" if found[at] else "no_topic", key, at, fails, {"value": found[at]})
+            flaw = found[at := min(found, key=lambda at: (not self._is_known(at), at))]
+            fails = self._is_sure(key) and self._always(key, found)
+            before = [self.cast.nodes[each] for each in self.cast.upstream([key])]
+            if flaw in ("no_topic", "no_request"):
+                asked = flaw == "no_topic" or any(node.get("type") == "http in" for node in before)
+                yield Trouble(flaw, key, at, fails and asked)
+                continue
+            # A text may say "undefined" on purpose, and a node's own context fills with time.
+            excuse = re.compile(rf"[\"'`][^\"'`;]*{re.escape(flaw)}|\bcontext\.get\b")
+            values = (json.dumps(value) for node in before for name, value in node.items() if name != "func")
+            excused = any(map(excuse.search, (*values, *(text(node, "func") for node in before))))
+            excused &= not flaw.startswith(("{{", "msg."))
+            yield Trouble("garbage", key, at, fails and not excused, {"value": flaw})
 
     def _misread(self) -> Iterator[Trouble]:
-        """A switch that looks for what no known message has raises no error. It just lets nothing through."""
+        """Most nodes raise no error when they look for what is not there. They just let nothing through."""
         for source, reads in self.reads.items():
-            known = {
-                at: case.message
-                for at, case in enumerate(self.cases[: len(self.records) - 1], 1)
-                if case.source == source and case.origin in ("real", "example")
-            }
-            silent = not any(self.records[at].count for at in known)
-            for path, (switch, numeric) in reads.compared.items() if known else ():
-                values = [value_at(message, path) for message in known.values()]
-                sure = reads.understood and self._is_sure(switch)
+            for (key, path), numeric in reads.readers.items():
+                known = {
+                    at: case.message
+                    for at, (case, record) in enumerate(zip(self.cases, self.records[1:], strict=False), 1)
+                    if case.source == source and case.origin in ("real", "example") and key in record.reached
+                }
+                if not known or path[0] != "payload":
+                    continue
+                values, kind = [value_at(each, path) for each in known.values()], self.cast.nodes[key]["type"]
+                # Code may have a fallback, and a wildcard brings messages that are meant to be ignored.
+                sure = kind != "function" and reads.understood and self._is_sure(key)
+                sure &= not has_wildcard(self.cast.filter_of(self.cast.nodes[source]))
                 shown = {"path": ".".join(map(str, ("msg", *path)))}
-                if path[0] == "payload" and all(value is MISSING for value in values):
+                if all(value is MISSING for value in values):
                     mistaken = any(_is_elsewhere(path, message) for message in known.values())
-                    yield Trouble("missing", switch, max(known), sure and silent and mistaken, shown)
+                    idle = kind != "switch" or not any(self.records[at].count for at in known)
+                    if mistaken or kind != "function":
+                        yield Trouble("missing", key, max(known), sure and idle and mistaken, shown)
                 elif numeric and all(isinstance(value, dict) for value in values):
-                    yield Trouble("no_number", switch, max(known), sure, shown)
+                    yield Trouble("no_number", key, max(known), sure, shown)
 
     def _unanswered(self) -> Iterator[Trouble]:
         responders = set(self.cast.of_type("http response"))
@@ -133,7 +163,7 @@ class Trial:
     def _is_known(self, at: int) -> bool:
         return at == 0 or self.cases[at - 1].origin != "guess"
 
-    def _always(self, key: str, failed: Mapping[int, str]) -> bool:
+    def _always(self, key: str, failed: Container[int]) -> bool:
         """It failed on every message that came to it. Guesses count only where nothing better came."""
         came = [at for at, record in enumerate(self.records) if key in record.reached or at in failed]
         if not (judged := [at for at in came if self._is_known(at)]):
@@ -153,9 +183,12 @@ class Trial:
 
 
 def _is_elsewhere(path: Path, message: Any) -> bool:
-    """The payload is a bare number, or has the field with a longer name or at another depth."""
-    payload, name = message["payload"], str(path[-1]).casefold()
-    return type(payload) in (int, float) or any(each.casefold().startswith(name) for each in _names(payload))
+    """The payload is a bare number, or has the field spelt out or at another depth.
+
+    `battery_low` and `batteryLow` are not `battery` spelt out.
+    """
+    payload, spelt_out = message["payload"], re.compile(f"(?i:{re.escape(str(path[-1]))})[a-z]*")
+    return type(payload) in (int, float) or any(map(spelt_out.fullmatch, _names(payload)))
 
 
 def _names(value: Any, depth: int = 0) -> Iterator[str]:
