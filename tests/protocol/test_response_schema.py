@@ -78,7 +78,7 @@ def test_schemas_as_people_and_generators_write_them_pass(schema):
         ([LEVEL], "invalid_request", "is an object"),
         (0, "invalid_request", "is an object"),
         (False, "invalid_request", "no answer satisfies"),
-        ({"tooHot": "boolean"}, "invalid_request", "no keyword"),
+        ({"tooHot": "boolean"}, "invalid_request", "would go unchecked"),
         ({"description": "string", "hot": "boolean"}, "invalid_request", "Write it like this"),
         ({"type": "object", "hot": {"type": "boolean"}}, "invalid_request", "Write it like this"),
         ({"properties": {"tooHot": "boolean"}}, "invalid_request", "#/properties/tooHot must"),
