@@ -7,6 +7,7 @@ from functools import partial
 
 from tests.benchmarks import scale
 from tests.benchmarks.compare import compare
+from tests.benchmarks.devices import devices
 from tests.benchmarks.embeddings import embeddings
 from tests.benchmarks.takeover import takeover
 
@@ -18,6 +19,7 @@ OTHERS = {
     "flood": scale.flood,
     "takeover": takeover,
     "embeddings": embeddings,
+    "devices": devices,
 }
 
 

@@ -19,6 +19,7 @@ from flowhand.changes.drafting import FlowDrafts
 from flowhand.changes.ledger import Ledger
 from flowhand.changes.observations import Observations, Observer
 from flowhand.changes.proposals import Proposals
+from flowhand.devices.devices import Devices
 from flowhand.errors import SetupError
 from flowhand.ingress.admission import Admission
 from flowhand.ingress.leader import Leader
@@ -50,6 +51,7 @@ from flowhand.store.client import Store, persist
 from flowhand.store.journal import Journal
 from flowhand.tools.build import build_tool
 from flowhand.tools.changes import change_tools
+from flowhand.tools.devices import DEVICE_COMMAND, DeviceTools
 from flowhand.tools.diagnose import diagnose_tool
 from flowhand.tools.mcp_policy import MCP_CALL, McpPolicy
 from flowhand.tools.memory import memory_tools
@@ -95,15 +97,19 @@ async def _services(
         embedder = await enter(contextlib.aclosing(Embedder(settings)))
         memory = await enter(Memory(store, embedder, redactor, settings.memory_retention_days))
         nodered = await enter(NodeRed(settings, store))
-        toolbox, proposals, palette = await enter(_tools(settings, store, redactor, nodered, memory))
+        if devices := Devices(settings, store, redactor):
+            from flowhand.devices.watcher import Watcher
+
+            await enter(Watcher(settings, store, redactor).running())
+        toolbox, proposals, palette = await enter(_tools(settings, store, redactor, nodered, memory, devices))
         planner = Planner(locales, embedder)
         parts = (settings, locales, redactor, planner, models, memory, toolbox, nodered, proposals)
-        yield Services(*parts, palette), embedder
+        yield Services(*parts, palette, devices), embedder
 
 
 @contextlib.asynccontextmanager
 async def _tools(
-    settings: Settings, store: Store, redactor: Redactor, nodered: NodeRed, memory: Memory
+    settings: Settings, store: Store, redactor: Redactor, nodered: NodeRed, memory: Memory, devices: Devices
 ) -> AsyncIterator[tuple[Toolbox, Proposals, LivePalette]]:
     palette, observations, ledger = LivePalette(nodered), Observations(store), Ledger(store)
     site = Site(nodered, palette, ledger, observations, redactor, store.keys, settings.deploy_watch_seconds)
@@ -111,17 +117,20 @@ async def _tools(
     performers: dict[str, Performer] = {}
     decisions = Decisions(site, store, settings, performers)
     proposals = Proposals(store, settings, decisions)
+    device_tools = DeviceTools(devices, proposals, ledger, settings, redactor)
     tools = [
         *nodered_tools(nodered, redactor),
         validate_tool(nodered, palette),
         diagnose_tool(nodered, palette, observations, redactor),
         *change_tools(proposals, FlowDrafts(nodered, palette, redactor)),
         *memory_tools(memory),
+        *device_tools.tools(),
     ]
     tools.append(build_tool(nodered, palette, tools))
     policy = McpPolicy(proposals, Journal(store), redactor)
     toolbox = Toolbox(settings, redactor, tools, policy, ledger.last_change)
     performers[MCP_CALL] = toolbox.run_approved
+    performers[DEVICE_COMMAND] = device_tools.perform
     async with toolbox, Observer(nodered, store, redactor, settings.lease_seconds), decisions:
         yield toolbox, proposals, palette
 
@@ -209,6 +218,8 @@ class Worker:
 
     async def _announce(self) -> None:
         """Ready takes a fresh pulse from the leader: a restarted broker may have lost its subscription."""
+        if self._services.devices:
+            await self._services.devices.ready()
         connection, pulse = 0, None
         while True:
             if self._outbox.connection != connection or pulse is None:

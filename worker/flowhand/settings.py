@@ -58,6 +58,18 @@ def _topic_prefix(prefix: str) -> str:
     return prefix
 
 
+def _filters(filters: tuple[str, ...]) -> tuple[str, ...]:
+    level = r"(?:\+|[^/+#\x00-\x1f\x7f-\x9f]*)"
+    if wrong := next(
+        (each for each in filters if not re.fullmatch(rf"(?:{level}/)*(?:{level}|#)", each)), None
+    ):
+        raise ValueError(
+            f"{wrong!r} is no MQTT topic filter. + stands for one whole level, # for the rest, "
+            "and commas separate filters"
+        )
+    return filters
+
+
 def _origins(origins: tuple[str, ...]) -> tuple[str, ...]:
     """As browsers send them."""
     plain = [re.sub(r"^(http://.+):80$|^(https://.+):443$", r"\1\2", each.rstrip("/")) for each in origins]
@@ -81,6 +93,7 @@ def _expand(path: Path) -> Path:
 
 AnyCase = BeforeValidator(_lower)
 Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
+TopicFilters = Annotated[Names, AfterValidator(_filters)]
 MqttUrl = Annotated[str, _url("mqtt", "mqtts", "ws", "wss")]
 HttpUrl = Annotated[str, _url("http", "https")]
 UserPath = Annotated[Path, AfterValidator(_expand)]
@@ -159,6 +172,16 @@ class Settings(BaseSettings):
     deploy_watch_seconds: Annotated[float, Field(gt=0, le=60)] = 5
     rehearsal_url: HttpUrl | None = Field(None, repr=False)
     rehearsal_wait_seconds: Annotated[float, Field(gt=0, le=600)] = 30
+
+    device_read: TopicFilters = ()
+    device_write: TopicFilters = ()
+    device_discovery: TopicFilters = (
+        "homeassistant/+/+/config",
+        "homeassistant/+/+/+/config",
+        "+/bridge/devices",
+        "+/+/bridge/devices",
+    )
+    device_max_topics: Count = 20_000
 
     locales_dir: UserPath | None = None
     memory_retention_days: Annotated[float, Field(ge=0)] = Field(30, validation_alias="MEMORY_RETENTION_DAYS")

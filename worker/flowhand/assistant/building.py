@@ -4,9 +4,14 @@ import json
 from dataclasses import replace
 from functools import partial
 
+from flowhand.assistant.building_request import thread
 from flowhand.assistant.building_steps import GuidedBuild
+from flowhand.assistant.device_order import guided_order
+from flowhand.assistant.devices import briefing_for, order_in
 from flowhand.assistant.tool_loop import ToolLoop
 from flowhand.assistant.tool_policy import BUILDING_TOOLS
+from flowhand.devices.briefing import Briefing
+from flowhand.devices.report import topics_in
 from flowhand.errors import Failure
 from flowhand.flows.graph import CONTAINERS
 from flowhand.flows.sketch.addresses import Known
@@ -16,39 +21,65 @@ from flowhand.llm.reply import Call, Reply
 from flowhand.memory.templates import Template
 from flowhand.protocol.events import Token
 from flowhand.store.client import persist
+from flowhand.tools.devices import PUBLISH_TOPIC, READ_TOPIC
 
 _MOST_PREFERENCES = 12
 _TEMPLATES = 2
 _TEMPLATE_CHARS = 2500
-# A template's topics are samples, and a finding may quote what the model made up.
-_NO_SOURCE_OF_ADDRESSES = ("get_flow_templates", "get-node-info", *BUILDING_TOOLS)
+# A template's topics are samples, a finding may quote what the model made up, and a payload may say anything.
+_NO_SOURCE_OF_ADDRESSES = ("get_flow_templates", "get-node-info", READ_TOPIC, *BUILDING_TOOLS)
 
 
 async def answer_or_build(
     loop: ToolLoop, plan: Plan, message: str, tools: list[str], *, worth_a_step: bool
 ) -> Reply:
     services = loop.services
+    asks_for_change = plan.intent in ("create_flow", "modify_flow")
+    may_order = PUBLISH_TOPIC in tools and not asks_for_change
+    if may_order and (order := await order_in(message, loop.prompt.history, plan.locale, services)):
+        briefing = await _briefing(loop, order, tools)
+        if said := await guided_order(loop, order, briefing):
+            await loop.listener(Token(content=said))
+            return Reply([], None)
+        if not any(each.tool == READ_TOPIC for each in loop.runs.evidence):
+            loop = _with_devices(loop, briefing)
     if "build-flow" not in tools:
         return await loop.answer(tools, worth_a_step=worth_a_step)
-    if asks_for_change := plan.intent in ("create_flow", "modify_flow"):
+    briefing = Briefing()
+    if asks_for_change:
+        briefing = await _briefing(loop, "\n".join(thread(message, loop.prompt.history, plan.locale)), tools)
         loop = _with_background(loop, await _preferences(loop))
     if services.models.takes_tools(loop.profile):
         try:
             prepared = await _with_guide(loop, message) if asks_for_change else loop
-            return await prepared.with_calls(tools, partial(_vetted, loop))
+            return await _with_devices(prepared, briefing).with_calls(tools, partial(_vetted, loop, briefing))
         except ToolsRejected:
             pass
     if asks_for_change and loop.profile.tool_calls != "off" and services.nodered.configured:
         # Code words the outcome: a small model would be slow about it, and might claim that it is deployed.
-        await loop.listener(Token(content=await GuidedBuild(loop, plan, message).run()))
+        await loop.listener(Token(content=await GuidedBuild(loop, plan, message, briefing).run()))
         return Reply([], None)
-    return await loop.answer(
+    return await _with_devices(loop, briefing).answer(
         [name for name in tools if name not in BUILDING_TOOLS], worth_a_step=worth_a_step
     )
 
 
 def _with_background(loop: ToolLoop, more: list[str]) -> ToolLoop:
     return replace(loop, prompt=replace(loop.prompt, background=[*loop.prompt.background, *more]))
+
+
+async def _briefing(loop: ToolLoop, request: str, tools: list[str]) -> Briefing:
+    """A profile that may not read devices hears nothing of them."""
+    devices = loop.services.devices
+    if (READ_TOPIC if devices and devices.read else PUBLISH_TOPIC) not in tools:
+        return Briefing()
+    return await briefing_for(loop.services, request, loop.prompt.locale, loop.profile)
+
+
+def _with_devices(loop: ToolLoop, briefing: Briefing) -> ToolLoop:
+    """Beside the question, since what devices say has no place in the system message."""
+    passing = [*loop.prompt.passing, briefing.text]
+    return replace(loop, prompt=replace(loop.prompt, passing=passing)) if briefing.text else loop
 
 
 async def _with_guide(loop: ToolLoop, message: str) -> ToolLoop:
@@ -90,7 +121,7 @@ def _essence(template: Template) -> str:
     return written if len(written) <= _TEMPLATE_CHARS else template.description[:_TEMPLATE_CHARS]
 
 
-async def _vetted(loop: ToolLoop, call: Call) -> Call:
+async def _vetted(loop: ToolLoop, briefing: Briefing, call: Call) -> Call:
     """`build-flow` then refuses a made-up address, and tells the model to ask for it."""
     tool, prompt, nodered = loop.services.toolbox.tool(call.name), loop.prompt, loop.services.nodered
     if not tool or tool.name != "build-flow" or not isinstance(call.arguments, dict):
@@ -102,4 +133,7 @@ async def _vetted(loop: ToolLoop, call: Call) -> Call:
         deployed = (await nodered.graph()).nodes
     except Failure:
         deployed = []  # The tool meets the same failure, and reports it.
-    return replace(call, arguments=Known(texts, deployed).vetted(call.arguments))
+    read = (each.outcome for each in loop.runs.evidence if each.tool == READ_TOPIC)
+    live = [*briefing.topics, *(topic for each in read if not each.problem for topic in topics_in(each.text))]
+    nodes = [*deployed, *({"topic": topic} for topic in live)]
+    return replace(call, arguments=Known(texts, nodes).vetted(call.arguments))

@@ -50,6 +50,12 @@ def withheld(request: str, named: Mentions, locales: Iterable[Locale]) -> frozen
     return frozenset(names)
 
 
+def starts_a_word(message: str, locale: Locale, key: str) -> bool:
+    """Whether one of the cues does. One that ends in `_` must also end there."""
+    words = re.sub(r"[\s.,;:!?]+", " ", f"{message.casefold()} ")
+    return any(_starts_word(cue.replace("_", " "), words) for cue in cues(locale, key))
+
+
 def _starts_word(cue: str, words: str) -> bool:
     """Chinese, Japanese and Korean have no start of a word to go by."""
     return bool(re.search(rf"(?<![a-zà-ÿа-я]){re.escape(cue)}", words)) if cue < "\u2e80" else cue in words

@@ -52,8 +52,8 @@ class Choices:
         other = {"otherwise": {"anyOf": self._steps(OUTPUTS, serves=bool(paths))}} if self.two_ways else {}
         start = self._steps(starts)
         if len(self.mentions.topics) > 1:
-            start[0]["properties"]["topic"] = _one_of(self.mentions.topics)
-        return _object(
+            start[0]["properties"]["topic"] = one_of(self.mentions.topics)
+        return object_of(
             label=_TEXT,
             start={"anyOf": start},
             steps=_list({"anyOf": steps}, _MOST_STEPS),
@@ -61,60 +61,60 @@ class Choices:
         )
 
     def edits(self, revision: Revision, *, may_delete: bool) -> Schema:
-        senders, receivers = _one_of(revision.senders), _one_of(revision.receivers)
+        senders, receivers = one_of(revision.senders), one_of(revision.receivers)
         by_kind: dict[str, list[str]] = {}
         for name, dial in revision.dials.items():
             by_kind.setdefault(dial.kind, []).append(name)
         edits = [
-            _object(op=_one_of(["set"]), what=_one_of(names), to=self._property(kind))
+            object_of(op=one_of(["set"]), what=one_of(names), to=self._property(kind))
             for kind, names in by_kind.items()
             if kind not in ("topic", "url") or getattr(self.mentions, f"{kind}s")
         ]
         if revision.senders and revision.receivers:
             serves = any(node["type"] == "http in" for node in revision.handles.values())
             step = {"anyOf": self._steps([*FILTERS, *OUTPUTS], serves=serves)}
-            edits.append(_object(op=_one_of(["insert"]), step=step, before=receivers))
+            edits.append(object_of(op=one_of(["insert"]), step=step, before=receivers))
             unfit = self.withheld - {"connect"} if revision.has_loose_end else self.withheld
             if wiring := [op for op in ("connect", "disconnect") if op not in unfit]:
-                edits.append(_object(op=_one_of(wiring), what=senders, to=receivers))
+                edits.append(object_of(op=one_of(wiring), what=senders, to=receivers))
         if revision.handles and "remove" not in self.withheld:
-            edits.append(_object(op=_one_of(["remove"]), what=_one_of(revision.handles)))
+            edits.append(object_of(op=one_of(["remove"]), what=one_of(revision.handles)))
         if may_delete or not edits:
-            edits.append(_object(op=_one_of(["delete_flow"])))
-        return _object(edits=_list({"anyOf": edits}, _MOST_EDITS))
+            edits.append(object_of(op=one_of(["delete_flow"])))
+        return object_of(edits=_list({"anyOf": edits}, _MOST_EDITS))
 
     def _steps(self, names: Iterable[str], *, serves: bool = False) -> list[Schema]:
         absent = {"respond": not serves, "take": not (self.mentions.fields or self.any_field)}
         names = [name for name in names if not absent.get(name) and name not in self.withheld]
         return [
-            _object(do=_one_of([name]), **{part: self._property(part) for part in TAKES[name]})
+            object_of(do=one_of([name]), **{part: self._property(part) for part in TAKES[name]})
             for name in (*names, *(["node"] if self.types else []))
         ]
 
     def _property(self, name: str) -> Schema:
         mentions = self.mentions
         return {
-            "topic": _one_of([*mentions.topics, UNKNOWN]),
-            "url": _one_of(mentions.urls or [UNKNOWN]),
-            "path": _one_of(mentions.paths),
-            "field": _TEXT if self.any_field else _one_of([*mentions.fields, WHOLE]),
-            "method": _one_of(get_args(Method)),
+            "topic": one_of([*mentions.topics, UNKNOWN]),
+            "url": one_of(mentions.urls or [UNKNOWN]),
+            "path": one_of(mentions.paths),
+            "field": _TEXT if self.any_field else one_of([*mentions.fields, WHOLE]),
+            "method": one_of(get_args(Method)),
             "time": {"type": "string", "pattern": "^([01]?[0-9]|2[0-3]):[0-5][0-9]$"},
-            "days": _list(_one_of(get_args(Day)), 7),
-            "is": _one_of(get_args(Operator)),
-            "operator": _one_of(get_args(Operator)),
+            "days": _list(one_of(get_args(Day)), 7),
+            "is": one_of(get_args(Operator)),
+            "operator": one_of(get_args(Operator)),
             "value": _VALUE,
             "amount": _NUMBER,
             "number": _NUMBER,
-            "unit": _one_of(get_args(Unit)),
-            "from": _one_of(UNITS),
-            "to": _one_of(UNITS),
-            "type": _one_of(self.types),
+            "unit": one_of(get_args(Unit)),
+            "from": one_of(UNITS),
+            "to": one_of(UNITS),
+            "type": one_of(self.types),
             "properties": {"type": "object"},
         }.get(name, _TEXT)
 
 
-def _object(**properties: Schema) -> Schema:
+def object_of(**properties: Schema) -> Schema:
     return {
         "type": "object",
         "properties": properties,
@@ -127,5 +127,5 @@ def _list(items: Schema, most: int) -> Schema:
     return {"type": "array", "items": items, "minItems": 1, "maxItems": most}
 
 
-def _one_of(values: Iterable[str]) -> Schema:
+def one_of(values: Iterable[str]) -> Schema:
     return {"enum": list(dict.fromkeys(values))}

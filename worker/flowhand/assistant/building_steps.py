@@ -15,6 +15,7 @@ from flowhand.assistant.building_cues import withheld
 from flowhand.assistant.building_request import cues, has_cue, thread
 from flowhand.assistant.building_schemas import Choices, Schema
 from flowhand.assistant.tool_loop import ToolLoop
+from flowhand.devices.briefing import Briefing
 from flowhand.errors import Failure
 from flowhand.flows.check import Finding, check
 from flowhand.flows.details import homes_named
@@ -47,7 +48,8 @@ Action = tuple[str, dict[str, Any]]
 
 
 class GuidedBuild:
-    def __init__(self, loop: ToolLoop, plan: Plan, message: str) -> None:
+    def __init__(self, loop: ToolLoop, plan: Plan, message: str, devices: Briefing | None = None) -> None:
+        self._devices = devices or Briefing()
         self._loop, self._intent, self._locale = loop, plan.intent, plan.locale
         self._services, self._has_locale = loop.services, plan.answer_language is None
         self._said = thread(message, loop.prompt.history, plan.locale)
@@ -125,9 +127,12 @@ class GuidedBuild:
         masked = map(self._services.redactor.text, related_topics(self._request, elsewhere))
         # Two topics in a request are a source and a target, and more would only mislead.
         others = [topic for topic in masked if topic not in named.topics] if len(named.topics) < 2 else []
+        live = [topic for topic in self._devices.topics if topic not in named.topics]
+        others = [topic for topic in others if topic not in live]
         mentions = replace(
             named,
-            topics=[*named.topics, *others, *(recalled.topics if len(named.topics) < 2 else ())],
+            topics=[*named.topics, *live, *others, *(recalled.topics if len(named.topics) < 2 else ())],
+            fields=list(dict.fromkeys([*named.fields, *self._devices.fields])),
             urls=named.urls or recalled.urls,
             brokers=named.brokers or recalled.brokers,
         )
@@ -144,6 +149,7 @@ class GuidedBuild:
         if unseen := [topic for topic in others if json.dumps(topic, ensure_ascii=False) not in shown]:
             lines.append(self._locale.text("building.known_topics", topics=", ".join(unseen)))
         lines += [self._describe(name) for name in types]
+        lines += [self._devices.text] if self._devices.text else []
         # In a language with no locale there are no cues to go by.
         unfit = withheld(self._request, named, self._services.locales) if self._has_locale else ()
         two_ways = has_cue(self._request, self._locale, "building.cues.otherwise")

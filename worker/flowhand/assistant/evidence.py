@@ -1,5 +1,6 @@
 """What is looked up before the model is asked, and whether it is worth asking the model for more."""
 
+from flowhand.assistant.devices import device_lookup
 from flowhand.assistant.services import Services
 from flowhand.assistant.subject import Subject
 from flowhand.assistant.tool_policy import ToolPolicy
@@ -7,6 +8,7 @@ from flowhand.assistant.tool_runs import ToolRuns
 from flowhand.intent.plan import Plan
 from flowhand.llm.reply import Call
 from flowhand.protocol.ids import new_id
+from flowhand.tools.devices import READ_TOPIC
 
 
 async def fetch_evidence(
@@ -14,8 +16,13 @@ async def fetch_evidence(
 ) -> None:
     message, has_flow_data = runs.context.message, bool(runs.context.flow_data)
     can_read = services.nodered.configured or has_flow_data
-    if names := policy.first(plan, subject, message, can_read=can_read, has_flow_data=has_flow_data):
-        await runs.run([Call(new_id(), name, {}) for name in names], policy.permits)
+    names = policy.first(plan, subject, message, can_read=can_read, has_flow_data=has_flow_data)
+    calls = [Call(new_id(), name, {}) for name in names]
+    may_look = services.devices and READ_TOPIC in policy.offered(plan)
+    if may_look and (lookup := await device_lookup(services, plan, message, policy.profile)):
+        calls.append(Call(new_id(), READ_TOPIC, lookup))
+    if calls:
+        await runs.run(calls, policy.permits)
 
 
 def may_need_a_tool(services: Services, plan: Plan, message: str) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from flowhand.changes.proposals import Proposals
+from flowhand.devices.devices import Devices
 from flowhand.intent.planner import Planner
 from flowhand.llm.models import Models
 from flowhand.locales.catalogue import Locales
@@ -26,3 +27,4 @@ class Services:
     nodered: NodeRed
     proposals: Proposals
     palette: LivePalette
+    devices: Devices | None = None

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 
 from flowhand.assistant.building_request import has_cue
 from flowhand.assistant.subject import Subject
+from flowhand.devices.devices import Devices
 from flowhand.intent.plan import Plan
 from flowhand.llm.profiles import Profile
 from flowhand.locales.locale import Locale
 from flowhand.protocol.events import Intent
+from flowhand.tools.devices import PUBLISH_TOPIC, READ_TOPIC
 from flowhand.tools.toolbox import Toolbox
 
 MEMORY_TOOLS = ("search_memory", "get_user_preferences", "set_user_preference", "remember")
@@ -21,26 +23,33 @@ _FOR_INTENT: dict[Intent, tuple[str, ...]] = {
     "chat": (),
 }
 # Whatever the intent, since one that was misjudged would leave the model unable to build.
-_FOR_SCENARIO = {"development": ("diagnose-flow", *BUILDING_TOOLS)}
+_FOR_SCENARIO = {
+    "development": ("diagnose-flow", *BUILDING_TOOLS, READ_TOPIC),
+    "integration": (READ_TOPIC, PUBLISH_TOPIC),
+    "management": (READ_TOPIC,),
+}
 
 
 class ToolPolicy:
     """A profile's limits. They bind a tool that a user names just as one that a model picks."""
 
-    def __init__(self, profile: Profile, locale: Locale, toolbox: Toolbox) -> None:
-        self._profile = profile
+    def __init__(
+        self, profile: Profile, locale: Locale, toolbox: Toolbox, devices: Devices | None = None
+    ) -> None:
+        self.profile = profile
+        self._devices = devices
         self._locale = locale
         self._toolbox = toolbox
 
     def permits(self, name: str) -> bool:
         """A profile that lists scenarios has only their tools. The toolbox refuses unknown ones."""
-        if not self._profile.tools:
+        if not self.profile.tools:
             return False
         if not (tool := self._toolbox.tool(name)):
             return True
-        if tool.name in MEMORY_TOOLS and not self._profile.memory:
+        if tool.name in MEMORY_TOOLS and not self.profile.memory:
             return False
-        scenarios = self._profile.scenarios
+        scenarios = self.profile.scenarios
         return not scenarios or any(tool.name in self._known(self._of(key)) for key in scenarios)
 
     def offered(self, plan: Plan) -> list[str]:
@@ -48,7 +57,15 @@ class ToolPolicy:
         if plan.scenario not in self._locale.scenarios:
             return []
         names = [*self._of(plan.scenario), *plan.tools, *_FOR_INTENT[plan.intent], *self._toolbox.outside]
-        return [name for name in self._known(names) if self.permits(name)]
+        # Whatever the scenario, but only with a filter. A message that is data orders no command.
+        devices = self._devices
+        usable = {
+            READ_TOPIC: devices and devices.read,
+            PUBLISH_TOPIC: devices and devices.write and plan.stage != "literal",
+        }
+        return [
+            name for name in self._known([*names, *usable]) if usable.get(name, True) and self.permits(name)
+        ]
 
     def first(
         self, plan: Plan, subject: Subject, message: str, *, can_read: bool, has_flow_data: bool

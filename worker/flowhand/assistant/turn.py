@@ -9,6 +9,7 @@ from functools import partial
 from flowhand.assistant.building import answer_or_build
 from flowhand.assistant.building_request import resumed
 from flowhand.assistant.decisions import run_decision
+from flowhand.assistant.devices import about_devices
 from flowhand.assistant.evidence import fetch_evidence, may_need_a_tool
 from flowhand.assistant.placeholders import placeholder_values
 from flowhand.assistant.prompt import Prompt, background, instructions, remembered
@@ -76,6 +77,7 @@ class Turn:
         services, request = self._services, self._request
         stored = await self._stored(profile)
         plan = await resumed(await self._plan(profile, stored), self._message, stored, services)
+        plan = await about_devices(plan, self._message, stored, services)
         self._locale = plan.locale
         await self._emit(Start(scenario=plan.scenario, language=plan.locale.tag, intent=plan.intent))
         command = None if request.literal else parse_command(request.message)
@@ -86,7 +88,7 @@ class Turn:
             self._remembered = (plan, runs)
         if isinstance(command, DecisionCommand):
             return await self._decide(command, runs)
-        policy = ToolPolicy(profile, plan.locale, services.toolbox)
+        policy = ToolPolicy(profile, plan.locale, services.toolbox, services.devices)
         if command:
             await self._run_command(command, runs, policy)
             plan = replace(plan, preface=plan.locale.text("prompt.explain_tool"))

@@ -45,6 +45,8 @@ class Client(aiomqtt.Client):
     """Adds what aiomqtt lacks: acknowledging late, and publishing without a task that waits."""
 
     _client: LeanPaho
+    # With no session, it takes each message in place of `messages`, whose queue has no bound.
+    on_received: Callable[[paho.MQTTMessage], None] | None = None
 
     def __init__(self, *, session: Session | None, **options: Any) -> None:
         super().__init__(**options)
@@ -79,15 +81,15 @@ class Client(aiomqtt.Client):
         if self.is_open:
             self._client.ack(message.mid, message.qos)
 
-    async def listen(self, filters: list[str], *, retained: bool = True) -> None:
-        """Subscribe with QoS 1. Unlike `subscribe`, it raises when the broker says no."""
-        options = SubscribeOptions(qos=1, retainHandling=0 if retained else 2)
+    async def listen(self, filters: list[str], *, retained: bool = True, qos: int = 1) -> None:
+        """Unlike `subscribe`, it raises `Refused` when the broker says no."""
+        options = SubscribeOptions(qos=qos, retainHandling=0 if retained else 2)
         for topic in filters:
             granted = await (
-                self.subscribe(topic, options=options) if self.speaks_5 else self.subscribe(topic, 1)
+                self.subscribe(topic, options=options) if self.speaks_5 else self.subscribe(topic, qos)
             )
             if any(isinstance(code, ReasonCode) and code.is_failure for code in granted):
-                raise aiomqtt.MqttError(f"The broker does not let this login subscribe to {topic}")
+                raise Refused(f"The broker does not let this login subscribe to {topic}")
 
     async def _wait_for(self, fut: Awaitable[T], timeout: float | None) -> T:
         """aiomqtt's own is `asyncio.wait_for`, which in Python 3.11 can swallow a cancellation."""
@@ -111,6 +113,8 @@ class Client(aiomqtt.Client):
     def _on_message(self, client: paho.Client, userdata: Any, message: paho.MQTTMessage) -> None:
         if self._session:
             self._session.receive(self, message)
+        elif self.on_received:
+            self.on_received(message)
         else:
             super()._on_message(client, userdata, message)
 
@@ -142,6 +146,10 @@ class Client(aiomqtt.Client):
         if not self._disconnected.done():
             self._disconnected.set_result(None)
         self._disconnected.exception()
+
+
+class Refused(aiomqtt.MqttError):
+    pass
 
 
 class _HungUp(aiomqtt.MqttError):

@@ -152,6 +152,40 @@ class Keys:
         """Differs after each deploy, which tells every worker that its cached tool results are stale."""
         return f"{self.prefix}:deploy:last"
 
+    # Devices. All expire a while after the last worker has stopped watching.
+
+    @property
+    def device_watcher(self) -> str:
+        """Held by the worker that is subscribed to the devices."""
+        return f"{self.prefix}:devices:watcher"
+
+    @property
+    def device_watch(self) -> str:
+        """Its pulse, and versions that tell the others when to read the names again."""
+        return f"{self.prefix}:devices:watch"
+
+    @property
+    def device_topics(self) -> str:
+        """Every topic that has a value, by the time that it was last heard."""
+        return f"{self.prefix}:devices:topics"
+
+    @property
+    def device_live(self) -> str:
+        """Each topic's last message that was heard as it was published, masked."""
+        return f"{self.prefix}:devices:live"
+
+    @property
+    def device_retained(self) -> str:
+        return f"{self.prefix}:devices:retained"
+
+    @property
+    def device_announced(self) -> str:
+        """The entities of each discovery topic."""
+        return f"{self.prefix}:devices:announced"
+
+    def device_history(self, topic: str) -> str:
+        return f"{self.prefix}:devices:history:{topic}"
+
     # Memory
 
     def history(self, conversation: Conversation) -> str:

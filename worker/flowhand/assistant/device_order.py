@@ -1,0 +1,56 @@
+"""Proposes a command with a model that cannot call tools. It only picks among what the devices take."""
+
+import json
+from typing import Any
+
+from langchain_core.messages import HumanMessage, SystemMessage
+
+from flowhand.assistant.building_schemas import Schema, object_of, one_of
+from flowhand.assistant.tool_loop import ToolLoop
+from flowhand.devices.briefing import Briefing, as_payload
+from flowhand.devices.scope import Scope
+from flowhand.flows.sketch.addresses import Mentions
+from flowhand.llm.models import Question
+from flowhand.llm.reply import Call
+from flowhand.protocol.ids import new_id
+from flowhand.tools.devices import PUBLISH_TOPIC
+from flowhand.userjson import unfence
+
+_NONE = "none"
+
+
+async def guided_order(loop: ToolLoop, message: str, briefing: Briefing) -> str | None:
+    """What to tell the user, if this way fits. Code words it: a model would say that it is done."""
+    devices = loop.services.devices
+    if not devices or loop.profile.tool_calls == "off" or loop.services.models.takes_tools(loop.profile):
+        return None
+    if not (offered := _payloads_by_topic(message, briefing, devices.write)):
+        return None
+    options = [object_of(topic=one_of([topic]), payload=payload) for topic, payload in offered.items()]
+    schema = {"anyOf": [*options, object_of(topic=one_of([_NONE]))]}
+    locale = loop.prompt.locale
+    asked = [SystemMessage(locale.text("devices.order")), HumanMessage(f"{briefing.text}\n{message}".strip())]
+    reply = await loop.ask(Question(asked, schema=schema))
+    try:
+        chosen: Any = json.loads(unfence(reply.text))
+        arguments = {"topic": chosen["topic"], "payload": chosen["payload"]}
+        if arguments["topic"] not in offered:  # Not every server enforces a schema.
+            return None
+    except (ValueError, KeyError, TypeError):
+        return None
+    (found,) = await loop.runs.run([Call(new_id(), PUBLISH_TOPIC, arguments)], lambda _: True)
+    if not (proposal := found.outcome.proposal):
+        return found.outcome.text
+    return locale.text("building.proposed", summary=proposal.summary, id=proposal.proposal_id)
+
+
+def _payloads_by_topic(message: str, briefing: Briefing, write: Scope) -> dict[str, Schema]:
+    """With no discovery, any topic that may be written could be the command's. With it, only its own."""
+    announced = [each.command_topic for each in briefing.commands]
+    offered: dict[str, Schema] = {}
+    for topic in filter(write.__contains__, [*Mentions.of(message).topics, *(announced or briefing.topics)]):
+        entities = [each for each in briefing.commands if each.command_topic == topic]
+        fixed = [as_payload(value) for each in entities for value in (each.payloads or {}).values()]
+        is_closed = entities and all(each.has_fixed_payloads for each in entities)
+        offered[topic] = one_of(fixed) if is_closed else {"type": "string"}
+    return offered

@@ -1,0 +1,1 @@
+"""Live devices: one worker watches their topics, and every worker reads what it heard from Redis."""

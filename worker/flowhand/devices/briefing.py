@@ -1,0 +1,110 @@
+"""Tells a model, in a few lines, which topics a request is about and what goes over them."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from flowhand.devices.devices import Devices, Known
+from flowhand.devices.entity import Entity
+from flowhand.devices.scope import is_well_formed
+from flowhand.locales.locale import Locale
+from flowhand.redaction import Redactor
+
+# A shape needs no more of a text, and a longer one might be meant for the model.
+_LONGEST_TEXT = 24
+_DEEPEST = 3
+
+
+@dataclass(frozen=True)
+class Size:
+    topics: int
+    entities: int
+    fields: int
+
+
+SMALL, LARGE = Size(topics=4, entities=3, fields=8), Size(topics=12, entities=12, fields=30)
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """Everything in it is masked."""
+
+    text: str = ""
+    topics: list[str] = field(default_factory=list)
+    fields: list[str] = field(default_factory=list)
+    commands: list[Entity] = field(default_factory=list)
+
+
+async def brief(
+    devices: Devices, request: str, named: Sequence[str], locale: Locale, redactor: Redactor, size: Size
+) -> Briefing:
+    """`named` are the topics and filters that the request spells out. Its other words are searched for."""
+    topics: list[str] = []
+    for each in filter(is_well_formed, named[: size.topics]):
+        topics += (await devices.find(each, "", locale)).topics[:2]
+        request = request.replace(each, " ")
+    # Two topics in a request are a source and a target, and more would only mislead.
+    if len(named) < 2 and (telling := await devices.words_in(request, locale)):
+        topics += (await devices.find("#", " ".join(telling), locale)).topics
+    chosen = [topic for topic in list(dict.fromkeys(topics))[: size.topics] if redactor.text(topic) == topic]
+    lines: list[str] = []
+    addresses, fields, commands = [], [], []
+    for known in await devices.known(chosen):
+        entities = known.closest(request)[: size.entities]
+        wanted = [each.field for each in entities if each.field]
+        latest = known.record.latest
+        is_text = latest and latest.kind == "text"
+        shape = _shape(redactor.json(latest.value), wanted, size.fields) if latest and is_text else None
+        lines += _lines(known, shape, entities, locale)
+        addresses += [known.record.topic, *(each.command_topic for each in entities)]
+        fields += [*wanted, *_paths(shape)]
+        commands += [each for each in entities if each.command_topic]
+    text = "\n".join([locale.text("devices.briefing"), *lines]) if lines else ""
+    return Briefing(text, list(dict.fromkeys(filter(None, addresses))), list(dict.fromkeys(fields)), commands)
+
+
+def as_payload(value: Any) -> str:
+    return value if isinstance(value, str) else _json(value)
+
+
+def _lines(known: Known, shape: Any, entities: list[Entity], locale: Locale) -> Iterator[str]:
+    topic, latest = known.record.topic, known.record.latest
+    device = next((each.device for each in entities if each.device), "")
+    subject = f"{topic} ({device})" if device and device not in topic else topic
+    if latest:
+        sample = _json(shape if latest.kind == "text" else {"payload": latest.kind, "bytes": latest.size})
+        yield "- " + locale.text("devices.briefing.sends", topic=subject, sample=sample)
+    else:
+        yield f"- {subject}"
+    for each in entities:
+        facts = [each.field and locale.text("devices.briefing.field", field=each.field), each.unit]
+        facts += [each.template, _meanings(each.states or {})]
+        if each.command_topic:
+            command = locale.text("devices.briefing.command", topic=each.command_topic)
+            facts.append(f"{command} {_meanings(each.payloads or {})}".strip())
+        if told := "; ".join(filter(None, [each.name or each.kind, *facts])):
+            yield f"  {told}"
+
+
+def _meanings(values: dict[str, Any]) -> str:
+    return ", ".join(f"{meaning}={as_payload(value)}" for meaning, value in values.items())
+
+
+def _shape(value: Any, wanted: Sequence[str], most: int, depth: int = _DEEPEST) -> Any:
+    if isinstance(value, dict):
+        first = {path.partition(".")[0] for path in wanted}
+        names = sorted(value, key=lambda name: name not in first)[: most if depth else 0]
+        return {name[:60]: _shape(value[name], (), max(2, most // 2), depth - 1) for name in names}
+    if isinstance(value, list):
+        return [_shape(each, (), max(2, most // 2), depth - 1) for each in value[: 1 if depth else 0]]
+    return "…" if isinstance(value, str) and len(value) > _LONGEST_TEXT else value
+
+
+def _paths(shape: Any) -> Iterator[str]:
+    for name, value in shape.items() if isinstance(shape, dict) else ():
+        yield from [f"{name}.{path}" for path in _paths(value)] or [name]
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

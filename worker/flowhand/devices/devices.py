@@ -1,0 +1,142 @@
+"""The read side, which gives the same answers on every worker."""
+
+import asyncio
+import contextlib
+from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
+
+from flowhand.devices.directory import Directory
+from flowhand.devices.entity import Entity, is_discovery
+from flowhand.devices.records import Record, Records, Watch
+from flowhand.devices.scope import Scope, is_well_formed, under
+from flowhand.devices.words import words
+from flowhand.flows.mqtt import has_wildcard
+from flowhand.locales.locale import Locale
+from flowhand.redaction import Redactor
+from flowhand.settings import Settings
+from flowhand.store.client import Store
+
+_POLL_SECONDS = 0.05
+_CONNECT_SECONDS = 5
+_MOST_CANDIDATES = 20
+_MOST_SAMPLED_TOPICS = 500
+
+
+@dataclass(frozen=True)
+class Known:
+    """All that is known of one topic."""
+
+    record: Record
+    entities: list[Entity]
+
+    def closest(self, query: str) -> list[Entity]:
+        """The entities, those first that share a word with the query."""
+        said = set(words(query))
+        return sorted(self.entities, key=lambda each: not said & set(words(f"{each.name} {each.field}")))
+
+
+@dataclass(frozen=True)
+class Found:
+    watch: Watch
+    # Every match, in order.
+    topics: list[str]
+
+
+class Devices:
+    """It is false when no filter is set, and then never touches Redis."""
+
+    def __init__(self, settings: Settings, store: Store, redactor: Redactor) -> None:
+        self.read = Scope(settings.device_read, settings.topic_prefix)
+        self.write = Scope(settings.device_write, settings.topic_prefix)
+        self._redactor, self._records = redactor, Records(store)
+        self._directory = Directory(self._records, self.read, self.write)
+        self._patience = settings.lease_seconds + _CONNECT_SECONDS
+
+    def __bool__(self) -> bool:
+        return bool(self.read or self.write)
+
+    async def ready(self) -> None:
+        """Wait, for a while, until some worker is subscribed. A dead one's last pulse does not count."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(self._patience):
+                before = (await self._records.watch()).pulse_ms
+                while (await self._records.watch()).pulse_ms in (0, before):  # noqa: ASYNC110
+                    await asyncio.sleep(_POLL_SECONDS)
+                await self._directory.update()
+
+    async def words_in(self, message: str, locale: Locale) -> list[str]:
+        """The words of a message that point at topics."""
+        await self._directory.update()
+        return self._directory.index.words_in(message, locale)
+
+    async def can_command(self, query: str, locale: Locale) -> bool:
+        """Whether a close match takes commands that may be sent."""
+        topics = (await self.find("#", query, locale)).topics[:_MOST_CANDIDATES]
+        commands = (entity.command_topic for topic in topics for entity in self._directory.entities(topic))
+        return any(topic in self.write for topic in chain(topics, commands))
+
+    async def find(self, topic_filter: str, query: str, locale: Locale) -> Found:
+        """By relevance to the query, or else by name, with discovery's own topics last."""
+        watch, directory = await self._directory.update(), self._directory
+        if not has_wildcard(topic_filter):
+            return Found(watch, [topic_filter] if topic_filter in directory else [])
+        if not query:
+            return Found(watch, sorted(sorted(under(topic_filter, directory.topics)), key=is_discovery))
+        among = None if topic_filter == "#" else set(under(topic_filter, directory.topics))
+        return Found(watch, directory.index.search(query, locale, among))
+
+    async def quiet(self, found: Found, seconds: float) -> Found:
+        """Those silent for so long, the longest first.
+
+        Topics that have stopped alternate with those that were never heard live, which may be many.
+        """
+        since = found.watch.now_ms - int(seconds * 1000)
+        recent = await self._records.topics_heard_after(since) if seconds else ()
+        live = set(await self._records.live_topics())
+        wanted = {topic for topic in found.topics if self._reports(topic)} - (live & set(recent))
+        ordered = list(filter(wanted.__contains__, await self._records.topics()))
+        stopped = [topic for topic in ordered if topic in live]
+        unheard = [topic for topic in ordered if topic not in live] + sorted(wanted.difference(ordered))
+        return Found(found.watch, list(filter(None, chain(*zip_longest(stopped, unheard)))))
+
+    async def known(self, topics: list[str], *, history: bool = False) -> list[Known]:
+        """Of topics that `find` gave."""
+        return [
+            Known(
+                record if record.topic in self.read else Record(record.topic, None, None, []),
+                self._directory.entities(record.topic),
+            )
+            for record in await self._records.of(topics, history=history)
+        ]
+
+    async def samples(self, topic_filter: str, limit: int) -> list[tuple[str, str]]:
+        """Recent whole text payloads with their topics, masked, newest first.
+
+        Each topic gives one before any gives a second. A retained one, whose age is unknown, comes last.
+        """
+        if limit < 1 or not is_well_formed(topic_filter) or not self.read.meets(topic_filter):
+            return []
+        matching = under(topic_filter, reversed(await self._records.topics()))
+        wanted = (each for each in matching if each == topic_filter or not is_discovery(each))
+        topics = list(islice(filter(self.read.__contains__, wanted), _MOST_SAMPLED_TOPICS))
+        records = await self._records.of(topics, history=True)
+        rounds = zip_longest(*map(_whole_texts, records))
+        chosen = islice(
+            chain.from_iterable(sorted(filter(None, each), reverse=True) for each in rounds), limit
+        )
+        return [(self._redactor.text(topic), text) for _, _, topic, text in sorted(chosen, reverse=True)]
+
+    def _reports(self, topic: str) -> bool:
+        """Nobody expects a command topic or a discovery message to be heard again."""
+        entities = self._directory.entities(topic)
+        if entities:
+            return any(entity.topic for entity in entities)
+        return not is_discovery(topic) and not topic.endswith(("/set", "/get"))
+
+
+def _whole_texts(record: Record) -> list[tuple[int, int, str, str]]:
+    """Each with what orders it: its time, and its place among those of the same millisecond."""
+    timed = [(each.ms, each) for each in record.heard]
+    if record.retained and all(each.content != record.retained.content for each in record.heard):
+        timed.append((0, record.retained))
+    return [(ms, -at, record.topic, each.text) for at, (ms, each) in enumerate(timed) if each.kind == "text"]

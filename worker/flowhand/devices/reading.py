@@ -1,0 +1,84 @@
+"""One message of a device, as it is kept."""
+
+import codecs
+import re
+from dataclasses import dataclass
+from typing import Any, Literal, cast
+
+import orjson
+
+from flowhand.redaction import Redactor
+
+# A longer payload is only described.
+WHOLE_BYTES = 4000
+
+_START_CHARS = 120
+_DEEPEST = 32
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+
+Kind = Literal["text", "long", "binary"]
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    # When it arrived, by Redis's clock. That says nothing of when a retained one was published.
+    ms: int
+    kind: Kind
+    size: int
+    # Masked. Only the start of a long payload, and nothing of a binary one.
+    text: str
+
+    @classmethod
+    def load(cls, stored: bytes) -> "Reading":
+        ms, kind, size, text = stored.decode().split(" ", 3)
+        return cls(int(ms), cast(Kind, kind), int(size), text)
+
+    @property
+    def content(self) -> tuple[Kind, int, str]:
+        return self.kind, self.size, self.text
+
+    @property
+    def value(self) -> Any:
+        """As an `mqtt in` node would pass it on: parsed if it is JSON."""
+        if self.text.count("{") + self.text.count("[") > _DEEPEST and _depth(self.text) > _DEEPEST:
+            return self.text
+        try:
+            parsed = orjson.loads(self.text)
+        except orjson.JSONDecodeError:
+            return self.text
+        # A serial number of twenty digits would be rounded.
+        return self.text if isinstance(parsed, float) and abs(parsed) >= 2**63 else parsed
+
+    def shown(self) -> dict[str, Any]:
+        if self.kind == "text":
+            return {"value": self.value}
+        return {"payload": self.kind, "bytes": self.size} | ({"start": self.text} if self.text else {})
+
+
+def content_of(topic: str, head: bytes, size: int, redactor: Redactor) -> str:
+    """What is stored after the time. `head` is the payload's first `WHOLE_BYTES`."""
+    is_whole = size == len(head)
+    try:
+        text = codecs.getincrementaldecoder("utf-8-sig")().decode(head, is_whole)
+    except UnicodeDecodeError:
+        text = "\0"
+    if _CONTROL.search(text):
+        return f"binary {size} "
+    if is_whole:
+        return f"text {size} {masked(topic, text, redactor)}"
+    # Cut after masking, which would not know half a secret.
+    return f"long {size} {masked(topic, text[: 8 * _START_CHARS], redactor)[:_START_CHARS]}"
+
+
+def masked(topic: str, payload: Any, redactor: Redactor) -> Any:
+    """The topic's last level is the payload's name, as in `router/wifi/password`."""
+    (value,) = redactor.json({topic.rpartition("/")[2]: payload}).values()
+    return value
+
+
+def _depth(text: str) -> int:
+    depth = deepest = 0
+    for bracket in re.findall(r"[][{}]", text):
+        depth += 1 if bracket in "[{" else -1
+        deepest = max(deepest, depth)
+    return deepest

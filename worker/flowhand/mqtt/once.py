@@ -1,0 +1,50 @@
+"""Publishes a message that must not be repeated. The outbox would send it again after a reconnect."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import aiomqtt
+
+from flowhand.mqtt.client import Client, connect
+from flowhand.settings import Settings
+
+
+@dataclass
+class Delivery:
+    state: Literal["unsent", "late", "unconfirmed", "refused", "taken"] = "unsent"
+    cause: str = ""
+
+
+async def publish_once(
+    settings: Settings, topic: str, payload: bytes, *, retain: bool, in_time: Callable[[], Awaitable[bool]]
+) -> Delivery:
+    """On a connection of its own, which has no session to resume. `in_time` is asked at the last moment."""
+    delivery = Delivery()
+    try:
+        async with asyncio.timeout(settings.tool_timeout_seconds), connect(settings) as client:
+            if not await in_time():
+                delivery.state = "late"
+            elif client.is_open:
+                await _send(client, topic, payload, retain, delivery)
+    except (aiomqtt.MqttError, TimeoutError) as error:
+        delivery.cause = delivery.cause or str(error) or "timeout"
+    return delivery
+
+
+async def _send(client: Client, topic: str, payload: bytes, retain: bool, delivery: Delivery) -> None:
+    def acknowledged(_: int, refusal: str | None) -> None:
+        delivery.state, delivery.cause = "refused" if refusal else "taken", refusal or ""
+        waiting.cancel()
+
+    waiting = asyncio.create_task(client.lost())
+    client.on_acknowledged(acknowledged)
+    delivery.state = "unconfirmed"
+    client.send(topic, payload, retain, {})
+    try:
+        await asyncio.wait([waiting])
+    finally:
+        waiting.cancel()
+    if not waiting.cancelled():
+        waiting.result()
