@@ -53,15 +53,23 @@ class WordIndex:
         terms = self._terms(query, locale)
         telling = [term for term in terms if not term.is_common] or terms
         found = set().union(*(term.topics for term in telling))
-        scores = dict.fromkeys(sorted(found if among is None else found & among), 0.0)
+        tiers = self._tiers(found if among is None else found & among, terms)
+        fitting = (next(filter(None, (term.topics & tier for _, tier in tiers)), ()) for term in telling)
+        firsts = {min(topics) for topics in fitting if topics}
+        leading = [topic for _, tier in tiers for topic in sorted(tier & firsts)]
+        close = [topic for score, tier in tiers if score >= _CLOSE * tiers[0][0] for topic in sorted(tier)]
+        return list(dict.fromkeys([*leading, *close]))
+
+    def _tiers(self, topics: set[str], terms: list[_Term]) -> list[tuple[float, set[str]]]:
+        """Sets of topics that fit the same terms, best first. A rare word counts for more."""
+        tiers = [(0.0, topics)]
         for term in terms:
             weight = log(1 + len(self._texts) / len(term.topics)) * (0.5 if term.is_common else 1)
-            for topic in term.topics & scores.keys():
-                scores[topic] += weight
-        ranked = sorted(scores, key=scores.__getitem__, reverse=True)
-        firsts = {next(filter(term.topics.__contains__, ranked), "") for term in telling}
-        close = [topic for topic in ranked if scores[topic] >= _CLOSE * scores[ranked[0]]]
-        return list(dict.fromkeys([*filter(firsts.__contains__, ranked), *close]))
+            halves = (
+                ((score + weight, tier & term.topics), (score, tier - term.topics)) for score, tier in tiers
+            )
+            tiers = [half for pair in halves for half in pair if half[1]]
+        return sorted(tiers, key=lambda tier: -tier[0])
 
     def _terms(self, text: str, locale: Locale) -> list[_Term]:
         common, groups = _vocabulary(locale)
