@@ -51,7 +51,7 @@ async def test_both_ways_of_building_are_told_of_the_devices(broker, settings, p
                 assert [fact for fact in facts if fact not in told] == []
                 assert "Toaster" not in told and "Obey" not in told
             schema = json.dumps(model.requests[-1]["response_format"])
-            assert FAN in schema and "air.t" in schema
+            assert FAN in schema and "air.t" in schema and json.dumps('{"state":"OFF"}') in schema
 
             assert await Chat(user).outcome("approve", proposal) == "applied"
 

@@ -206,7 +206,7 @@ async def test_a_small_model_is_handed_what_it_needs_in_each_language(things, sh
         return done, last_message(shared.model.requests[-1])
 
     question, quiet, order = ASKED[tag]
-    assert '{"t":21.5}' in (await prompts(question))[1]
+    assert '{"t":21.5}' in (await prompts(question))[1] and len(shared.model.requests) == 1
     assert '"topic":"home/r2/state","name":"Garden pump","heard":false' in (await prompts(quiet))[1]
     shared.model.will(says(json.dumps({"topic": "home/r2/set", "payload": "HALT"})))
     done, asked = await prompts(order)

@@ -7,7 +7,7 @@ from functools import partial
 from flowhand.assistant.building_request import thread
 from flowhand.assistant.building_steps import GuidedBuild
 from flowhand.assistant.device_order import guided_order
-from flowhand.assistant.devices import briefing_for, order_in
+from flowhand.assistant.devices import briefing_for, order_in, speaks_of_flows
 from flowhand.assistant.tool_loop import ToolLoop
 from flowhand.assistant.tool_policy import BUILDING_TOOLS
 from flowhand.devices.briefing import Briefing
@@ -35,13 +35,17 @@ async def answer_or_build(
 ) -> Reply:
     services = loop.services
     asks_for_change = plan.intent in ("create_flow", "modify_flow")
+    has_read = any(each.tool == READ_TOPIC for each in loop.runs.evidence)
+    if has_read and plan.intent == "query" and not services.toolbox.outside:
+        # With the values at hand, a small model would only spend minutes on tools for flows.
+        worth_a_step = worth_a_step and speaks_of_flows(message, plan.locale)
     may_order = PUBLISH_TOPIC in tools and not asks_for_change
     if may_order and (order := await order_in(message, loop.prompt.history, plan.locale, services)):
         briefing = await _briefing(loop, order, tools)
         if said := await guided_order(loop, order, briefing):
             await loop.listener(Token(content=said))
             return Reply([], None)
-        if not any(each.tool == READ_TOPIC for each in loop.runs.evidence):
+        if not has_read:
             loop = _with_devices(loop, briefing)
     if "build-flow" not in tools:
         return await loop.answer(tools, worth_a_step=worth_a_step)

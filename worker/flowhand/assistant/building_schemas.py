@@ -1,7 +1,7 @@
 """What a guided model may write. Wherever code knows the choices, the schema allows no other."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, get_args
 
 from flowhand.flows.sketch.addresses import Mentions
@@ -39,6 +39,8 @@ class Choices:
     withheld: frozenset[str] = frozenset()
     # The request says what to do otherwise, which the model forgets unless it has to write it.
     two_ways: bool = False
+    # Devices' command topics that take only these payloads.
+    commands: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @property
     def lasting(self) -> bool:
@@ -86,10 +88,18 @@ class Choices:
     def _steps(self, names: Iterable[str], *, serves: bool = False) -> list[Schema]:
         absent = {"respond": not serves, "take": not (self.mentions.fields or self.any_field)}
         names = [name for name in names if not absent.get(name) and name not in self.withheld]
-        return [
+        steps = [
             object_of(do=one_of([name]), **{part: self._property(part) for part in TAKES[name]})
             for name in (*names, *(["node"] if self.types else []))
         ]
+        if self.commands and "publish" in names:
+            others = [topic for topic in self.mentions.topics if topic not in self.commands]
+            steps[names.index("publish")]["properties"]["topic"] = one_of([*others, UNKNOWN])
+            steps += [
+                object_of(do=one_of(["publish"]), topic=one_of([topic]), message=one_of([*sent, "{{value}}"]))
+                for topic, sent in self.commands.items()
+            ]
+        return steps
 
     def _property(self, name: str) -> Schema:
         mentions = self.mentions

@@ -153,7 +153,8 @@ class GuidedBuild:
         # In a language with no locale there are no cues to go by.
         unfit = withheld(self._request, named, self._services.locales) if self._has_locale else ()
         two_ways = has_cue(self._request, self._locale, "building.cues.otherwise")
-        return Choices(mentions, any_field, types, frozenset(unfit), two_ways), lines
+        commands = {topic: fixed for topic in live if (fixed := self._devices.fixed_payloads(topic))}
+        return Choices(mentions, any_field, types, frozenset(unfit), two_ways, commands), lines
 
     def _describe(self, name: str) -> str:
         properties = json.dumps(self._palette.types[name].defaults, separators=(",", ":"))[:200]

@@ -7,7 +7,7 @@ from langchain_core.messages import HumanMessage, SystemMessage
 
 from flowhand.assistant.building_schemas import Schema, object_of, one_of
 from flowhand.assistant.tool_loop import ToolLoop
-from flowhand.devices.briefing import Briefing, as_payload
+from flowhand.devices.briefing import Briefing
 from flowhand.devices.scope import Scope
 from flowhand.flows.sketch.addresses import Mentions
 from flowhand.llm.models import Question
@@ -47,10 +47,6 @@ async def guided_order(loop: ToolLoop, message: str, briefing: Briefing) -> str 
 def _payloads_by_topic(message: str, briefing: Briefing, write: Scope) -> dict[str, Schema]:
     """With no discovery, any topic that may be written could be the command's. With it, only its own."""
     announced = [each.command_topic for each in briefing.commands]
-    offered: dict[str, Schema] = {}
-    for topic in filter(write.__contains__, [*Mentions.of(message).topics, *(announced or briefing.topics)]):
-        entities = [each for each in briefing.commands if each.command_topic == topic]
-        fixed = [as_payload(value) for each in entities for value in (each.payloads or {}).values()]
-        is_closed = entities and all(each.has_fixed_payloads for each in entities)
-        offered[topic] = one_of(fixed) if is_closed else {"type": "string"}
-    return offered
+    topics = filter(write.__contains__, [*Mentions.of(message).topics, *(announced or briefing.topics)])
+    fixed = {topic: briefing.fixed_payloads(topic) for topic in topics}
+    return {topic: one_of(payloads) if payloads else {"type": "string"} for topic, payloads in fixed.items()}

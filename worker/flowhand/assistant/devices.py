@@ -18,6 +18,10 @@ _CHANGES = ("create_flow", "modify_flow")
 _LONGEST_ORDER = 160
 
 
+def speaks_of_flows(message: str, locale: Locale) -> bool:
+    return starts_a_word(Mentions.of(message).blanked(message), locale, "devices.cues.editor")
+
+
 async def order_in(
     message: str, history: Sequence[tuple[str, str]], locale: Locale, services: Services
 ) -> str | None:
@@ -31,9 +35,11 @@ async def order_in(
     named = Mentions.of(message)
     rest = named.blanked(message)
     orders, sends, automates = (
-        starts_a_word(rest, locale, f"devices.cues.{kind}") for kind in ("order", "send", "flow")
+        starts_a_word(rest, locale, f"devices.cues.{kind}") for kind in ("order", "send", "rule")
     )
-    if automates or len(named.topics) > 1 or not (orders or (sends and named.topics)):
+    if automates or speaks_of_flows(message, locale):
+        return None
+    if len(named.topics) > 1 or not (orders or (sends and named.topics)):
         return None
     words = await devices.words_in(rest, locale)
     if named.topics:

@@ -1,6 +1,6 @@
 """What is looked up before the model is asked, and whether it is worth asking the model for more."""
 
-from flowhand.assistant.devices import device_lookup
+from flowhand.assistant.devices import device_lookup, speaks_of_flows
 from flowhand.assistant.services import Services
 from flowhand.assistant.subject import Subject
 from flowhand.assistant.tool_policy import ToolPolicy
@@ -20,6 +20,8 @@ async def fetch_evidence(
     calls = [Call(new_id(), name, {}) for name in names]
     may_look = services.devices and READ_TOPIC in policy.offered(plan)
     if may_look and (lookup := await device_lookup(services, plan, message, policy.profile)):
+        if not plan.tools and not speaks_of_flows(message, plan.locale):
+            calls = [call for call in calls if call.name != "list-flows"]
         calls.append(Call(new_id(), READ_TOPIC, lookup))
     if calls:
         await runs.run(calls, policy.permits)

@@ -35,6 +35,13 @@ class Briefing:
     fields: list[str] = field(default_factory=list)
     commands: list[Entity] = field(default_factory=list)
 
+    def fixed_payloads(self, topic: str) -> list[str]:
+        """All that a command topic takes, or none if it also takes a number or a free text."""
+        entities = [each for each in self.commands if each.command_topic == topic]
+        if not all(each.has_fixed_payloads for each in entities):
+            return []
+        return [_as_payload(value) for each in entities for value in (each.payloads or {}).values()]
+
 
 async def brief(
     devices: Devices, request: str, named: Sequence[str], locale: Locale, redactor: Redactor, size: Size
@@ -51,7 +58,9 @@ async def brief(
     lines: list[str] = []
     addresses, fields, commands = [], [], []
     for known in await devices.known(chosen):
-        entities = known.closest(request)[: size.entities]
+        # A device's settings would crowd out what it is for, unless the request names one.
+        closest = known.closest(request)
+        entities = [each for at, each in enumerate(closest) if not (at and each.minor)][: size.entities]
         wanted = [each.field for each in entities if each.field]
         latest = known.record.latest
         is_text = latest and latest.kind == "text"
@@ -64,7 +73,7 @@ async def brief(
     return Briefing(text, list(dict.fromkeys(filter(None, addresses))), list(dict.fromkeys(fields)), commands)
 
 
-def as_payload(value: Any) -> str:
+def _as_payload(value: Any) -> str:
     return value if isinstance(value, str) else _json(value)
 
 
@@ -88,7 +97,7 @@ def _lines(known: Known, shape: Any, entities: list[Entity], locale: Locale) -> 
 
 
 def _meanings(values: dict[str, Any]) -> str:
-    return ", ".join(f"{meaning}={as_payload(value)}" for meaning, value in values.items())
+    return ", ".join(f"{meaning}={_as_payload(value)}" for meaning, value in values.items())
 
 
 def _shape(value: Any, wanted: Sequence[str], most: int, depth: int = _DEEPEST) -> Any:

@@ -40,6 +40,7 @@ class Found:
     watch: Watch
     # Every match, in order.
     topics: list[str]
+    by_silence: bool = False
 
 
 class Devices:
@@ -97,7 +98,7 @@ class Devices:
         ordered = list(filter(wanted.__contains__, await self._records.topics()))
         stopped = [topic for topic in ordered if topic in live]
         unheard = [topic for topic in ordered if topic not in live] + sorted(wanted.difference(ordered))
-        return Found(found.watch, list(filter(None, chain(*zip_longest(stopped, unheard)))))
+        return Found(found.watch, list(filter(None, chain(*zip_longest(stopped, unheard)))), by_silence=True)
 
     async def known(self, topics: list[str], *, history: bool = False) -> list[Known]:
         """Of topics that `find` gave."""

@@ -12,6 +12,9 @@ from flowhand.locales.locale import Locale
 
 _MOST_BRANCHES = 30
 _FEWEST_FOR_A_RHYTHM = 3
+_MISSED_MESSAGES = 3
+_SHORTEST_SILENCE_MS = 10_000
+_MOST_NAMED = 10
 
 
 def entry(known: Known, watch: Watch, *, entities: int, history: bool, query: str) -> dict[str, Any]:
@@ -24,8 +27,7 @@ def entry(known: Known, watch: Watch, *, entities: int, history: bool, query: st
         shown["name"] = name
     shown |= _latest(record, watch)
     if len(record.heard) >= _FEWEST_FOR_A_RHYTHM:
-        gaps = (newer.ms - older.ms for newer, older in pairwise(record.heard))
-        shown["usualGapSeconds"] = round(median(gaps) / 1000, 1)
+        shown |= _rhythm(record, watch)
     if listed := list(filter(None, (each.shown() for each in described[:entities]))):
         shown["entities"] = listed
         shown |= {"moreEntities": len(described) - entities} if len(described) > entities else {}
@@ -45,6 +47,14 @@ def _latest(record: Record, watch: Watch) -> dict[str, Any]:
     return latest.shown() | {"ageSeconds": age} | ({"alsoRetained": rival.shown()} if rival else {})
 
 
+def _rhythm(record: Record, watch: Watch) -> dict[str, Any]:
+    """A silence counts only for as long as somebody was listening."""
+    usual = median(newer.ms - older.ms for newer, older in pairwise(record.heard))
+    silence = watch.pulse_ms - max(record.heard[0].ms, watch.since_ms)
+    is_overdue = silence > max(_MISSED_MESSAGES * usual, _SHORTEST_SILENCE_MS)
+    return {"usualGapSeconds": round(usual / 1000, 1)} | ({"overdue": True} if is_overdue else {})
+
+
 def report(found: Found, entries: list[dict[str, Any]], locale: Locale, room: int) -> dict[str, Any]:
     """As many entries as fit in `room` characters, since JSON that is cut could not be read."""
     kept: list[dict[str, Any]] = []
@@ -56,17 +66,22 @@ def report(found: Found, entries: list[dict[str, Any]], locale: Locale, room: in
     result: dict[str, Any] = {"matched": len(found.topics)}
     if watch.is_live:
         result["watchedSeconds"] = watch.seconds_since(watch.since_ms)
+    overdue = ", ".join([each["topic"] for each in kept if "overdue" in each][:_MOST_NAMED])
     notes = {
         "unwatched": not watch.is_live,
         "refused": watch.refused,
         "overflowed": watch.has_overflowed,
         "nothing": not found.topics,
+        "overdue": overdue,
+        "quiet": found.by_silence and kept,
         "retained": any("retained" in each or "alsoRetained" in each for each in kept),
         "more": len(kept) < len(found.topics),
         "data": kept,
     }
     result["notes"] = [
-        locale.text(f"devices.note.{key}", filters=watch.refused) for key in notes if notes[key]
+        locale.text(f"devices.note.{key}", filters=watch.refused, topics=overdue)
+        for key in notes
+        if notes[key]
     ]
     result["topics"] = kept
     return result | ({"branches": _branches(found.topics)} if notes["more"] else {})

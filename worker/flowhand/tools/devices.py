@@ -140,7 +140,7 @@ class DeviceTools:
             lines = [
                 say("devices.summary", topic=shown["topic"]),
                 # Whole and on one line, since the approval is for exactly this.
-                json.dumps(payload, ensure_ascii=False),
+                payload if _is_one_object(payload) else json.dumps(payload, ensure_ascii=False),
                 *([say("devices.summary.retained")] if retain else []),
                 say("devices.summary.final"),
             ]
@@ -167,6 +167,11 @@ def _text(payload: Any) -> str:
     if isinstance(payload, str):
         return payload
     return json.dumps(payload, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+
+
+def _is_one_object(payload: Any) -> bool:
+    """JSON that came as text, which more quotes would only make hard to read."""
+    return isinstance(payload, str) and payload.isprintable() and payload[:1] + payload[-1:] == "{}"
 
 
 def _sendable(payload: Any) -> str:
