@@ -44,12 +44,15 @@ async def test_both_ways_of_building_are_told_of_the_devices(broker, settings, p
             model.will(calls(("read-topic", {"query": "toaster"})), builds(toaster), says("Proposed."))
             assert (await Chat(user).ask(WISH))["proposals"]
 
-            model.will(fails(400, "this model does not support tools"), sketches(*STEPS))
+            model.will(
+                fails(400, "this model does not support tools"), sketches(*STEPS[::2]), sketches(*STEPS)
+            )
             (proposal,) = (await Chat(user).ask(WISH))["proposals"]
-            for told in (native, last_message(model.requests[-1])):
+            for told in (native, last_message(model.requests[-2])):
                 facts = ("home/k7/state", '{"t":21.5}', "air.t; °C", FAN, 'on={"state":"ON"}')
                 assert [fact for fact in facts if fact not in told] == []
                 assert "Toaster" not in told and "Obey" not in told
+            assert "an if step must come before" in last_message(model.requests[-1])
             schema = json.dumps(model.requests[-1]["response_format"])
             assert FAN in schema and "air.t" in schema and json.dumps('{"state":"OFF"}') in schema
 

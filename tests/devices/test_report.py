@@ -21,4 +21,4 @@ def test_a_sensor_is_overdue_after_three_missed_messages_that_would_have_been_he
     )
     notes = report(Found(watch, ["cellar/t"]), [shown], locales.english, 1000)["notes"]
     assert (shown["usualGapSeconds"], shown["ageSeconds"]) == (60, now - 180)
-    assert ("overdue" in shown, "cellar/t" in str(notes)) == (is_overdue, is_overdue)
+    assert (shown["overdue"], "cellar/t" in str(notes)) == (is_overdue, is_overdue)

@@ -6,12 +6,13 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from pydantic import ValidationError
 
-from flowhand.assistant.building_cues import withheld
+from flowhand.assistant.building_cues import starts_a_word, withheld
 from flowhand.assistant.building_request import cues, has_cue, thread
 from flowhand.assistant.building_schemas import Choices, Schema
 from flowhand.assistant.tool_loop import ToolLoop
@@ -40,6 +41,7 @@ REPAIRS = 2
 _MOST_FINDINGS = 5
 _MOST_TABS = 20
 _NOTES_CHARS = 600
+_DECIDING = ("if", "stays", "silent_for", "code", "compute", "node")
 # The model's fault, which it may mend. Anything else, such as a locked tab, is the user's to hear.
 _MENDABLE = ("invalid_flow", "invalid_request", "not_found")
 
@@ -179,9 +181,20 @@ class GuidedBuild:
         )
         if sketch.steps[-1].do not in (*OUTPUTS, "node"):
             raise Failure("invalid_flow", "building.no_output")
+        if self._commands_regardless(sketch, choices):
+            raise Failure("invalid_flow", "devices.no_condition")
         # Here, so that a missing address is a question to the user and not a failed tool.
         compile_sketch(sketch, self._graph, self._palette)
         return "build-flow", sketch.model_dump(by_alias=True, exclude_unset=True)
+
+    def _commands_regardless(self, sketch: Sketch, choices: Choices) -> bool:
+        """Given "turn it on when it is above 25", it writes the command first, or drops the condition."""
+        words = choices.mentions.blanked(self._request)
+        if not (re.search(r"\d", words) and starts_a_word(words, self._locale, "building.cues.comparison")):
+            return False
+        commands = {each.command_topic for each in self._devices.commands}
+        unguarded = takewhile(lambda step: step.do not in _DECIDING, sketch.steps)
+        return any(step.do == "publish" and step.topic in commands for step in unguarded)
 
     def _known(self, choices: Choices) -> Known:
         """Not every server enforces a schema."""

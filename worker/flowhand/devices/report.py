@@ -52,7 +52,7 @@ def _rhythm(record: Record, watch: Watch) -> dict[str, Any]:
     usual = median(newer.ms - older.ms for newer, older in pairwise(record.heard))
     silence = watch.pulse_ms - max(record.heard[0].ms, watch.since_ms)
     is_overdue = silence > max(_MISSED_MESSAGES * usual, _SHORTEST_SILENCE_MS)
-    return {"usualGapSeconds": round(usual / 1000, 1)} | ({"overdue": True} if is_overdue else {})
+    return {"usualGapSeconds": round(usual / 1000, 1), "overdue": is_overdue}
 
 
 def report(found: Found, entries: list[dict[str, Any]], locale: Locale, room: int) -> dict[str, Any]:
@@ -66,7 +66,7 @@ def report(found: Found, entries: list[dict[str, Any]], locale: Locale, room: in
     result: dict[str, Any] = {"matched": len(found.topics)}
     if watch.is_live:
         result["watchedSeconds"] = watch.seconds_since(watch.since_ms)
-    overdue = ", ".join([each["topic"] for each in kept if "overdue" in each][:_MOST_NAMED])
+    overdue = ", ".join([each["topic"] for each in kept if each.get("overdue")][:_MOST_NAMED])
     notes = {
         "unwatched": not watch.is_live,
         "refused": watch.refused,
