@@ -7,7 +7,7 @@ from datetime import datetime
 import pytest
 import pytest_asyncio
 
-from tests.changes.site import SECRET, Chat
+from tests.changes.site import SECRET, Chat, eventually
 from tests.devices.home import PUMP, THERMOMETER, has_value, home, read_when
 from tests.support.model import calls, last_message, says
 from tests.support.servers import Mosquitto
@@ -222,3 +222,14 @@ async def test_it_means_the_device_last_asked_about_and_a_rule_is_no_order(thing
         shared.model.requests.clear()
         await Chat(shared.user).ask(rule, nodeId="small")
         assert "wants to command a device" not in str(shared.model.requests)
+
+
+async def test_an_old_answer_is_not_recalled_beside_the_value_of_now(things, shared):
+    async def is_recalled(message):
+        await Chat(shared.user, "cy").ask(message, silent=True)
+        return "17.25" in str(shared.model.requests[-1])
+
+    shared.model.will(says("The kitchen thermometer in the pantry shows 17.25."))
+    await Chat(shared.user, "cy").ask("What does the kitchen thermometer in the pantry show?")
+    await eventually(lambda: is_recalled("What does the thermometer in the pantry show?"), 10)
+    assert not await is_recalled("What does the kitchen thermometer in the pantry show?")

@@ -7,6 +7,7 @@ from flowhand.assistant.tool_policy import ToolPolicy
 from flowhand.assistant.tool_runs import ToolRuns
 from flowhand.intent.plan import Plan
 from flowhand.llm.reply import Call
+from flowhand.memory.memory import Hit
 from flowhand.protocol.ids import new_id
 from flowhand.tools.devices import READ_TOPIC
 
@@ -25,6 +26,12 @@ async def fetch_evidence(
         calls.append(Call(new_id(), READ_TOPIC, lookup))
     if calls:
         await runs.run(calls, policy.permits)
+
+
+def still_true(recalled: list[Hit], runs: ToolRuns) -> list[Hit]:
+    """Beside a device's value of now, a model would repeat the one in an answer from another day."""
+    has_read = any(each.tool == READ_TOPIC for each in runs.evidence)
+    return [hit for hit in recalled if not (has_read and hit.role == "assistant")]
 
 
 def may_need_a_tool(services: Services, plan: Plan, message: str) -> bool:

@@ -10,7 +10,7 @@ from flowhand.assistant.building import answer_or_build
 from flowhand.assistant.building_request import resumed
 from flowhand.assistant.decisions import run_decision
 from flowhand.assistant.devices import about_devices
-from flowhand.assistant.evidence import fetch_evidence, may_need_a_tool
+from flowhand.assistant.evidence import fetch_evidence, may_need_a_tool, still_true
 from flowhand.assistant.placeholders import placeholder_values
 from flowhand.assistant.prompt import Prompt, background, instructions, remembered
 from flowhand.assistant.services import Services
@@ -95,7 +95,7 @@ class Turn:
         else:
             await fetch_evidence(services, plan, subject, runs, policy)
 
-        prompt = await self._prompt(profile, plan, subject, stored, await recalling)
+        prompt = await self._prompt(profile, plan, subject, stored, still_true(await recalling, runs))
         loop = ToolLoop(services, profile, prompt, runs, self._meter, self._say)
         tools = [] if command else policy.offered(plan)
         reply = await answer_or_build(
