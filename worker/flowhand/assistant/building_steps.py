@@ -6,15 +6,17 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from pydantic import ValidationError
 
-from flowhand.assistant.building_cues import withheld
+from flowhand.assistant.building_cues import starts_a_word, withheld
 from flowhand.assistant.building_request import cues, has_cue, thread
 from flowhand.assistant.building_schemas import Choices, Schema
 from flowhand.assistant.tool_loop import ToolLoop
+from flowhand.devices.briefing import Briefing
 from flowhand.errors import Failure
 from flowhand.flows.check import Finding, check
 from flowhand.flows.details import homes_named
@@ -39,6 +41,7 @@ REPAIRS = 2
 _MOST_FINDINGS = 5
 _MOST_TABS = 20
 _NOTES_CHARS = 600
+_DECIDING = ("if", "stays", "silent_for", "code", "compute", "node")
 # The model's fault, which it may mend. Anything else, such as a locked tab, is the user's to hear.
 _MENDABLE = ("invalid_flow", "invalid_request", "not_found")
 
@@ -47,7 +50,8 @@ Action = tuple[str, dict[str, Any]]
 
 
 class GuidedBuild:
-    def __init__(self, loop: ToolLoop, plan: Plan, message: str) -> None:
+    def __init__(self, loop: ToolLoop, plan: Plan, message: str, devices: Briefing | None = None) -> None:
+        self._devices = devices or Briefing()
         self._loop, self._intent, self._locale = loop, plan.intent, plan.locale
         self._services, self._has_locale = loop.services, plan.answer_language is None
         self._said = thread(message, loop.prompt.history, plan.locale)
@@ -125,9 +129,12 @@ class GuidedBuild:
         masked = map(self._services.redactor.text, related_topics(self._request, elsewhere))
         # Two topics in a request are a source and a target, and more would only mislead.
         others = [topic for topic in masked if topic not in named.topics] if len(named.topics) < 2 else []
+        live = [topic for topic in self._devices.topics if topic not in named.topics]
+        others = [topic for topic in others if topic not in live]
         mentions = replace(
             named,
-            topics=[*named.topics, *others, *(recalled.topics if len(named.topics) < 2 else ())],
+            topics=[*named.topics, *live, *others, *(recalled.topics if len(named.topics) < 2 else ())],
+            fields=list(dict.fromkeys([*named.fields, *self._devices.fields])),
             urls=named.urls or recalled.urls,
             brokers=named.brokers or recalled.brokers,
         )
@@ -144,10 +151,12 @@ class GuidedBuild:
         if unseen := [topic for topic in others if json.dumps(topic, ensure_ascii=False) not in shown]:
             lines.append(self._locale.text("building.known_topics", topics=", ".join(unseen)))
         lines += [self._describe(name) for name in types]
+        lines += [self._devices.text] if self._devices.text else []
         # In a language with no locale there are no cues to go by.
         unfit = withheld(self._request, named, self._services.locales) if self._has_locale else ()
         two_ways = has_cue(self._request, self._locale, "building.cues.otherwise")
-        return Choices(mentions, any_field, types, frozenset(unfit), two_ways), lines
+        commands = {topic: fixed for topic in live if (fixed := self._devices.fixed_payloads(topic))}
+        return Choices(mentions, any_field, types, frozenset(unfit), two_ways, commands), lines
 
     def _describe(self, name: str) -> str:
         properties = json.dumps(self._palette.types[name].defaults, separators=(",", ":"))[:200]
@@ -172,9 +181,20 @@ class GuidedBuild:
         )
         if sketch.steps[-1].do not in (*OUTPUTS, "node"):
             raise Failure("invalid_flow", "building.no_output")
+        if self._commands_regardless(sketch, choices):
+            raise Failure("invalid_flow", "devices.no_condition")
         # Here, so that a missing address is a question to the user and not a failed tool.
         compile_sketch(sketch, self._graph, self._palette)
         return "build-flow", sketch.model_dump(by_alias=True, exclude_unset=True)
+
+    def _commands_regardless(self, sketch: Sketch, choices: Choices) -> bool:
+        """Given "turn it on when it is above 25", it writes the command first, or drops the condition."""
+        words = choices.mentions.blanked(self._request)
+        if not (re.search(r"\d", words) and starts_a_word(words, self._locale, "building.cues.comparison")):
+            return False
+        commands = {each.command_topic for each in self._devices.commands}
+        unguarded = takewhile(lambda step: step.do not in _DECIDING, sketch.steps)
+        return any(step.do == "publish" and step.topic in commands for step in unguarded)
 
     def _known(self, choices: Choices) -> Known:
         """Not every server enforces a schema."""
