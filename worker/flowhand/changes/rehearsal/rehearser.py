@@ -20,7 +20,7 @@ from flowhand.flows.export import Node
 from flowhand.flows.graph import Graph, home_of, id_of, is_placed, same
 from flowhand.locales.locale import Locale
 from flowhand.nodered.admin import NodeRed
-from flowhand.redaction import Redactor
+from flowhand.redaction import Redactor, has_placeholder
 from flowhand.settings import Settings
 
 log = structlog.get_logger()
@@ -93,7 +93,14 @@ class Rehearser:
         if not self._samples:
             return {}
         filters = dict.fromkeys(cast.filter_of(cast.nodes[key]) for key in cast.of_type("mqtt in"))
-        return {each: (await self._samples(each, _REAL_PAYLOADS))[::-1] for each in filters if each}
+        found = {each: await self._samples(each, _REAL_PAYLOADS) for each in filters if each}
+        # A flow could only fail on the placeholder of a value that was masked whole.
+        return {
+            each: [
+                (topic, text) for topic, text in samples[::-1] if text[:1] == "{" or not has_placeholder(text)
+            ]
+            for each, samples in found.items()
+        }
 
     async def _new_faults_only(self, change: FlowChange, trial: Trial, found: list[Trouble]) -> list[Trouble]:
         """An old fault in a node that the change leaves alone must not stand in the way of every edit."""
