@@ -27,6 +27,10 @@ services:
       MQTT_WORKER_PASSWORD: ${MQTT_WORKER_PASSWORD:?run sh deploy/compose/passwords.sh}
       MQTT_OWNER_PASSWORD: ${MQTT_OWNER_PASSWORD:?run sh deploy/compose/passwords.sh}
       MQTT_USERS: ${MQTT_USERS:-}
+      MQTT_DEVICES: ${MQTT_DEVICES:-}
+      FLOWHAND_DEVICE_READ: ${FLOWHAND_DEVICE_READ:-}
+      FLOWHAND_DEVICE_WRITE: ${FLOWHAND_DEVICE_WRITE:-}
+      FLOWHAND_DEVICE_DISCOVERY: ${FLOWHAND_DEVICE_DISCOVERY:-}
     ports: ["${LISTEN_HOST:-127.0.0.1}:1883:1883"]
     volumes: ["./deploy:/etc/flowhand:ro", "mosquitto:/mosquitto/data"]
     healthcheck:

@@ -124,10 +124,11 @@ def test_the_scratch_has_no_secret_no_privilege_and_nothing_that_lasts():
 
 
 @pytest.mark.slow
-def test_the_workers_get_the_device_topics_in_the_env_file():
+def test_the_workers_and_the_broker_get_the_device_topics_in_the_env_file():
     topics = {"FLOWHAND_DEVICE_READ": "home/#,plant/+/state", "FLOWHAND_DEVICE_WRITE": "home/+/set"}
     services = resolved("".join(f"{name}={value}\n" for name, value in topics.items()))["services"]
-    assert topics.items() <= services["worker"]["environment"].items()
+    for name in ("worker", "mosquitto"):
+        assert topics.items() <= services[name]["environment"].items()
 
 
 class Processes:

@@ -48,9 +48,9 @@ async def test_what_devices_really_sent_is_fed_in_and_nothing_is_published(share
         await device.publish("stage/air", json.dumps(order), qos=1)
         await device.publish("stage/password", "hunter2", qos=1)
         await eventually(known)
-    nodes = flow(hears("stage/+"), code("msg.payload = msg.payload.t; return msg;"), publishes("stage/out"))
+    nodes = flow(hears("stage/+"), code("msg.payload = msg.payload.t; return msg;"), publishes("stage/out/t"))
     proposal = await ann.tool("create-flow", flow=[nodes[0] | {"port": str(broker.port)}, *nodes[1:]])
-    assert pairs(proposal["rehearsal"]) == [(order, [("stage/out", 7)])]
+    assert pairs(proposal["rehearsal"]) == [(order, [("stage/out/t", 7)])]
     assert proposal["rehearsal"]["cases"][0]["given"]["origin"] == "real"
     assert (await known(), await ann.status(proposal)) == (True, "open")
 
