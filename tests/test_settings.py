@@ -158,3 +158,16 @@ def test_the_manual_lists_every_setting_and_no_other():
     manual = (shipped.DEPLOY.parent / "docs/configuration.md").read_text("utf-8")
     first_cells = " ".join(re.findall(r"^\| (`[^|]+)\|", manual, re.M))
     assert set(re.findall(r"`(\w+)`", first_cells)) == set(map(variable_name, Settings.model_fields))
+
+
+@pytest.mark.parametrize("written", ["a/+/x, b/#", '["a/+/x", "b/#"]', "'a/+/x','b/#',"])
+def test_topic_filters_may_be_quoted_or_a_json_list(monkeypatch, written):
+    monkeypatch.setenv("FLOWHAND_DEVICE_READ", written)
+    assert load_settings().device_read == ("a/+/x", "b/#")
+
+
+@pytest.mark.parametrize("written", ["home/*", "home/#/x", "home+"])
+def test_a_wrong_wildcard_is_named(monkeypatch, written):
+    monkeypatch.setenv("FLOWHAND_DEVICE_WRITE", written)
+    with pytest.raises(SetupError, match="is no MQTT topic filter"):
+        load_settings()

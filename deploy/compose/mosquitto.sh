@@ -22,7 +22,7 @@ cat "$shipped/flowhand.acl" > flowhand.acl
 
 # The workers get the devices' topics that their own settings name, and no others.
 allow() {
-    printf '%s\n' "$2" | tr , '\n' | sed -e 's/^[[:space:]]*//' -e 's/[[:space:]]*$//' -e '/^$/d' -e "s/^/topic $1 /"
+    printf '%s\n' "$2" | tr -d "[]\"'" | tr , '\n' | sed -e 's/^[[:space:]]*//' -e 's/[[:space:]]*$//' -e '/^$/d' -e "s/^/topic $1 /"
 }
 if [ -n "${FLOWHAND_DEVICE_READ:-}${FLOWHAND_DEVICE_WRITE:-}" ]; then
     printf '\nuser flowhand\n'

@@ -75,6 +75,11 @@ def test_what_a_component_is_sent(kind, config, payloads):
     assert [each.payloads for each in component(kind, cmd_t="a/set", **config)] == [payloads]
 
 
+def test_a_json_light_can_be_dimmed():
+    _, dimmer = component("light", cmd_t="a/set", schema="json", brightness=True, bri_scl=254)
+    assert dimmer.payloads == {"min": {"brightness": 0}, "max": {"brightness": 254}}
+
+
 def test_a_thermostat_has_a_topic_for_each_value():
     found = component(
         "climate", name="Den", curr_temp_t="den/now", temp_cmd_t="den/want", min_temp=5, max_temp=28

@@ -84,6 +84,8 @@ async def test_values_come_with_names_history_and_no_secret(things, ann, shared)
         "dump": f"api_key={SECRET} " + "é" * 900_000,
         "deep": "[" * 1000 + "]" * 1000,
         "password": "hunter2",
+        "wifi_password/state": "hunter2",
+        "info": {"network_key": [201, 3, 5, 7, 9, 11, 13, 15], "serial": 10**23 + 1},
         "login": {"user": "a", "password": "hunter2"},
         "z": "\ufeffend",
     }
@@ -92,6 +94,7 @@ async def test_values_come_with_names_history_and_no_secret(things, ann, shared)
     shown = {each["topic"].removeprefix("lab/odd/"): each for each in result["topics"]}
     assert (shown["photo"]["payload"], shown["photo"]["bytes"]) == ("binary", 300_000)
     assert shown["dump"]["payload"] == "long" and len(json.dumps(result)) < 5000
+    assert json.loads(shown["info"]["value"]) == {"network_key": ["[REDACTED]"], "serial": 10**23 + 1}
     told = json.dumps(shared.user.seen) + shared.worker.log
     assert "hunter2" not in told and SECRET not in told
 
@@ -107,6 +110,19 @@ async def test_a_long_list_says_how_to_narrow_it_and_quiet_topics_come_first(thi
     quiet = await ann.tool("read-topic", topic="lab/hall/+/+", quietSeconds=0)
     assert quiet["topics"][0]["topic"] == "lab/hall/b/0"
     assert (await ann.tool("read-topic", topic="lab/hall/#", quietSeconds=3600))["topics"] == []
+
+
+@pytest.mark.slow
+async def test_overdue_and_offline_devices_come_before_topics_that_are_merely_old(things, ann, shared):
+    await things.say((f"lab/quiet/once/{n}", n) for n in range(60))
+    await things.say([("lab/quiet/washer/SENSOR", 1), ("lab/quiet/fine/LWT", "Online")])
+    await things.say(("lab/quiet/garage", n) for n in range(4))
+    await things.says("lab/quiet/plug/LWT", "Offline")
+    await read_when(ann, lambda topics: any(each.get("overdue") for each in topics), topic="lab/quiet/garage")
+    quiet = await ann.tool("read-topic", topic="lab/quiet/#", quietSeconds=0, limit=2)
+    assert [each["topic"] for each in quiet["topics"]] == ["lab/quiet/garage", "lab/quiet/plug/LWT"]
+    await Chat(shared.user, "bob").ask("Which sensors went quiet?")
+    assert "lab/quiet/garage" in json.dumps(shared.model.requests[-1])
 
 
 async def test_only_what_the_filters_cover_is_read(things, ann):

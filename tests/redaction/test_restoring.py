@@ -64,3 +64,17 @@ def test_masking_twice_changes_nothing_and_restoring_undoes_it(text):
     shown = redactor.text(text)
     assert redactor.text(shown) == shown
     assert redactor.restore(shown, text) == text
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        {"networkKey": [201, 3, 5, 7, 9, 11, 13, 15]},
+        {"func": "const appKey = Buffer.from([201, 0x2B, 5, 7, 9, 11, 13, 15]);"},
+        {"payload": '{"network_key": [\n201,3,5,7,9,11,13,15\n]}'},
+    ],
+)
+def test_a_key_that_is_a_list_of_bytes_is_masked_and_put_back(node):
+    masked = Redactor().json(node)
+    assert "201" not in str(masked)
+    assert Redactor().restore(masked, node) == node

@@ -58,8 +58,10 @@ def _topic_prefix(prefix: str) -> str:
     return prefix
 
 
-def _filters(filters: tuple[str, ...]) -> tuple[str, ...]:
-    level = r"(?:\+|[^/+#\x00-\x1f\x7f-\x9f]*)"
+def _filters(written: tuple[str, ...]) -> tuple[str, ...]:
+    """They may be in quotes, or a JSON list. A level that is only `*` is meant as a wildcard, and is none."""
+    filters = tuple(filter(None, (each.strip(" \r\n[]\"'") for each in written)))
+    level = r"(?:\+|(?!\*+(?:/|$))[^/+#\x00-\x1f\x7f-\x9f]*)"
     if wrong := next(
         (each for each in filters if not re.fullmatch(rf"(?:{level}/)*(?:{level}|#)", each)), None
     ):

@@ -71,11 +71,16 @@ async def device_lookup(
         if devices.read.meets(topic) and (await devices.find(topic, "", locale)).topics:
             return {"topic": topic} | few
     words = await devices.words_in(message, locale)
-    search = {"topic": "#"} | ({"query": " ".join(words)} if words else {})
     in_general = starts_a_word(message, locale, "devices.cues.any")
     if (words or in_general) and starts_a_word(message, locale, "devices.cues.quiet"):
-        return search | {"quietSeconds": 0, "limit": 2 * few["limit"]}
-    return search | few if words or (in_general and plan.intent == "query") else None
+        # The question's own "quiet" does not mean an air conditioner's quiet mode.
+        rest = " ".join(word for word in words if not starts_a_word(word, locale, "devices.cues.quiet"))
+        return _search(await devices.words_in(rest, locale)) | {"quietSeconds": 0, "limit": 2 * few["limit"]}
+    return _search(words) | few if words or (in_general and plan.intent == "query") else None
+
+
+def _search(words: list[str]) -> dict[str, Any]:
+    return {"topic": "#"} | ({"query": " ".join(words)} if words else {})
 
 
 async def briefing_for(services: Services, request: str, locale: Locale, profile: Profile) -> Briefing:

@@ -2,12 +2,13 @@
 
 import asyncio
 import contextlib
+import re
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 
 from flowhand.devices.directory import Directory
 from flowhand.devices.entity import Entity, is_discovery
-from flowhand.devices.records import Record, Records, Watch
+from flowhand.devices.records import SHORTEST_SILENCE_MS, Record, Records, Watch
 from flowhand.devices.scope import Scope, is_well_formed, under
 from flowhand.devices.words import words
 from flowhand.flows.mqtt import has_wildcard
@@ -20,6 +21,10 @@ _POLL_SECONDS = 0.05
 _CONNECT_SECONDS = 5
 _MOST_CANDIDATES = 20
 _MOST_SAMPLED_TOPICS = 500
+_MOST_EXAMINED = 5000
+_SLICE = 200
+# Where devices have the broker announce that they are gone.
+_WILL = re.compile(r"/(?:lwt|availability|status)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -87,9 +92,9 @@ class Devices:
         return Found(watch, directory.index.search(query, locale, among))
 
     async def quiet(self, found: Found, seconds: float) -> Found:
-        """Those silent for so long, the longest first.
+        """Those silent for so long: the overdue and the offline ones, then the rest by their silence.
 
-        Topics that have stopped alternate with those that were never heard live, which may be many.
+        Among the rest, topics that have stopped alternate with those never heard live, which may be many.
         """
         since = found.watch.now_ms - int(seconds * 1000)
         recent = await self._records.topics_heard_after(since) if seconds else ()
@@ -98,7 +103,20 @@ class Devices:
         ordered = list(filter(wanted.__contains__, await self._records.topics()))
         stopped = [topic for topic in ordered if topic in live]
         unheard = [topic for topic in ordered if topic not in live] + sorted(wanted.difference(ordered))
-        return Found(found.watch, list(filter(None, chain(*zip_longest(stopped, unheard)))), by_silence=True)
+        first = await self._in_trouble(found.watch, stopped, unheard)
+        rest = filter(None, chain(*zip_longest(stopped, unheard)))
+        return Found(found.watch, list(dict.fromkeys(chain(first, rest))), by_silence=True)
+
+    async def _in_trouble(self, watch: Watch, stopped: list[str], unheard: list[str]) -> list[str]:
+        recent = set(await self._records.topics_heard_after(watch.now_ms - SHORTEST_SILENCE_MS))
+        silent = [topic for topic in stopped if topic not in recent][:_MOST_EXAMINED]
+        wills = [topic for topic in (*stopped, *unheard) if _WILL.search(topic)][:_MOST_EXAMINED]
+        overdue = []
+        for at in range(0, len(silent), _SLICE):
+            records = await self._records.of(silent[at : at + _SLICE], history=True)
+            overdue += [record.topic for record in records if record.is_overdue(watch)]
+        offline = [each.topic for each in await self._records.of(wills, history=False) if each.says_offline]
+        return list(filter(None, chain(*zip_longest(overdue, offline))))
 
     async def known(self, topics: list[str], *, history: bool = False) -> list[Known]:
         """Of topics that `find` gave."""

@@ -131,6 +131,17 @@ def _component(component: str, key: str, config: _Config, device: dict[str, Any]
         **_reader("{{value_json.state}}" if is_json else template or config.get("state_template")),
         **common,
     )
+    if is_json and (config.get("brightness") or config.get("brightness_scale")):
+        levels = {end: {"brightness": level} for end, level in _range("brightness", config).items()}
+        yield Entity(
+            topic=config.topic("state_topic"),
+            name=f"{name} brightness".strip(),
+            kind=component,
+            field="brightness",
+            command_topic=command,
+            payloads=levels if command else None,
+            **common,
+        )
     for side in _SIDES:
         command = config.topic(f"{side.command}_topic") if side.command else ""
         payloads = _wrapped(_range(side.name, config), config.get(f"{side.command}_template"))

@@ -16,6 +16,9 @@ _START_CHARS = 120
 _DEEPEST = 32
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
+_UNTELLING = re.compile(r"(?:/(?:state|value|set|get|command|cmd))+$", re.IGNORECASE)
+_LONG_INTEGER = re.compile(r"(?:^|[\s:,\[])-?\d{20}")
+
 Kind = Literal["text", "long", "binary"]
 
 
@@ -47,7 +50,7 @@ class Reading:
         except orjson.JSONDecodeError:
             return self.text
         # A serial number of twenty digits would be rounded.
-        return self.text if isinstance(parsed, float) and abs(parsed) >= 2**63 else parsed
+        return self.text if _LONG_INTEGER.search(self.text) else parsed
 
     def shown(self) -> dict[str, Any]:
         if self.kind == "text":
@@ -71,8 +74,8 @@ def content_of(topic: str, head: bytes, size: int, redactor: Redactor) -> str:
 
 
 def masked(topic: str, payload: Any, redactor: Redactor) -> Any:
-    """The topic's last level is the payload's name, as in `router/wifi/password`."""
-    (value,) = redactor.json({topic.rpartition("/")[2]: payload}).values()
+    """The topic's last telling level is the payload's name, as in `router/password` or `wifi_key/state`."""
+    (value,) = redactor.json({_UNTELLING.sub("", topic).rpartition("/")[2]: payload}).values()
     return value
 
 

@@ -6,6 +6,7 @@ local watch, heard, live, retained, announced = KEYS[1], KEYS[2], KEYS[3], KEYS[
 local watcher, batch, subscribed_ago, dropped = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
 local most_earlier, most_topics = tonumber(ARGV[5]), tonumber(ARGV[6])
 local HISTORY_BYTES, HISTORY_SECONDS, KEPT_SECONDS, ANNOUNCED_BYTES = 4096, 86400, 7 * 86400, 8 * 2 ^ 20
+local STRETCH_MS = 10000
 
 local holder, last_batch = unpack(redis.call('HMGET', watch, 'watcher', 'batch'))
 if holder ~= watcher then return -1 end
@@ -83,7 +84,15 @@ for n = 6, #KEYS do
 end
 
 redis.call('HSET', watch, 'batch', batch, 'pulse', subscribed_ago == '' and 0 or ago(0))
-if subscribed_ago ~= '' then redis.call('HSET', watch, 'since', ago(subscribed_ago)) end
+if subscribed_ago ~= '' then
+  local since = ago(subscribed_ago)
+  local began, ended = unpack(redis.call('HMGET', watch, 'since', 'last'))
+  -- A new stretch of watching. What the one before it saw of silences still holds.
+  if ended and since - ended > 0 and ended - began > STRETCH_MS then
+    redis.call('HSET', watch, 'earlier_since', began, 'earlier_until', ended)
+  end
+  redis.call('HSET', watch, 'since', since, 'last', ago(0))
+end
 if renamed then redis.call('HSET', watch, 'topics', batch) end
 if dropped > 0 then redis.call('HSET', watch, 'overflowed', ago(0)) end
 for n = 1, 5 do redis.call('EXPIRE', KEYS[n], KEPT_SECONDS) end

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
+from statistics import median
 from typing import Any
 
 from flowhand.devices.reading import Reading
@@ -11,7 +13,10 @@ from flowhand.store.client import Store, persist
 # How many messages of a topic are kept beside its latest.
 EARLIER = 10
 PULSE_SECONDS = 1
+SHORTEST_SILENCE_MS = 10_000
 
+_FEWEST_GAPS = 2
+_MISSED_MESSAGES = 3
 _MISSED_PULSES = 5
 _OVERFLOW_MS = 86_400_000
 
@@ -28,6 +33,8 @@ class Watch:
     # These two change when the set of topics does, and what discovery says.
     topics: bytes
     announced: bytes
+    # The start and the end of the stretch of watching before this one.
+    earlier_ms: tuple[int, int] = (0, 0)
 
     @property
     def is_live(self) -> bool:
@@ -60,6 +67,24 @@ class Record:
         """All live ones, newest first."""
         return [self.live, *self.earlier] if self.live else []
 
+    @property
+    def usual_gap_ms(self) -> float | None:
+        gaps = [newer.ms - older.ms for newer, older in pairwise(self.heard)]
+        return median(gaps) if len(gaps) >= _FEWEST_GAPS else None
+
+    def is_overdue(self, watch: Watch) -> bool:
+        """A silence counts only for as long as somebody was listening."""
+        if (usual := self.usual_gap_ms) is None:
+            return False
+        stretches = (watch.since_ms, watch.pulse_ms), watch.earlier_ms
+        silence = max(end - max(self.heard[0].ms, start) for start, end in stretches)
+        return silence > max(_MISSED_MESSAGES * usual, SHORTEST_SILENCE_MS)
+
+    @property
+    def says_offline(self) -> bool:
+        value = self.latest.value if self.latest else None
+        return str(value.get("state") if isinstance(value, dict) else value).casefold() == "offline"
+
 
 class Records:
     def __init__(self, store: Store) -> None:
@@ -81,6 +106,7 @@ class Records:
             refused=fields.get(b"refused", b"").decode(),
             topics=fields.get(b"topics", b""),
             announced=fields.get(b"announced", b""),
+            earlier_ms=(int(fields.get(b"earlier_since", 0)), int(fields.get(b"earlier_until", 0))),
         )
 
     async def topics(self, most: int = 0) -> list[str]:

@@ -2,8 +2,6 @@
 
 import json
 from collections import Counter
-from itertools import pairwise
-from statistics import median
 from typing import Any
 
 from flowhand.devices.devices import Found, Known
@@ -11,9 +9,6 @@ from flowhand.devices.records import Record, Watch
 from flowhand.locales.locale import Locale
 
 _MOST_BRANCHES = 30
-_FEWEST_FOR_A_RHYTHM = 3
-_MISSED_MESSAGES = 3
-_SHORTEST_SILENCE_MS = 10_000
 _MOST_NAMED = 10
 
 
@@ -26,8 +21,8 @@ def entry(known: Known, watch: Watch, *, entities: int, history: bool, query: st
     elif not entities and (name := next((each.name for each in described if each.name), "")):
         shown["name"] = name
     shown |= _latest(record, watch)
-    if len(record.heard) >= _FEWEST_FOR_A_RHYTHM:
-        shown |= _rhythm(record, watch)
+    if (usual := record.usual_gap_ms) is not None:
+        shown |= {"usualGapSeconds": round(usual / 1000, 1), "overdue": record.is_overdue(watch)}
     if listed := list(filter(None, (each.shown() for each in described[:entities]))):
         shown["entities"] = listed
         shown |= {"moreEntities": len(described) - entities} if len(described) > entities else {}
@@ -45,14 +40,6 @@ def _latest(record: Record, watch: Watch) -> dict[str, Any]:
     # It is either the old one that the live message followed, or was published again while nobody watched.
     rival = record.retained if latest.ms < watch.since_ms else None
     return latest.shown() | {"ageSeconds": age} | ({"alsoRetained": rival.shown()} if rival else {})
-
-
-def _rhythm(record: Record, watch: Watch) -> dict[str, Any]:
-    """A silence counts only for as long as somebody was listening."""
-    usual = median(newer.ms - older.ms for newer, older in pairwise(record.heard))
-    silence = watch.pulse_ms - max(record.heard[0].ms, watch.since_ms)
-    is_overdue = silence > max(_MISSED_MESSAGES * usual, _SHORTEST_SILENCE_MS)
-    return {"usualGapSeconds": round(usual / 1000, 1), "overdue": is_overdue}
 
 
 def report(found: Found, entries: list[dict[str, Any]], locale: Locale, room: int) -> dict[str, Any]:

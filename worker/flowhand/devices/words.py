@@ -134,7 +134,9 @@ def _holds(word: str, known: str) -> bool:
 
 def _is_common(word: str, alike: Iterable[str], common: set[str]) -> bool:
     is_short = len(word) < 3 and not _is_unspaced(word) and set(alike) == {word}
-    return word in common or word.isdigit() or is_short
+    # "Sensors" is as common as "sensor", but "timer" is no form of "time".
+    forms = {word, *(stem for stem in _stems(word, 2) if len(stem) > _SHORTEST_STEM)}
+    return bool(forms & common) or word.isdigit() or is_short
 
 
 def _is_unspaced(word: str) -> bool:

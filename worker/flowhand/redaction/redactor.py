@@ -106,6 +106,8 @@ class Redactor:
                 # A header as a pair.
                 named = kind_of(value[0]) if "-" in value[0] or value[0].lower() == "authorization" else kind
                 return [self._masked(value[0], kind), self._masked(value[1], max(kind, named))]
+            if kind is Kind.KEY and len(value) >= 8 and all(type(item) is int for item in value):
+                return [PLACEHOLDER] * len(value)  # Its bytes.
             return [self._masked(item, kind, credentials=credentials) for item in value]
         if type(value) in (int, float) and (kind is Kind.PASSWORD or (kind is Kind.KEY and value >= 100_000)):
             return PLACEHOLDER

@@ -63,6 +63,10 @@ _ADJOINS = re.compile(
 )
 _STATED_BEFORE = re.compile(rf"(?<!\S)(\S{{4,80}}) (?:{words.AS_THE}) (?:\w{{1,12}} )?$")
 _CLAUSE_ENDS = re.compile(rf"[ \t]*(?:$|[\r\n\"`{_UNSPACED}]|\\n|(?:{words.AND}) |\w+ ?[:=])")
+# A key as a list of its bytes, as Zigbee and LoRaWAN have it.
+_BYTES = re.compile(
+    r"(?:Buffer\.from\()?\[\s*+((?:(?:0x[0-9a-fA-F]{1,2}|\d{1,3})\s*+(?:,\s*+|(?=\]))){8,256}+)\]"
+)
 _ELEMENT = re.compile(r">([^<>\n]{1,200})</")
 
 
@@ -97,6 +101,8 @@ class _Reader:
         if not (kind := kind_of(name)) or before.endswith(("unexpected ", "{{", "${")):
             return None
         if assigns := _ASSIGNS.match(self.text, end):
+            if kind >= Kind.KEY and (listed := _BYTES.match(self.text, assigns.end())):
+                return Span(*listed.span(1), f'"{PLACEHOLDER}"')
             return self._assigned(kind, assigns, before)
         if (given := _FALLBACK.match(self.text, end)) or (
             (given := _SECOND_ARGUMENT.match(self.text, end)) and _SETTER.search(before)

@@ -41,6 +41,12 @@ def _bare(topic: object) -> object:
     return unfence(topic).strip().strip("`") if isinstance(topic, str) else topic
 
 
+def _given(payload: object) -> object:
+    if payload is None:
+        raise ValueError('it cannot be null. Give "" for an empty message')
+    return payload
+
+
 Topic = Annotated[str, BeforeValidator(_bare)]
 
 
@@ -64,8 +70,8 @@ class PublishTopic(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     topic: Topic
-    payload: str | bool | int | float | dict[str, Any] | list[Any] = Field(
-        description="Text is sent as it is, and anything else as JSON"
+    payload: Annotated[str | bool | int | float | dict[str, Any] | list[Any], BeforeValidator(_given)] = (
+        Field(description="Text is sent as it is, and anything else as JSON")
     )
     retain: bool = Field(False, description="Only if the user asks for it")
 

@@ -8,8 +8,9 @@ from typing import Any
 import structlog
 
 from flowhand.changes.rehearsal.cast import Cast, homes_within
-from flowhand.changes.rehearsal.examples import Material, Sample, choose, unheard
-from flowhand.changes.rehearsal.reads import reads_behind
+from flowhand.changes.rehearsal.examples import Case, Material, Sample, choose, unheard
+from flowhand.changes.rehearsal.guesses import value_at
+from flowhand.changes.rehearsal.reads import Reads, reads_behind
 from flowhand.changes.rehearsal.scratch import LONGEST_SECONDS, NotRehearsed, Scratch
 from flowhand.changes.rehearsal.showing import Showing
 from flowhand.changes.rehearsal.staging import stage
@@ -20,7 +21,7 @@ from flowhand.flows.export import Node
 from flowhand.flows.graph import Graph, home_of, id_of, is_placed, same
 from flowhand.locales.locale import Locale
 from flowhand.nodered.admin import NodeRed
-from flowhand.redaction import Redactor, has_placeholder
+from flowhand.redaction import PLACEHOLDER, Redactor, has_placeholder
 from flowhand.settings import Settings
 
 log = structlog.get_logger()
@@ -67,6 +68,7 @@ class Rehearser:
             log.warning("a proposal was not rehearsed", reason=skipped.reason)
             message = locale.problem(skipped).message
             return [f"! {message}"], {"status": "skipped", "reason": skipped.reason, "message": message}
+        masked |= {case.source for case in cases if _hides_a_read(case, reads[case.source])}
         trial = Trial(cast, cases, reads, masked, take, unheard(cast, safe))
         troubles = await self._new_faults_only(change, trial, await asyncio.to_thread(trial.troubles))
         showing = Showing(trial, self._redactor, locale)
@@ -129,6 +131,11 @@ class Rehearser:
             else each
             for each in found
         ]
+
+
+def _hides_a_read(case: Case, reads: Reads) -> bool:
+    """The flow uses a value that is masked in this message."""
+    return any(value_at(case.message, path) == PLACEHOLDER for path in reads.values)
 
 
 def _acts_alike(first: Node, second: Node) -> bool:
