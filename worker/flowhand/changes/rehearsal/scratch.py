@@ -105,7 +105,7 @@ class Scratch:
     async def _refuse_production(self, staged: Staged) -> None:
         """An empty production under a second address shows itself only now, before any proposed code runs."""
         try:
-            self.is_production = staged.reporter in (await self._production.graph()).by_id
+            self.is_production = staged.reporter in map(id_of, (await self._production.flows()).nodes)
         except Failure:
             raise NotRehearsed("unverified") from None
         if self.is_production:
