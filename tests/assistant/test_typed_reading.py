@@ -16,7 +16,9 @@ from flowhand.assistant.typed_reading import Unreadable, values_in
         ("Too hot: **false**.", [False]),
         ("I counted.\r\n-1.5e2\r\n", [-150]),
         ("high.", ["high"]),
-        ("Either [1] or [2]", [[1], [2]]),
+        ("Either [1, 2] or [3, 4]", [[1, 2], [3, 4]]),
+        ("As the manual says [1], these failed: [7]", [[7]]),
+        ("- [ ] check the pump\n```json\n[]\n```\nThat is all.", [[]]),
     ],
 )
 def test_json_is_found_in_what_surrounds_it(reply, values):
@@ -35,6 +37,8 @@ def test_json_is_found_in_what_surrounds_it(reply, values):
         "Not high",
         "I cannot say in 1 word.",
         "It began at 12:30",
+        "I cannot tell, see [1].",
+        "- [ ] pump\n- [x] fan",
         '{"t": NaN, "inner": {"a": 1}}',
         '{"outer": [{"a": 1},\n"b": 2\n',
         pytest.param("[" * 90_000, id="bottomless"),

@@ -14,12 +14,14 @@ MAX_CHARS = 100_000
 
 _MOST_VALUES = 16
 _MOST_PIECES = 1000
-_OPENING = re.compile(r"[{\[]")
 # A string that never closes runs to the end, so that no text is read twice.
 _STRUCTURE = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}\[\]]', re.DOTALL)
 _LITERAL = r'"(?:[^"\\\n]|\\.)*+"|-?[0-9][0-9.eE+-]*(?<=[0-9])|true|false|null'
+# JSON that is also a footnote or a checkbox.
+_MARK = r"\[ *+[0-9]*+ *+\]"
+_OPENING = re.compile(rf"(?!{_MARK})[{{\[]")
 # On its own line, or ending one after a colon. Amid a sentence, "true" may follow a "not".
-_SET_APART = re.compile(rf"(?:^|(?<![0-9])[:：])[ \t*`]*+({_LITERAL})[ \t\r*`.。]*+$", re.MULTILINE)
+_SET_APART = re.compile(rf"(?:^|(?<![0-9])[:：])[ \t*`]*+({_LITERAL}|{_MARK})[ \t\r*`.。]*+$", re.MULTILINE)
 
 
 class Unreadable(ValueError):
@@ -66,7 +68,7 @@ def _parsed(text: str) -> Any:
 
 
 def _pieces(text: str) -> Iterator[str]:
-    """The outermost brackets, and the literals that stand apart between them."""
+    """The outermost brackets, and the literals and marks that stand apart between them."""
     at, prose = 0, []
     while opening := _OPENING.search(text, at):
         prose.append(text[at : opening.start()])
