@@ -7,6 +7,7 @@ import pytest
 from flowhand.cli import doctor as command
 from flowhand.local import checks
 from flowhand.local.data_folder import claim
+from flowhand.mqtt.client import connect
 from flowhand.settings import Settings
 from tests.support.servers import Mosquitto, NodeRed, Redis, free_port
 from tests.support.stack import flowhand
@@ -95,6 +96,20 @@ async def test_the_mcp_config_is_read(tmp_path, server, state, said):
     (file := tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"plc": server}}))
     result = await checks.mcp(Settings(mcp_config=file))
     assert result.state == state and said in result.detail
+
+
+async def test_device_filters_that_bring_nothing_are_named(tmp_path):
+    (tmp_path / "acl").write_text("topic readwrite plant/#\ntopic write barn/#\n")
+    with Mosquitto(tmp_path / "mosquitto", f"acl_file {tmp_path / 'acl'}") as broker:
+        async with connect(Settings(mqtt_url=broker.url)) as device:
+            for topic in ("plant/pump", "barn/door"):
+                await device.publish(topic, b"on", qos=1, retain=True)
+        _, lines = doctor(mqtt_url=broker.url, device_read="plant/#,barn/#")
+        heard = await checks.devices(Settings(mqtt_url=broker.url, device_read="plant/#,plant/+"))
+        own = await checks.devices(Settings(mqtt_url=broker.url, device_write="plant/cmd,flowhand/#"))
+    assert lines["devices"].startswith("note") and "Nothing came on barn/# in" in lines["devices"]
+    assert (heard.state, heard.detail) == ("ok", "Messages arrive on plant/#, plant/+.")
+    assert own.state == "note" and "under flowhand/#," in own.detail
 
 
 async def test_a_model_that_only_the_terminal_of_up_knows_has_not_failed(tmp_path):

@@ -18,6 +18,7 @@ def run(arguments: argparse.Namespace) -> int:
     settings = load_settings(arguments.data_dir)
     parts = [checks.broker, checks.access, checks.redis, checks.model]
     parts += [checks.node_red, *([checks.scratch] if settings.rehearsal_url else []), checks.locales]
+    parts += [checks.devices] if settings.device_read or settings.device_write else []
     parts += [checks.mcp] if settings.mcp_config or settings.mcp_server_path else []
     parts += [checks.worker]
 

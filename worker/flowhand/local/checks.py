@@ -16,10 +16,11 @@ import orjson
 import structlog
 from redis.exceptions import AuthenticationError, RedisError, ResponseError
 
+from flowhand.devices.scope import Scope
 from flowhand.errors import Failure, SetupError
 from flowhand.local.addresses import login_of, public, with_login
 from flowhand.locales.catalogue import Locales
-from flowhand.mqtt.client import Client, Session, connect
+from flowhand.mqtt.client import Client, Refused, Session, connect
 from flowhand.nodered.admin import NodeRed
 from flowhand.protocol.ids import new_id
 from flowhand.settings import Settings
@@ -28,6 +29,7 @@ from flowhand.store.client import Store
 State = Literal["ok", "note", "failed"]
 _REFUSED_LOGIN = {4, 5, 134, 135}
 _ECHO_SECONDS = 5
+_DEVICE_SECONDS = 3
 _LEAK_SECONDS = 1
 _MODEL_SECONDS = 60
 
@@ -248,6 +250,32 @@ async def scratch(settings: Settings) -> Outcome:
     async with NodeRed(settings, None) as production, aclosing(Scratch(settings, production)) as found:
         await found.inspect()
     return "ok", public(settings.rehearsal_url or "")
+
+
+@_check("devices")
+async def devices(settings: Settings) -> Outcome:
+    """Only listens, since a trial message could move a machine."""
+    read = Scope(settings.device_read, settings.topic_prefix)
+    if own := [each for each in (*settings.device_read, *settings.device_write) if read.is_reserved(each)]:
+        return "note", f"No device topic is under {', '.join(own)}, which is Flowhand's or the broker's own."
+    silent = list(read.filters)
+    try:
+        async with connect(settings) as client:
+            await client.listen(silent, qos=0)
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(_DEVICE_SECONDS):
+                    while silent:
+                        heard = read.matching((await anext(client.messages)).topic.value)
+                        silent = [each for each in silent if each not in heard]
+    except Refused as error:
+        return "failed", f"{error}. Allow it, or correct FLOWHAND_DEVICE_READ."
+    except aiomqtt.MqttError:
+        return "note", "Not tried, since the broker does not answer for FLOWHAND_MQTT_URL."
+    if silent:
+        remedy = "If devices publish there, check the spelling and that this login may read it."
+        return "note", f"Nothing came on {', '.join(silent)} in {_DEVICE_SECONDS} s. {remedy}"
+    found = [f"Messages arrive on {read}."] if read else []
+    return "ok", " ".join([*found, *(["Commands were not tried."] if settings.device_write else [])])
 
 
 @_check("locales")
