@@ -87,26 +87,27 @@ async def test_every_alarm_reaches_its_severity_or_the_unsorted_end(pool, model,
     assert (await pool.user.call("history", "owner/alarms"))["history"] == []
 
 
+@pytest.fixture
+def served():
+    """Name it before `pool`, whose connection would lapse during a first download."""
+    with local_model(DEFAULT) as model:
+        yield model
+
+
 @pytest.mark.slow
 @pytest.mark.timeout(2400)
-async def test_the_local_model_sorts_alarms(pool, broker, settings, tmp_path):
+async def test_the_local_model_sorts_alarms(served, pool, broker, settings, tmp_path):
     """With `-s` it prints each rating and its time."""
     ends = {}
-    with local_model(DEFAULT) as served:
-        pool.model = None
-        await pool.start(**{f"FLOWHAND_{name.upper()}": value for name, value in served.as_up.items()})
-        async with sorting(broker, settings, tmp_path) as sort:
-            for alarm, label in LABELLED.items():
-                began = time.monotonic()
-                end, msg = await sort(alarm)
-                ends[alarm] = end.lower()
-                print(
-                    f"{time.monotonic() - began:.1f} s",
-                    label,
-                    end,
-                    alarm,
-                    msg["payload"],
-                    msg["done"]["usage"],
-                )
+    pool.model = None
+    await pool.start(**{f"FLOWHAND_{name.upper()}": value for name, value in served.as_up.items()})
+    async with sorting(broker, settings, tmp_path) as sort:
+        for alarm, label in LABELLED.items():
+            began = time.monotonic()
+            end, msg = await sort(alarm)
+            ends[alarm] = end.lower()
+            print(
+                f"{time.monotonic() - began:.1f} s", label, end, alarm, msg["payload"], msg["done"]["usage"]
+            )
     assert "unsorted" not in ends.values()
     assert sum(ends[alarm] == label for alarm, label in LABELLED.items()) >= 9

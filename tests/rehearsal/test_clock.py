@@ -8,7 +8,7 @@ from tests.changes.site import Admin, tab
 from tests.rehearsal.flows import code, injects, row
 
 UNIT_MS = 200
-# Each message with the units of time before it is sent.
+# Each message with the units of time before it is sent. None falls on a timer's end, which would be a race.
 SCRIPT = [
     (0, {"payload": 1, "topic": "a"}),
     (2, {"payload": 2, "topic": "b", "delay": 9 * UNIT_MS}),
@@ -18,7 +18,7 @@ SCRIPT = [
     (16, {"reset": True, "topic": "a"}),
     (18, {"payload": 6, "topic": "a"}),
     (20, {"flush": True, "topic": "a"}),
-    (30, {"reset": True, "topic": "a"}),
+    (28, {"reset": True, "topic": "a"}),
 ]
 SENDER = f"for (const [at, each] of {json.dumps(SCRIPT)}) setTimeout(() => node.send(each), at * {UNIT_MS});"
 WAIT = 5 * UNIT_MS

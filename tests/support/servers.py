@@ -1,8 +1,11 @@
 """Real Mosquitto, Redis and Node-RED on free loopback ports."""
 
+import contextlib
 import getpass
+import itertools
 import json
 import os
+import random
 import signal
 import socket
 import subprocess
@@ -18,10 +21,22 @@ from flowhand.local import programs
 CACHE = Path(os.environ.get("FLOWHAND_CACHE_DIR") or platformdirs.user_cache_path("flowhand"))
 
 
+def _ports():
+    """Below those that outgoing connections take, and apart from those of the other test processes."""
+    own = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    ports = range(20_000 + own, 30_000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1")))
+    return itertools.cycle(random.SystemRandom().sample(ports, len(ports)))
+
+
+_PORTS = _ports()
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """It stays free while a slow server starts, which one that the kernel picks does not."""
+    while True:
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind(("127.0.0.1", port := next(_PORTS)))
+            return port
 
 
 class Server:
