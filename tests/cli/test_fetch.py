@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from tests.support.local_model import SMALL
+from tests.support.local_model import smallest_on_the_hub
 from tests.support.stack import data_folder, flowhand, offline
 
 
@@ -18,14 +18,15 @@ def test_a_failed_download_is_one_line_with_a_remedy(tmp_path):
 @pytest.mark.slow
 @pytest.mark.timeout(1200)
 def test_a_fetched_folder_works_at_another_path_with_no_internet(tmp_path):
-    fetched = flowhand("fetch", "kit", FLOWHAND_LOCAL_MODEL=SMALL)
+    model = smallest_on_the_hub()
+    fetched = flowhand("fetch", "kit", FLOWHAND_LOCAL_MODEL=model)
     assert fetched.returncode == 0, fetched
     copy = tmp_path / "at the site"
     subprocess.run(["cp", "-a", "kit", copy], check=True)
     shutil.rmtree("kit")
 
     folder = data_folder()
-    variables = {"FLOWHAND_CACHE_DIR": str(copy), "FLOWHAND_LOCAL_MODEL": SMALL, "FLOWHAND_MAX_TOKENS": "30"}
+    variables = {"FLOWHAND_CACHE_DIR": str(copy), "FLOWHAND_LOCAL_MODEL": model, "FLOWHAND_MAX_TOKENS": "30"}
     result = flowhand("up", "--ask", "What is the capital of France?", PATH="", **variables, **offline())
     assert result.returncode == 0, result
     assert result.stdout.strip()

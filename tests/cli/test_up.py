@@ -19,7 +19,7 @@ from flowhand.mqtt.client import connect
 from flowhand.settings import Settings
 from tests.support.editor import Editor
 from tests.support.gateway import Client
-from tests.support.local_model import SMALL
+from tests.support.local_model import smallest
 from tests.support.model import says
 from tests.support.servers import CACHE, NodeRed, free_port
 from tests.support.stack import data_folder, flowhand, offline, running_up, survivors, written
@@ -62,7 +62,11 @@ def listening(family):
 def test_a_real_model_answers_through_the_real_broker():
     folder = data_folder()
     result = flowhand(
-        "up", "--ask", "What is the capital of France?", FLOWHAND_LOCAL_MODEL=SMALL, FLOWHAND_MAX_TOKENS="40"
+        "up",
+        "--ask",
+        "What is the capital of France?",
+        FLOWHAND_LOCAL_MODEL=smallest(),
+        FLOWHAND_MAX_TOKENS="40",
     )
     assert result.returncode == 0, result
     assert len(result.stdout.split()) > 2
@@ -185,11 +189,12 @@ def test_a_configured_broker_that_is_down_is_one_line(hosted):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(900)
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_no_signal_leaves_a_child_behind(how):
-    LocalModel(SMALL, CACHE, programs.ollama(CACHE)).fetch()
+    LocalModel(smallest(), CACHE, programs.ollama(CACHE)).fetch()
     data_folder()
-    with running_up(FLOWHAND_LOCAL_MODEL=SMALL) as up:
+    with running_up(FLOWHAND_LOCAL_MODEL=smallest()) as up:
         assert named(up.family, "ollama runner")
         up.send_signal(how)
         assert up.wait() == (-how if how == signal.SIGKILL else 0)
