@@ -22,7 +22,7 @@ def environment(settings, model=None, **extra):
     values = {
         name: getattr(settings, name) for name in ("mqtt_url", "redis_url", "topic_prefix", "key_prefix")
     }
-    values["embeddings"] = settings.embeddings
+    values |= {"embeddings": settings.embeddings, "approve_via": ",".join(settings.approve_via)}
     if model:
         values |= {"model": "openai:scripted", "model_base_url": model.url}
     values |= extra
@@ -185,6 +185,7 @@ def own_settings(broker, redis_server):
         topic_prefix=prefix,
         key_prefix=prefix,
         embeddings="off",
+        approve_via=("mqtt", "redis", "http"),
     )
 
 

@@ -168,7 +168,7 @@ class Settings(BaseSettings):
     mcp_server_path: UserPath | None = Field(None, validation_alias="MCP_SERVER_PATH")
 
     approvers: Names = ()
-    approve_via: Ways = ("mqtt", "redis", "http")
+    approve_via: Ways = ("redis", "http")
     proposal_seconds: Annotated[float, Field(ge=1, le=86_400)] = 3600
     max_open_proposals: Annotated[int, Field(ge=1, le=500)] = 50
     deploy_watch_seconds: Annotated[float, Field(gt=0, le=60)] = 5
