@@ -8,8 +8,9 @@ from pathlib import Path
 from platformdirs.unix import Unix
 
 from flowhand import shipped
+from flowhand.default_models import DEFAULT_MODELS
 from flowhand.llm.addresses import URL_VARIABLES
-from flowhand.settings import DEFAULT_MODELS, Settings, variable_name
+from flowhand.settings import Settings, variable_name
 
 ROOT = shipped.DEPLOY.parent
 

@@ -13,18 +13,11 @@ from dotenv.parser import parse_stream
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from flowhand.default_models import DEFAULT_MODELS
 from flowhand.errors import SetupError
 
 ENV_FILE = Path(".env")
 STACK_FILE = "stack.env"
-
-# With a key and no FLOWHAND_MODEL, the first of these that has a key is used.
-DEFAULT_MODELS = {
-    "openai": "gpt-4.1-mini",
-    "anthropic": "claude-haiku-4-5",
-    "google": "gemini-2.5-flash",
-    "deepseek": "deepseek-chat",
-}
 
 
 def _url(*schemes: str) -> AfterValidator:

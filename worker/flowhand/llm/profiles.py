@@ -8,9 +8,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 from pydantic.alias_generators import to_camel
 
+from flowhand.default_models import DEFAULT_MODELS
 from flowhand.errors import Failure, SetupError
 from flowhand.llm.addresses import provider_name, stand_in
-from flowhand.settings import DEFAULT_MODELS, AnyCase, Count, HttpUrl, Names, Settings, ToolCalls, variable
+from flowhand.settings import AnyCase, Count, HttpUrl, Names, Settings, ToolCalls, variable
 from flowhand.userjson import read_file
 
 DEFAULT_PROFILE = "default"

@@ -10,12 +10,12 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import Runnable
 from pydantic import SecretStr
 
+from flowhand.default_models import DEFAULT_MODELS
 from flowhand.errors import SetupError
 from flowhand.llm.addresses import OWN_URLS, proxy_for, refuse_vertex
 from flowhand.llm.compatible import CompatibleChat
 from flowhand.llm.profiles import ModelSpec
 from flowhand.llm.structured import is_strict
-from flowhand.settings import DEFAULT_MODELS
 
 CONNECT_SECONDS = 3
 

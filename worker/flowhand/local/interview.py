@@ -6,10 +6,11 @@ import sys
 from collections.abc import Callable
 from getpass import getpass
 
+from flowhand.default_models import DEFAULT_MODELS
 from flowhand.errors import SetupError
 from flowhand.local import checks
 from flowhand.local.addresses import login_of, public, with_login
-from flowhand.settings import DEFAULT_MODELS, Settings, load_settings, variable_name
+from flowhand.settings import Settings, load_settings, variable_name
 
 
 def _settings_with(variables: dict[str, str]) -> Settings:

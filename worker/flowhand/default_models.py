@@ -1,0 +1,9 @@
+"""The model of each hosted provider that is used when only its key is set."""
+
+# With a key and no FLOWHAND_MODEL, the first of these that has a key is used.
+DEFAULT_MODELS = {
+    "openai": "gpt-4.1-mini",
+    "anthropic": "claude-haiku-4-5",
+    "google": "gemini-2.5-flash",
+    "deepseek": "deepseek-chat",
+}
