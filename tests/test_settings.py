@@ -1,3 +1,4 @@
+import random
 import re
 from pathlib import Path
 
@@ -5,7 +6,8 @@ import pytest
 
 from flowhand import shipped
 from flowhand.errors import SetupError
-from flowhand.settings import STACK_FILE, Settings, load_settings, variable, variable_name
+from flowhand.settings import STACK_FILE, Settings, load_settings, stack_servers, variable, variable_name
+from flowhand.settings.misspelt import refuse_misspelt
 
 STACK = {
     "FLOWHAND_MQTT_URL": "mqtt://flowhand:a@127.0.0.1:1884",
@@ -120,9 +122,9 @@ def test_a_secrets_file_that_is_missing_empty_or_in_doubt_is_refused():
 def test_the_environment_wins_over_the_file_and_both_over_the_stack(monkeypatch, stack):
     assert loaded("").redis_url == STACK["FLOWHAND_REDIS_URL"]
     assert load_settings(stack=False).redis_url == "redis://127.0.0.1:6379"
-    assert loaded("FLOWHAND_REDIS_URL=redis://file").redis_url == "redis://file"
-    monkeypatch.setenv("FLOWHAND_REDIS_URL", "redis://shell")
-    assert load_settings().redis_url == "redis://shell"
+    assert loaded("FLOWHAND_APPROVERS=file").approvers == ("file",)
+    monkeypatch.setenv("FLOWHAND_APPROVERS", "shell")
+    assert load_settings().approvers == ("shell",)
     assert load_settings().model == "openai:granite"
 
 
@@ -148,10 +150,110 @@ def test_the_local_node_reds_login_goes_to_no_other(stack):
     assert (settings.nodered_username, settings.nodered_password) == (None, None)
 
 
-def test_the_local_brokers_approver_is_not_trusted_on_another(stack):
-    assert loaded(f"FLOWHAND_MQTT_URL={STACK['FLOWHAND_MQTT_URL']}").approvers == ("owner",)
-    settings = loaded("FLOWHAND_MQTT_URL=mqtt://mine")
-    assert (settings.approvers, settings.owner_mqtt_url) == ((), None)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "FLOWHAND_MQTT_URL=mqtt://mine",
+        "FLOWHAND_REDIS_URL=redis://127.0.0.1:16379/1",
+        "FLOWHAND_MQTT_URL=mqtt://127.0.0.1\nFLOWHAND_REDIS_URL=redis://mine",
+    ],
+)
+def test_another_broker_or_redis_takes_nothing_from_the_stack(stack, text):
+    assert loaded(text) == load_settings(stack=False)
+
+
+def test_the_stacks_own_servers_may_be_named_with_another_login(stack):
+    settings = loaded(
+        "FLOWHAND_MQTT_URL=mqtt://owner:b@localhost:1884/\nFLOWHAND_REDIS_URL=redis://127.0.0.1:16379/0\n"
+        "FLOWHAND_NODERED_URL=http://localhost:1881/"
+    )
+    assert (settings.approvers, settings.nodered_username) == (("owner",), "owner")
+
+
+def test_a_stack_on_the_users_servers_serves_only_those(tmp_path):
+    own = "FLOWHAND_MQTT_URL=mqtt://me:hunter2@pi\nFLOWHAND_REDIS_URL=redis://:hunter2@pi"
+    written = {"FLOWHAND_NODERED_URL": "http://127.0.0.1:1881", "FLOWHAND_APPROVERS": "owner"}
+
+    def write(variables):
+        (tmp_path / "data").mkdir(exist_ok=True)
+        (tmp_path / "data" / STACK_FILE).write_text("".join(f"{k}={v}\n" for k, v in variables.items()))
+
+    write(written)
+    settings = loaded(own)
+    assert (settings.approvers, settings.nodered_url) == ((), None)
+    write(written | (servers := stack_servers(settings)))
+    assert "hunter2" not in str(servers)
+    assert loaded(own).approvers == ("owner",)
+    assert loaded(own.replace("@pi", "@plant")).nodered_url is None
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [
+        ("FLOWHAND_APROVE_VIA", "FLOWHAND_APPROVE_VIA"),
+        ("flowhand_approver", "FLOWHAND_APPROVERS"),
+        ("FLOWHND_APPROVERS", "FLOWHAND_APPROVERS"),
+        ("FLOWHAND_APPROVERS_FILE", "FLOWHAND_APPROVERS"),
+        ("FLOWHAND_READ_DEVICE", "FLOWHAND_DEVICE_READ"),
+        ("FLOWHAND_TURN_TIMEOUT", "FLOWHAND_TURN_TIMEOUT_SECONDS"),
+        ("FLOWHAND_NODERED_USER", "FLOWHAND_NODERED_USERNAME"),
+        ("FLOWHAND_MQT_URL_FILE", "FLOWHAND_MQTT_URL_FILE"),
+        ("FLOWHAND_MCP_TOOLS_ENABLED", "MCP_TOOLS_ENABLED"),
+        ("MEMORY_RETENTION_DAY", "MEMORY_RETENTION_DAYS"),
+    ],
+)
+def test_a_near_miss_stops_the_start_and_suggests_the_setting(monkeypatch, name, meant):
+    assert refusal(f"{name}=hunter2").startswith(f"{name.upper()} is no setting. Did you mean {meant}?")
+    monkeypatch.setenv(name, "hunter2")
+    assert f"Did you mean {meant}?" in refusal("")
+
+
+def test_any_one_letter_lost_from_any_setting_is_noticed(monkeypatch):
+    known, own = set(map(variable_name, Settings.model_fields)), Settings()
+    chosen = random.Random(1)
+    for name in sorted(known):
+        at = chosen.randrange(len(name))
+        with pytest.raises(SetupError, match="Did you mean"):
+            refuse_misspelt({name[:at] + name[at + 1 :]: "1"}, own)
+
+
+def test_the_variables_of_kubernetes_node_red_and_other_programs_pass():
+    link = "tcp://127.0.0.1:8780"
+    lines = [f"FLOWHAND{service}_PORT={link}" for service in ("", "_HTTP", "_METRICS", "_REDIS")]
+    for service in ("", "_HTTP", "_METRICS", "_MODEL", "_NODERED"):
+        endings = (
+            "SERVICE_HOST",
+            "SERVICE_PORT",
+            "SERVICE_PORT_HTTP",
+            "PORT_80_TCP_ADDR",
+            "PORT_80_TCP_PORT",
+        )
+        lines += [f"FLOWHAND{service}_{ending}=80" for ending in endings]
+    others = ("OPENAI_API_KEY_2", "AZURE_OPENAI_API_KEY", "MCP_SERVER_PORT", "FLOWHAND_KIOSK_KEY")
+    shipped_files = [shipped.DEPLOY.parent / "compose.yaml", *shipped.DEPLOY.rglob("*.*")]
+    text = " ".join(path.read_text("utf-8") for path in shipped_files if path.suffix != ".pyc")
+    known = tuple(map(variable_name, Settings.model_fields))
+    used = {name for name in re.findall(r"FLOWHAND_\w+", text) if name.removesuffix("_FILE") not in known}
+    assert "FLOWHAND_GATEWAY_URL" in used
+    assert loaded("\n".join([*lines, *(f"{name}=1" for name in (*others, *used))])) == loaded("")
+
+
+def test_a_variable_that_a_profile_names_may_resemble_a_setting():
+    Path("profiles.json").write_text('{"default": {"apiKeyEnv": "FLOWHAND_OPENAI_API_KEY"}}')
+    assert loaded("FLOWHAND_PROFILES_FILE=profiles.json\nFLOWHAND_OPENAI_API_KEY=key").has_model
+
+
+@pytest.mark.parametrize("name", ["APPROVERS", "SHARED_USERS", "MCP_ALLOW", "APPROVE_VIA", "DEVICE_WRITE"])
+@pytest.mark.parametrize("written", ["ann;ben", "ann，ben", "ann、ben"])
+def test_a_list_with_another_separator_is_refused(name, written):
+    assert "with commas" in refusal(f"FLOWHAND_{name}={written}")
+
+
+def test_users_are_listed_in_no_doubt():
+    assert "with commas" in refusal("FLOWHAND_APPROVERS=ann ben")
+    assert "no wildcard" in refusal("FLOWHAND_APPROVERS=*")
+    assert loaded("FLOWHAND_APPROVERS=Ann Smith,").approvers == ("Ann Smith",)
+    assert loaded('FLOWHAND_SHARED_USERS=["dashboard", "kiosk"]').shared_users == ("dashboard", "kiosk")
 
 
 def test_the_manual_lists_every_setting_and_no_other():
