@@ -129,8 +129,9 @@ async def test_over_http_a_token_is_required_and_names_the_user(shared, tmp_path
     [
         ({}, "FLOWHAND_MCP_TOKENS=agent="),
         ({"mcp_tokens": "hunter2"}, "not user=token"),
-        ({"mcp_tokens": "*=hunter2"}, "Name each agent"),
-        ({"mcp_tokens": "agent=hunter2", "http_tokens": "owner=hunter2"}, "use it to approve"),
+        ({"mcp_tokens": f"*={'hunter2' * 3}"}, "Name each agent"),
+        ({"mcp_tokens": f"agent={'hunter2' * 3}", "http_tokens": f"o={'hunter2' * 3}"}, "use it to approve"),
+        ({"mcp_tokens": "agent=hunter2"}, "short enough to guess"),
     ],
 )
 async def test_over_http_it_does_not_start_without_tokens_of_its_own(shared, tokens, cause):

@@ -8,7 +8,7 @@ import aiohttp
 import pytest
 
 from flowhand.errors import SetupError
-from flowhand.gateway.logins import Logins
+from flowhand.gateway.logins import Logins, Unauthorised
 from flowhand.settings import Settings
 from flowhand.store.client import FORMAT_VERSION
 from tests.changes.site import eventually, setting, two_tabs
@@ -28,7 +28,16 @@ def test_with_no_token_it_refuses_to_start():
 
 @pytest.mark.parametrize(
     "pairs",
-    [TOKEN, f"{TOKEN}==", f"={TOKEN}", f"a/b={TOKEN}", f"a={TOKEN} b=other", f"a={TOKEN},b={TOKEN}", " , "],
+    [
+        TOKEN,
+        f"{TOKEN}==",
+        f"={TOKEN}",
+        f"a/b={TOKEN}",
+        f"a={TOKEN} b=other",
+        f"a={TOKEN},b={TOKEN}",
+        " , ",
+        f"a={TOKEN};b={TOKEN}2",
+    ],
 )
 def test_a_wrong_pair_is_refused_and_not_quoted(pairs):
     with pytest.raises(SetupError, match="FLOWHAND_HTTP_TOKENS") as refused:
@@ -36,10 +45,34 @@ def test_a_wrong_pair_is_refused_and_not_quoted(pairs):
     assert TOKEN not in str(refused.value)
 
 
-def test_pairs_are_read_as_users_write_them():
-    logins = Logins(Settings(http_tokens=f" ann = {TOKEN}== ,\r\nann=second\r\nbob={TOKEN},"))
-    users = [logins.caller(token, [], []).user for token in (f"{TOKEN}==", "second", TOKEN)]
-    assert (users, logins.guessable) == (["ann", "ann", "bob"], {"ann"})
+@pytest.mark.parametrize("mcp", [False, True])
+@pytest.mark.parametrize("short", ["1234", TOKEN[1:]])
+def test_a_short_token_is_refused_and_not_quoted(mcp, short):
+    pairs = f"ann={TOKEN},bob={short}"
+    with pytest.raises(SetupError, match="pair 2 is short enough to guess") as refused:
+        Logins(Settings(http_tokens=pairs, mcp_tokens=pairs), mcp=mcp)
+    assert short not in str(refused.value)
+
+
+async def test_pairs_are_read_as_users_write_them():
+    logins = Logins(Settings(http_tokens=f" ann = {TOKEN}== ,\r\nann={TOKEN}2\r\nbob={TOKEN},"))
+    users = [(await logins.caller(token, [], [])).user for token in (f"{TOKEN}==", f"{TOKEN}2", TOKEN)]
+    assert users == ["ann", "ann", "bob"]
+
+
+async def test_guesses_wait_while_a_right_token_and_a_few_typing_errors_do_not():
+    logins = Logins(Settings(http_tokens=f"ann={TOKEN}"))
+    guesses = [asyncio.create_task(logins.caller(f"guess-{number}", [], [])) for number in range(200)]
+    right, tokenless = (asyncio.create_task(logins.caller(token, [], [])) for token in (TOKEN, None))
+    await asyncio.sleep(0)
+    assert right.result().user == "ann" and isinstance(tokenless.exception(), Unauthorised)
+    assert [guess.done() for guess in guesses[:10]] == [True] * 10
+    assert not any(guess.done() for guess in guesses[20:])
+    await asyncio.wait(guesses[:12])
+    assert all(isinstance(guess.exception(), Unauthorised) for guess in guesses[:12])
+    for guess in guesses:
+        guess.cancel()
+    await asyncio.gather(*guesses, return_exceptions=True)
 
 
 @pytest.mark.slow

@@ -41,8 +41,6 @@ async def serve_http(settings: Settings, host: str, port: int) -> None:
         )
     except (OSError, OverflowError) as error:
         raise SetupError(f"Cannot listen on {host}:{port}: {error}. Name another --host or --port.") from None
-    for user in sorted(logins.guessable):
-        log.warning("a token is short enough to guess", user=user)
     log.info("serving MCP", host=host, port=port, path="/mcp")
     config = uvicorn.Config(
         _guarded(app, logins), ws="none", log_config=None, access_log=False, timeout_graceful_shutdown=5
@@ -69,7 +67,8 @@ def _guarded(app: ASGIApp, logins: Logins) -> ASGIApp:
         if scope["type"] == "http":
             scheme, _, token = Headers(scope=scope).get("authorization", "").partition(" ")
             try:
-                scope[_USER] = logins.caller(token if scheme.lower() == "bearer" else None, (), ()).user
+                caller = await logins.caller(token if scheme.lower() == "bearer" else None, (), ())
+                scope[_USER] = caller.user
             except Failure:
                 refusal = {"error": "Send a token of FLOWHAND_MCP_TOKENS as Bearer.", "code": "forbidden"}
                 answering = JSONResponse(refusal, 401, {"WWW-Authenticate": "Bearer"})

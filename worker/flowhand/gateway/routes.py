@@ -59,7 +59,7 @@ class Door:
         self, request: Request, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
     ) -> AsyncIterator[None]:
         named, read_only = map(request.headers.getlist, (USER_HEADER, READ_ONLY_HEADER))
-        caller = self._logins.caller(bearer.credentials if bearer else None, named, read_only)
+        caller = await self._logins.caller(bearer.credentials if bearer else None, named, read_only)
         # A user who is at the limit must still be able to stop a turn.
         spare = self._most if request.url.path.endswith("/cancel") and request.method == "POST" else 0
         if self._open[caller.user] >= self._most + spare:

@@ -29,8 +29,6 @@ async def run_gateway(settings: Settings, logins: Logins) -> None:
     redactor = Redactor(settings.secrets())
     configure_logs(settings.log_level, redactor)
     allow_open_files(_SOCKETS)
-    if logins.guessable:
-        log.warning("tokens this short can be guessed", users=", ".join(sorted(logins.guessable)))
     # Uvicorn raises a signal again when it has drained, which would pass for a crash.
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: None)
