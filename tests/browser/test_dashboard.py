@@ -167,8 +167,10 @@ async def test_stop_an_error_a_deploy_in_mid_answer_and_a_new_conversation(site)
 async def test_it_imports_beside_a_dashboard_and_the_chat_flow_and_cannot_approve(
     broker, redis_server, tmp_path
 ):
-    """On Node-RED 4, through the editor, and with the approver that `up` names."""
-    async with dashboard_site(broker, redis_server, tmp_path, major=4, approvers="owner") as site:
+    """On Node-RED 4, through the editor, with the approver that `up` names and a profile's tools."""
+    (profiles := tmp_path / "profiles.json").write_text('{"users": {"dashboard": "default"}}')
+    worker = {"approvers": "owner", "profiles_file": profiles}
+    async with dashboard_site(broker, redis_server, tmp_path, major=4, **worker) as site:
         own = [
             {"id": "base", "type": "ui-base", "name": "Plant", "path": "/plant", "includeClientData": False},
             {

@@ -46,7 +46,9 @@ class ToolPolicy:
         if not self.profile.tools:
             return False
         if not (tool := self._toolbox.tool(name)):
-            return True
+            return not self.profile.visitor
+        if self.profile.visitor and tool.name != READ_TOPIC:
+            return False
         if tool.name in MEMORY_TOOLS and not self.profile.memory:
             return False
         scenarios = self.profile.scenarios

@@ -86,7 +86,8 @@ class Turn:
         self._locale = plan.locale
         await self._emit(Start(scenario=plan.scenario, language=plan.locale.tag, intent=plan.intent))
         command = None if request.literal else parse_command(request.message)
-        reads_flows = profile.tools and not request.literal and (plan.intent != "chat" or bool(plan.tools))
+        is_about_flows = not request.literal and (plan.intent != "chat" or bool(plan.tools))
+        reads_flows = profile.reads_flows and is_about_flows
         subject = await find_subject(request, stored, services.nodered if reads_flows else None)
         runs = self._runs = ToolRuns(services, self._context(profile, subject), self._emit)
         if profile.memory and not request.silent:

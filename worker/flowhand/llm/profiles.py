@@ -43,6 +43,12 @@ class Profile:
     # The scenarios that it may use, the first in place of any other. Empty allows all.
     scenarios: tuple[str, ...] = ()
     conversation_only: bool = False
+    # Of all tools, it may only read devices.
+    visitor: bool = False
+
+    @property
+    def reads_flows(self) -> bool:
+        return self.tools and not self.visitor
 
 
 class _Entry(BaseModel):
@@ -122,8 +128,12 @@ class Profiles:
         name = self._pinned.get(user) or (node_id if self._path else None) or ""
         if not (profile := self.by_name.get(_folded(name) or DEFAULT_PROFILE)):
             raise Failure("unknown_profile", "model.unknown_profile", name=name)
-        # Strangers take turns at such a user, so nothing may pass from one conversation to another.
-        return replace(profile, conversation_only=True) if user in self._settings.shared_users else profile
+        if user not in self._settings.shared_users:
+            return profile
+        # Strangers take turns at such a user, so nothing may pass from one conversation to another,
+        # and they have only the rights that the operator has given that user by name.
+        is_trusted = user in self._pinned or user in self._settings.approvers
+        return replace(profile, conversation_only=True, visitor=not is_trusted)
 
     def specs(self) -> set[ModelSpec]:
         return {
