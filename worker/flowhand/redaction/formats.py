@@ -4,12 +4,13 @@ import base64
 import re
 from collections.abc import Iterator
 
+from flowhand.redaction import private_keys
 from flowhand.redaction.names import is_reference, looks_generated, looks_made_up
 from flowhand.redaction.spans import Span
 
 _ISSUED = re.compile(
     r"""(?<![A-Za-z0-9])(?:
-      [sr]k[-_](?=[\w-]{0,60}[A-Z0-9]|(?:proj|ant|live|test)[-_]|[a-z]{20})[\w-]{16,}  # OpenAI, Anthropic
+      [sr]k[-_](?=[\w-]{0,60}[A-Za-z0-9]{14}|(?:proj|ant|live|test)[-_])[\w-]{16,}      # OpenAI, Anthropic
     | AIza[\w-]{20,} | ya29\.[\w.-]{20,} | GOCSPX-[\w-]{20,}                           # Google
     | A[KS]IA[A-Z0-9]{16,}                                                             # AWS
     | gh[pousr]_[A-Za-z0-9]{20,} | github_pat_\w{20,} | glpat-[\w-]{16,}
@@ -24,18 +25,6 @@ _ISSUED = re.compile(
     re.VERBOSE | re.ASCII,
 )
 _LONG_RUN = re.compile(r"[\w.$-]{15}", re.ASCII)
-
-# A key that was cut off ends where its lines of base64 do.
-_PRIVATE_KEY = re.compile(
-    r"-----BEGIN[ A-Z0-9]{0,30}PRIVATE KEY[ A-Z]{0,10}-----(?:"
-    r"(?:[^-]|-(?!----))*+-----END[ A-Z0-9]{0,50}-----"
-    r"|(?:(?:\s|\\++[nr])*+(?:(?:Proc-Type|DEK-Info): [\w,-]++|[A-Za-z0-9+/=]{16,}+"
-    r"|[A-Za-z0-9+/=]++(?![ \t]*+\w)))++)"
-)
-_PRIVATE_KEY_TAIL = re.compile(
-    r"(?<![A-Za-z0-9+/=\\])(?:[A-Za-z0-9+/=]{40,}+(?:\s|\\++[nr])*+)++(?:[A-Za-z0-9+/=]++(?:\s|\\++[nr])*+)?+"
-    r"(?P<end>-----END[ A-Z0-9]{0,30}PRIVATE KEY[ A-Z]{0,10}-----)?"
-)
 
 # People leave @, # and / in a password unescaped, so the last @ counts. A port and a path are no password.
 _URL_PASSWORD = re.compile(
@@ -72,8 +61,7 @@ def find(text: str, lowered: str) -> Iterator[Span]:
         for found in _ISSUED.finditer(text):
             yield Span(*found.span(found.lastindex or 0))
     if "PRIVATE KEY" in text:
-        yield from (Span(*found.span()) for found in _PRIVATE_KEY.finditer(text))
-        yield from (Span(*found.span()) for found in _PRIVATE_KEY_TAIL.finditer(text) if found["end"])
+        yield from private_keys.find(text)
     if "/" in text or "=" in text:
         yield from _in_urls(text)
     if "bearer" in lowered or "basic" in lowered:

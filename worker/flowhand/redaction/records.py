@@ -21,6 +21,7 @@ _LAYOUTS = (
 )
 # With these types, the value says where to look.
 _INDIRECT = ("msg", "flow", "global", "env", "jsonata", "bool", "date", "conf-type")
+_NEVER_CRED = ("topicType", "payloadType", "urlType", "commandType", "templateType", "formatType")
 
 _MEMBER = re.compile(
     r"""\s*+["']?(?P<name>[\w$.-]++)["']?\s*+:\s*+"""
@@ -36,15 +37,18 @@ def kinds(record: Mapping[Any, Any]) -> dict[str, Kind]:
         if field not in record:
             continue
         name, type_ = record.get(label), record.get(type_field)
-        if type_ == "cred":
+        # Other nodes ignore this type, and would send the value that it hid.
+        if type_ == "cred" and label == "name":
             found[field] = Kind.PASSWORD
         elif isinstance(name, str) and _is_literal(record[field], type_) and (kind := kind_of(name)):
             found[field] = kind
             if label == "key":
                 found[label] = Kind.PLAIN
     for name, value in record.items():
-        if isinstance(name, str) and name.endswith("Type") and value in (*_INDIRECT, "cred"):
-            found[name.removesuffix("Type")] = Kind.PASSWORD if value == "cred" else Kind.PLAIN
+        if isinstance(name, str) and name.endswith("Type") and value in _INDIRECT:
+            found[name.removesuffix("Type")] = Kind.PLAIN
+        elif isinstance(name, str) and name.endswith("Type") and value == "cred" and name not in _NEVER_CRED:
+            found[name.removesuffix("Type")] = Kind.PASSWORD
     return found
 
 
@@ -56,7 +60,7 @@ def _is_literal(value: object, type_: object) -> bool:
 
 def find(text: str) -> Iterator[Span]:
     """The same in JSON or JavaScript that stands in a text, whole or cut off."""
-    at = 0
+    at = 0 if "{" in text else len(text)
     while opening := _OPENING.search(text, at):
         at, values, places = opening.end(), {}, {}
         while member := _MEMBER.match(text, at):

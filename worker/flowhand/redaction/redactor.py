@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, product
 from typing import Any
 from urllib.parse import quote, quote_plus
 
 from flowhand.errors import Failure
 from flowhand.redaction import formats, records, statements
+from flowhand.redaction.code import Language, language_of, values_only, without_statements
 from flowhand.redaction.names import Kind, is_term, kind_of, looks_made_up, secret_start
 from flowhand.redaction.spans import PLACEHOLDER, Rewritten, Span, has_placeholder, merge
 
@@ -42,8 +44,7 @@ class Redactor:
         }
 
     def text(self, text: str) -> str:
-        spans = self._spans(text)
-        return Rewritten(text, spans).text if spans else text
+        return self._masked_text(text, Kind.PLAIN, Language.TEXT)
 
     def json(self, value: Any) -> Any:
         """A masked copy."""
@@ -61,42 +62,69 @@ class Redactor:
         """
         return self._restored(edited, original, self.json(original), "")
 
-    def _spans(self, text: str) -> list[Span]:
+    def _masked_text(self, text: str, kind: Kind, language: Language) -> str:
+        spans = self._spans(text, kind, language)
+        return Rewritten(text, spans).text if spans else text
+
+    def _spans(self, text: str, kind: Kind, language: Language) -> list[Span]:
         """Masking brings words closer to each other, so the result is read again until it is stable."""
-        spans = merge(self._found(text, _ESCAPE_LEVELS))
+        named: list[Span] = []
+        if kind and language in (Language.TEXT, Language.JSONATA):
+            start = secret_start(kind, text)
+            named = [] if start is None else list(without_statements(text, Span(start, len(text))))
+            if named == [Span(start or 0, len(text))]:
+                return named
+        spans = merge([*named, *self._values(text, language)])
         for _ in range(_PASSES if spans else 0):
             masked = Rewritten(text, spans)
-            more = merge([*spans, *map(masked.source_of, self._found(masked.text, _ESCAPE_LEVELS))])
+            more = merge([*spans, *map(masked.source_of, self._values(masked.text, language))])
             if more == spans:
                 break
             spans = more
         return spans
 
-    def _found(self, text: str, levels: int) -> Iterator[Span]:
+    def _values(self, text: str, language: Language) -> Iterator[Span]:
+        found = set()
+        for is_known, span in self._found(text, _ESCAPE_LEVELS):
+            if is_known:
+                yield span
+            else:
+                found.add(span)
+        yield from values_only(text, [s for s in found if text[s.start : s.end] != PLACEHOLDER], language)
+
+    def _found(self, text: str, levels: int) -> Iterator[tuple[bool, Span]]:
+        """Each span with whether it is a known secret, also with JSON's escapes undone level by level."""
         # İ is the one letter whose lower case is longer, which would shift every position.
         lowered = text.replace("İ", "i").lower()
         for spelling, pattern in self._distinct.items():
             if spelling in text:
-                yield from (Span(*found.span()) for found in pattern.finditer(text))
-        yield from formats.find(text, lowered)
-        yield from statements.find(text, lowered, self._ordinary)
-        if "{" in text:
-            yield from records.find(text)
+                yield from ((True, Span(*found.span())) for found in pattern.finditer(text))
+        finders = (
+            formats.find(text, lowered),
+            statements.find(text, lowered, self._ordinary),
+            records.find(text),
+        )
+        yield from ((False, span) for span in chain(*finders))
         if levels and "\\" in text and re.search(r'\\["\\/nrtu]', text):
             inner = Rewritten(text, map(_unescaped, _ESCAPE.finditer(text)))
-            for span in self._found(inner.text, levels - 1):
-                yield inner.source_of(span._replace(replacement=span.replacement.replace('"', '\\"')))
+            for is_known, span in self._found(inner.text, levels - 1):
+                yield (
+                    is_known,
+                    inner.source_of(span._replace(replacement=span.replacement.replace('"', '\\"'))),
+                )
 
-    def _masked(self, value: Any, kind: Kind, *, credentials: bool = False) -> Any:
+    def _masked(
+        self, value: Any, kind: Kind, language: Language = Language.TEXT, *, credentials: bool = False
+    ) -> Any:
         if isinstance(value, str):
-            start = secret_start(kind, value)
-            return self.text(value) if start is None else value[:start] + PLACEHOLDER
+            return self._masked_text(value, kind, language)
         if isinstance(value, Mapping):
             kinds = records.kinds(value)
             return {
                 self._name(name): self._masked(
                     item,
                     Kind.PASSWORD if credentials else kinds.get(name, kind_of(str(name))),
+                    language_of(value, name),
                     credentials=credentials or name == "credentials",
                 )
                 for name, item in value.items()
@@ -137,9 +165,10 @@ class Redactor:
                 restored.append(self._restored(item, real, shown, f"{path}[{at}]"))
             return restored
         if isinstance(edited, str) and isinstance(original, str):
-            spans = self._spans(original)
-            if Rewritten(original, spans).text != masked:
-                spans = [Span(len(masked) - len(PLACEHOLDER), len(original))]
+            readings = (
+                self._spans(original, *each) for each in product((Kind.PLAIN, Kind.PASSWORD), Language)
+            )
+            spans = next((each for each in readings if Rewritten(original, each).text == masked), [])
             if (text := _restored_text(edited, original, spans)) is not None:
                 return text
         raise Failure("invalid_flow", "secrets.no_real_value", property=path.lstrip(".") or PLACEHOLDER)
@@ -183,7 +212,7 @@ def _restored_text(edited: str, original: str, spans: list[Span]) -> str | None:
     literal = [Span(*found.span()) for found in re.finditer(re.escape(PLACEHOLDER), original)]
     spans = merge([*spans, *literal])
     was, now = Rewritten(original, spans).text.split(PLACEHOLDER), edited.split(PLACEHOLDER)
-    edits, at = [], 0
+    edits, at, last = [], 0, -1
     for index in range(len(now) - 1):
         at += len(now[index])
         scores = [
@@ -191,16 +220,24 @@ def _restored_text(edited: str, original: str, spans: list[Span]) -> str | None:
             for other in range(len(spans))
         ]
         best = max(scores, default=(0, 0))
-        matches = [span for span, score in zip(spans, scores, strict=True) if score == best]
-        if not best[0] or len({original[span.start : span.end] for span in matches}) != 1:
+        matches = [other for other, score in enumerate(scores) if score == best]
+        if len(was) == len(now) and index in matches and index == last + 1 and _is_one_of_a_row(was, index):
+            matches = [index]
+        if not best[0] or len({original[spans[other].start : spans[other].end] for other in matches}) != 1:
             return None
-        start, end, replacement = matches[0]
+        last = matches[0]
+        start, end, replacement = spans[last]
         # A number was masked in quotes, which go again.
         quoted = edited.startswith(replacement, at - replacement.index(PLACEHOLDER))
         margin = replacement.index(PLACEHOLDER) if quoted else 0
         edits.append(Span(at - margin, at + len(PLACEHOLDER) + margin, original[start:end]))
         at += len(PLACEHOLDER)
     return Rewritten(edited, edits).text
+
+
+def _is_one_of_a_row(between: list[str], index: int) -> bool:
+    """Like the lines of a key or the items of a list, which only their order tells apart."""
+    return index > 0 and len(re.findall(r"\w{2,}", between[index])) <= 1
 
 
 def _shared(first: Sequence[str], second: Sequence[str]) -> int:
