@@ -6,9 +6,11 @@ from collections import deque
 import aiomqtt
 import structlog
 from paho.mqtt.client import MQTTMessage
+from redis.exceptions import RedisError
 
 from flowhand.backoff import Backoff
 from flowhand.ingress.admission import Admission, Arrival
+from flowhand.ingress.client_id import private_id, public_id
 from flowhand.ingress.lease import Lease
 from flowhand.ingress.way_in import WayIn
 from flowhand.mqtt.client import Client, Session, connect
@@ -16,6 +18,7 @@ from flowhand.mqtt.topics import Topics
 from flowhand.protocol.ids import new_id
 from flowhand.queue.jobs import Route
 from flowhand.settings import Settings
+from flowhand.store.client import Store
 
 log = structlog.get_logger()
 
@@ -28,12 +31,11 @@ _MAX_TOPIC_BYTES = 65_000
 
 
 class FromMqtt(WayIn):
-    def __init__(self, admission: Admission, lease: Lease, settings: Settings) -> None:
+    def __init__(self, admission: Admission, lease: Lease, store: Store, settings: Settings) -> None:
         super().__init__(admission, lease)
+        self._store = store
         self._settings = settings
         self._topics = Topics(settings.topic_prefix)
-        # Every leader connects under this id, and so inherits what its predecessor had not acknowledged.
-        self._session = Session(f"{settings.topic_prefix}-ingress", self._receive)
         self._backlog: deque[tuple[Client, MQTTMessage]] = deque()
         self._arrived = asyncio.Event()
         self._backlog_bytes = 0
@@ -58,17 +60,42 @@ class FromMqtt(WayIn):
         while True:
             await self._leading()  # Connecting takes the session away from whoever has it.
             try:
-                async with connect(self._settings, session=self._session) as client:
+                # Every leader has the same id, and so inherits what its predecessor had not acknowledged.
+                session = Session(await self._client_id(), self._receive)
+                async with connect(self._settings, session=session) as client:
                     await client.listen(self._topics.incoming, retained=False)
                     self.subscribed.set()
                     backoff.reset()
                     await client.lost()
-            except aiomqtt.MqttError as error:
+            except (aiomqtt.MqttError, RedisError, OSError) as error:
                 if backoff.fresh:
                     log.warning("cannot take requests from the broker", cause=str(error))
             finally:
                 self.subscribed.clear()
             await backoff.pause()
+
+    async def _client_id(self) -> str:
+        """Redis keeps the first private id, so that a new password does not strand the session."""
+        redis, key = self._store.redis, self._store.keys.mqtt_client_id
+        if isinstance(kept := await redis.get(key), bytes):
+            return kept.decode()
+        if not (private := private_id(self._settings)):
+            return public_id(self._settings)
+        await self._leave_public_session(private)
+        await redis.set(key, private)
+        return private
+
+    async def _leave_public_session(self, private: str) -> None:
+        """Take what waits under the public id. The private session subscribes first, so none is missed."""
+        public, filters = Session(public_id(self._settings), self._receive), self._topics.incoming
+        async with self.busy, connect(self._settings, session=public) as leaving:
+            async with connect(self._settings, session=Session(private, lambda *_: None)) as joining:
+                await joining.listen(filters, retained=False)
+                await leaving.unsubscribe(filters)
+            while self._backlog:
+                await self.take_rest()
+                # By the end of a round trip, the broker has sent what the acknowledgements made room for.
+                await leaving.unsubscribe(filters)
 
     def _receive(self, client: Client, message: MQTTMessage) -> None:
         message.payload = message.payload[: self._settings.max_payload_bytes + 1]  # Enough to refuse it.

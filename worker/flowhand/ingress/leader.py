@@ -22,7 +22,7 @@ class Leader:
     def __init__(self, admission: Admission, store: Store, settings: Settings, worker: str) -> None:
         self._lease = Lease(store, worker, settings.lease_seconds)
         self._tick = min(0.5, settings.lease_seconds / 4)
-        self._mqtt = FromMqtt(admission, self._lease, settings)
+        self._mqtt = FromMqtt(admission, self._lease, store, settings)
         self._redis = FromRedis(admission, self._lease, store)
         self._ways: list[asyncio.Task[None]] = []
         self._stopping = False

@@ -33,6 +33,10 @@ class Keys:
         return f"{self.prefix}:leader"
 
     @property
+    def mqtt_client_id(self) -> str:
+        return f"{self.prefix}:mqtt:client-id"
+
+    @property
     def intake(self) -> str:
         """Items of the public list, which have been given ids on their way into the queue."""
         return f"{self.prefix}:intake"
