@@ -77,6 +77,7 @@ class Proposal(Outgoing):
     # For a change to a flow.
     flow_id: str | None = None
     restarts: list[dict[str, Any]] | None = None
+    context_lost: list[dict[str, Any]] | None = None
     effects: dict[str, list[Any]] | None = None
     needs: list[dict[str, Any]] | None = None
     watched: bool | None = None
