@@ -99,7 +99,10 @@ def listed(value: object) -> list[Any]:
 
 
 def choices(values: object) -> dict[str, Any]:
-    return {label(each): each for each in listed(values)[:_MOST_PAYLOADS] if plain(each) is not None}
+    """Where some are left out, an example shows that the rest are not all that may be sent."""
+    usable = [each for each in listed(values) if plain(each) is not None]
+    more = {"example": usable[_MOST_PAYLOADS]} if len(usable) > _MOST_PAYLOADS else {}
+    return {label(each): each for each in usable[:_MOST_PAYLOADS]} | more
 
 
 def _is_topic(topic: str) -> bool:
