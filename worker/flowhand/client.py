@@ -102,14 +102,20 @@ async def _next(replies: AsyncGenerator[Event, None], patience: float) -> Event:
         ) from None
 
 
+def _goes_by_redis(settings: Settings) -> bool:
+    """Where the broker cannot vouch for users they approve over Redis, unless they have only the broker."""
+    configured = settings.model_fields_set & {"mqtt_url", "redis_url", "approvers", "approve_via"}
+    return (
+        configured != {"mqtt_url"} and "mqtt" not in settings.approve_via and "redis" in settings.approve_via
+    )
+
+
 async def _replies(
     settings: Settings, conversation: Conversation, ending: Ending, fields: Mapping[str, Any]
 ) -> AsyncGenerator[Event, None]:
     """After an outage the request is sent again: under the same id it runs once, and repeats its outcome."""
     request = {"requestId": new_id(), **fields}
-    # Where the broker cannot vouch for users, the operator lets them approve over Redis instead.
-    by_redis = "mqtt" not in settings.approve_via and "redis" in settings.approve_via
-    way, sent, backoff = _over_redis if by_redis else _over_mqtt, False, Backoff()
+    way, sent, backoff = _over_redis if _goes_by_redis(settings) else _over_mqtt, False, Backoff()
     while True:
         try:
             async with contextlib.aclosing(way(settings, conversation, ending, request)) as payloads:
