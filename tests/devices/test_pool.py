@@ -113,6 +113,25 @@ async def test_a_command_is_never_sent_again_or_late(broker, settings, things):
     assert things.heard == [("pump/set", "off")]
 
 
+async def test_a_command_that_nobody_heard_is_not_applied(pool, things, user):
+    await pool.start(device_write="#", approvers="ann")
+    ann = Chat(user)
+
+    async def approved(topic, **more):
+        proposal = await ann.tool("publish-topic", topic=topic, payload="off", **more)
+        return await ann.call("approve", proposalId=proposal["proposalId"])
+
+    assert (await approved("pump/set"))["status"] == "applied"
+    unheard, kept = await approved("pumps/set"), await approved("pumps/set", retain=True)
+    assert unheard["status"] == "failed" and "nothing heard the command" in unheard["message"]
+    assert kept["status"] == "applied" and "nothing has heard the message yet" in kept["message"]
+
+
+async def test_an_old_broker_vouches_for_no_command(settings, things):
+    own, in_time = settings.model_copy(update={"mqtt_version": "3.1.1"}), partial(asyncio.sleep, 0, True)
+    assert (await publish_once(own, "pump/set", b"off", retain=False, in_time=in_time)).state == "unvouched"
+
+
 @pytest.mark.slow
 async def test_a_command_whose_worker_died_is_unknown_and_not_repeated(start, broker, things, user):
     async with relay(broker, hangs_up=False) as url:

@@ -1,6 +1,7 @@
 """paho's client, without what it spends on each message. A streamed answer is dozens of messages."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Literal
 
 import paho.mqtt.client as paho
@@ -9,12 +10,11 @@ from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
-# Gets a message's id, and the broker's reason if it refused the message.
-Acknowledged = Callable[[int, str | None], None]
+# Gets a message's id, and the broker's reason if that is anything but plain success.
+Acknowledged = Callable[[int, ReasonCode | None], None]
 
 _READ_BYTES = 2**16
 _MAX_MERGED_BYTES = 2**17
-_FIRST_FAILURE = 0x80
 
 
 class LeanPaho(paho.Client):
@@ -61,8 +61,10 @@ class LeanPaho(paho.Client):
         packet = self._in_packet["packet"]
         if not self.on_acknowledged or len(packet) < 2:
             return super()._handle_pubackcomp(cmd)
-        refusal = None
-        if len(packet) > 2 and packet[2] >= _FIRST_FAILURE:
-            refusal = str(ReasonCode(PacketTypes.PUBACK, identifier=packet[2]))
-        self.on_acknowledged(packet[0] << 8 | packet[1], refusal)
+        self.on_acknowledged(packet[0] << 8 | packet[1], _reason(packet[2]) if len(packet) > 2 else None)
         return MQTTErrorCode.MQTT_ERR_SUCCESS
+
+
+@cache
+def _reason(code: int) -> ReasonCode | None:
+    return ReasonCode(PacketTypes.PUBACK, identifier=code) if code else None

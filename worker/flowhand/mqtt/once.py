@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 import aiomqtt
+from paho.mqtt.reasoncodes import ReasonCode
 
 from flowhand.mqtt.client import Client, connect
 from flowhand.settings import Settings
 
+State = Literal["unsent", "late", "unconfirmed", "refused", "unheard", "kept", "unvouched", "taken"]
+
 
 @dataclass
 class Delivery:
-    state: Literal["unsent", "late", "unconfirmed", "refused", "taken"] = "unsent"
+    state: State = "unsent"
     cause: str = ""
 
 
@@ -34,8 +37,13 @@ async def publish_once(
 
 
 async def _send(client: Client, topic: str, payload: bytes, retain: bool, delivery: Delivery) -> None:
-    def acknowledged(_: int, refusal: str | None) -> None:
-        delivery.state, delivery.cause = "refused" if refusal else "taken", refusal or ""
+    def acknowledged(_: int, reason: ReasonCode | None) -> None:
+        if not reason:  # MQTT 3.1.1 has no reasons, and also confirms a message that it drops.
+            delivery.state = "taken" if client.speaks_5 else "unvouched"
+        elif reason.is_failure:
+            delivery.state, delivery.cause = "refused", str(reason)
+        else:  # The one other reason is that no subscription matches.
+            delivery.state = "kept" if retain else "unheard"
         waiting.cancel()
 
     waiting = asyncio.create_task(client.lost())

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import aiomqtt
 import structlog
+from paho.mqtt.reasoncodes import ReasonCode
 
 from flowhand.backoff import Backoff
 from flowhand.mqtt.client import Client, connect
@@ -105,10 +106,10 @@ class Outbox:
                 mid = client.send(letter.topic, letter.payload, letter.retain, letter.properties)
                 self._sent[mid] = letter
 
-    def _acknowledged(self, mid: int, refusal: str | None) -> None:
+    def _acknowledged(self, mid: int, reason: ReasonCode | None) -> None:
         if letter := self._sent.pop(mid, None):
-            if refusal:
-                log.error("the broker refused a reply; check its ACL", topic=letter.topic, cause=refusal)
+            if reason and reason.is_failure:
+                log.error("the broker refused a reply; check its ACL", topic=letter.topic, cause=str(reason))
             self._settle(letter)
         if self._waiting:  # Not from inside paho's callback, which holds its locks.
             asyncio.get_running_loop().call_soon(self._send)

@@ -48,5 +48,5 @@ def _server(url: str) -> str:
     parts = urlsplit(url)
     host = (parts.hostname or "").replace("localhost", "127.0.0.1")
     address = f"[{host}]" if ":" in host else host
-    port = parts.port or _PORTS.get(parts.scheme, "")
+    port = parts.port or _PORTS.get(parts.scheme, 0)
     return f"{parts.scheme}://{address}:{port}{parts.path.rstrip('/').removesuffix('/0')}"

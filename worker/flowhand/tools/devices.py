@@ -34,7 +34,12 @@ _MAX_PAYLOAD_BYTES = 10_000
 # So few topics come with their history and all their entities.
 _FEW = 3
 _ENTITIES_IN_A_LIST, _MOST_ENTITIES = 6, 60
-_STATUSES: dict[str, DecisionStatus] = {"taken": "applied", "unconfirmed": "unknown"}
+_STATUSES: dict[str, DecisionStatus] = {
+    "taken": "applied",
+    "kept": "applied",
+    "unconfirmed": "unknown",
+    "unvouched": "unknown",
+}
 
 
 def _bare(topic: object) -> object:
