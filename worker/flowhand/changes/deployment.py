@@ -2,6 +2,10 @@
 
 open ──► applying ──► applied ──► undoing ──► undone
             └► rolling_back ──► rolled_back
+
+A post that got no answer may reach Node-RED at any later time, and is taken if the flows then have the `rev`
+that it names. So each post is recorded until it is answered, no deploy ends while the flows have a recorded
+`rev`, and no post brings one back.
 """
 
 import asyncio
@@ -17,8 +21,8 @@ import structlog
 from flowhand.changes.ledger import Ledger
 from flowhand.changes.observations import Observations
 from flowhand.changes.proposal import KEPT_SECONDS, UNDO_DAYS, Entry, Line, Progress, Report, State
-from flowhand.changes.reports import DOWN, Reporter
-from flowhand.changes.vetting import losing_credentials, require_unlocked
+from flowhand.changes.reports import DOWN, UNANSWERED, Reporter
+from flowhand.changes.vetting import losing_credentials, obstacle
 from flowhand.changes.watch import Sighting, Watch, touched_ids
 from flowhand.errors import Failure
 from flowhand.flows.check import check_change
@@ -26,9 +30,12 @@ from flowhand.flows.diff import Patch
 from flowhand.flows.export import Node
 from flowhand.flows.findings import mention
 from flowhand.flows.graph import Graph
+from flowhand.flows.locks import require_unlocked
+from flowhand.flows.revisions import with_another_rev
 from flowhand.nodered.admin import DeployUnknown, Flows, NodeRed
 from flowhand.nodered.comms import Comms
 from flowhand.nodered.connection import NoAnswer
+from flowhand.nodered.notices import RuntimeState
 from flowhand.nodered.palette import LivePalette
 from flowhand.protocol.events import DecisionStatus
 from flowhand.protocol.ids import new_id
@@ -94,7 +101,7 @@ class Deployment:
             await self._roll_back()
             return
         log.warning("taking over an interrupted deploy", proposal=self._entry.heading.id)
-        self._maybe_sent, self._promised_watch = True, False
+        self._maybe_sent = True
         try:
             await self._deploy(asyncio.Event())
         except Failure as failure:
@@ -147,7 +154,7 @@ class Deployment:
             await self._journal(flows, begun)
             posted = True
             try:
-                return await self._nodered.deploy(self._nodes, flows.rev, _POST_SECONDS) or ""
+                return await self._post(self._nodes, flows.rev) or ""
             except DeployUnknown:
                 self._maybe_sent = True
             except Failure as failure:
@@ -159,7 +166,7 @@ class Deployment:
         heading = self._entry.heading
         if not self._undoing and await self._site.ledger.now_ms() > heading.expires_ms:
             raise Failure("not_found", "changes.not_found", id=heading.id)
-        require_unlocked(self._patch, deployed)
+        await asyncio.to_thread(require_unlocked, self._patch, deployed)
         nodes = await asyncio.to_thread(self._patch.apply, deployed)
         palette = await self._site.palette.get()
         added, _ = await asyncio.to_thread(check_change, deployed, nodes, palette)
@@ -172,11 +179,10 @@ class Deployment:
         return nodes
 
     async def _require_running(self, comms: Comms | None) -> None:
-        """A deploy would end safe mode, or could not be judged by its start."""
-        state = await self._state_after_restart()
-        # Only /comms tells of missing types and modules.
-        if state != "start" or (comms and comms.state.error and not comms.state.running):
-            raise Failure("conflict", "changes.safe_mode" if state == "safe" else "changes.stopped")
+        state = RuntimeState(await self._state_after_restart())
+        # Only /comms tells of missing types and modules, and of unreadable credentials.
+        if cause := obstacle(comms.state if comms and comms.state.error else state):
+            raise cause
 
     async def _state_after_restart(self) -> str:
         end = time.monotonic() + _RESTART_SECONDS
@@ -193,18 +199,45 @@ class Deployment:
         previous = Write("SET", self._site.keys.previous_flows, (kept, "EX", KEPT_SECONDS))
         await self._move(self._decision, "approved" if first else None, writes=[previous])
 
+    async def _post(self, nodes: Sequence[Node], rev: str) -> str | None:
+        ledger, key, post_id = self._site.ledger, self._site.keys.unanswered_deploys, new_id()
+        if taken := await ledger.unanswered_revs():
+            nodes = await asyncio.to_thread(with_another_rev, nodes, taken)
+        record = [Write("HSET", key, (post_id, rev)), Write("EXPIRE", key, (KEPT_SECONDS,))]
+        await self._move(self._decision, writes=record)
+        try:
+            new_rev = await self._nodered.deploy(nodes, rev, _POST_SECONDS)
+        except Failure as failure:
+            if not isinstance(failure, DeployUnknown):
+                await ledger.answered(post_id)
+            raise
+        await ledger.answered(post_id)
+        return new_rev
+
+    async def _restore(self, nodes: Sequence[Node], rev: str) -> None:
+        """Post flows that ran before. That needs no running flows, but must do no harm of its own."""
+        state = await self._nodered.runtime()
+        if (state.safe_mode or state.credentials_unreadable) and (harm := obstacle(state)):
+            raise harm
+        await self._post(nodes, rev)
+        await self._state_after_restart()
+
     async def _settle(self, failure: Failure) -> None:
         """Find out what became of a post that was not answered."""
+        if isinstance(failure, NoAnswer) or failure.key == "nodered.unreachable":
+            await self._give_up([UNANSWERED, DOWN])
+            return
         cause = self._reporter.refusal(failure)
-        nodes = None
-        if not isinstance(failure, NoAnswer):
-            with contextlib.suppress(Failure):
-                nodes = (await self._nodered.flows()).nodes
-        if nodes is None:
-            await self._give_up([DOWN])
-        elif self._patch.is_applied(nodes):
+        try:
+            flows = await self._nodered.flows()
+            if flows.rev in await self._site.ledger.unanswered_revs():
+                await self._restore(flows.nodes, flows.rev)
+        except Failure:
+            await self._give_up([UNANSWERED, cause])
+            return
+        if self._patch.is_applied(flows.nodes):
             await self._give_up([cause])  # It could not be watched.
-        elif self._patch.invert().is_applied(nodes):
+        elif self._patch.invert().is_applied(flows.nodes):
             await self._end("applied" if self._undoing else "failed", "failed", [cause])
         else:
             await self._end("unknown", "unknown", [cause])
@@ -219,12 +252,15 @@ class Deployment:
         if await self._site.ledger.report(self._entry.heading.id, self._decision.request or ""):
             return
         log.error("a deploy failed, and its rollback waits for Node-RED", proposal=self._entry.heading.id)
-        causes = (*self._decision.causes, *reasons)
-        lines = (Line.of("changes.status.down"), *causes, Line.of("changes.remark.by_hand"))
-        await self._move(self._decision, "failed", Report(status="failed", lines=lines))
+        lines = (*self._decision.causes, *reasons, Line.of("changes.remark.by_hand"))
+        if UNANSWERED in lines:
+            report = Report(status="unknown", lines=lines)
+        else:
+            report = Report(status="failed", lines=(Line.of("changes.status.down"), *lines))
+        await self._move(self._decision, report.status, report)
 
     async def _roll_back(self) -> None:
-        causes = list(self._decision.causes)
+        causes = [cause for cause in self._decision.causes if cause != UNANSWERED]
         try:
             conflict = await self._put_back()
         except Failure as failure:
@@ -241,23 +277,21 @@ class Deployment:
         """Returns the conflict, if somebody has edited the same nodes since."""
         inverse = self._patch.invert()
         for _ in range(_TRIES):
-            state, flows = await self._nodered.state(), await self._nodered.flows()
-            if inverse.is_applied(flows.nodes):
+            await self._nodered.state()
+            flows = await self._nodered.flows()
+            is_back = inverse.is_applied(flows.nodes)
+            if is_back and flows.rev not in await self._site.ledger.unanswered_revs():
                 return None
             try:
-                nodes = inverse.apply(flows.nodes)
+                nodes = flows.nodes if is_back else inverse.apply(flows.nodes)
             except Failure as conflict:
                 return conflict
-            if state == "safe":
-                raise Failure("conflict", "changes.safe_mode")
-            await self._move(self._decision)
             try:
-                await self._nodered.deploy(nodes, flows.rev, _POST_SECONDS)
+                await self._restore(nodes, flows.rev)
             except Failure as failure:
-                if failure.code != "conflict":
+                if failure.key != "nodered.deploy_conflict":
                     raise
             else:
-                await self._state_after_restart()
                 return None
         raise Failure("conflict", "changes.busy")
 

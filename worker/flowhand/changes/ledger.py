@@ -71,6 +71,14 @@ class Ledger:
     async def last_change(self) -> object:
         return await persist(partial(self._store.redis.get, self._keys.last_change))
 
+    async def unanswered_revs(self) -> set[str]:
+        """While the flows have one of these, a deploy that is still on its way would be taken."""
+        revs: Any = await persist(partial(self._store.redis.hvals, self._keys.unanswered_deploys))
+        return set(map(bytes.decode, revs))
+
+    async def answered(self, post_id: str) -> None:
+        await persist(partial(self._store.redis.hdel, self._keys.unanswered_deploys, post_id))
+
     async def move(
         self,
         entry: Entry,
@@ -110,17 +118,30 @@ class Ledger:
                 await self._guarded(entry, [Write("DEL", self._keys.proposal(proposal_id))])
             await persist(partial(self._store.redis.zrem, index, proposal_id))
 
+    async def erase(self, entry: Entry) -> None:
+        """Delete a proposal, unless somebody has moved it on since it was read."""
+        heading, keys = entry.heading, self._keys
+        indexes = (keys.proposals(heading.user), keys.proposals(None), keys.open_proposals(heading.user))
+        writes = [Write("ZREM", index, (heading.id,)) for index in indexes]
+        await self._guarded(entry, [*writes, Write("DEL", keys.proposal(heading.id))])
+
+    async def every(self, user: str) -> list[Entry]:
+        """All of a user's proposals, with those that the capped index has dropped."""
+
+        async def read() -> list[Entry]:
+            found = self._store.redis.scan_iter(self._keys.every_proposal, count=1000)
+            return await self._entries([key async for key in found])
+
+        return [entry for entry in await persist(read) if entry.heading.user == user]
+
     async def newest(self, user: str | None, limit: int) -> list[Entry]:
         """Of one user, or of all."""
 
-        async def read() -> list[Any]:
+        async def read() -> list[Entry]:
             ids: Any = await self._store.redis.zrange(self._keys.proposals(user), 0, -1, desc=True)
-            async with self._store.redis.pipeline(transaction=False) as pipeline:
-                for found in ids:
-                    pipeline.hmget(self._keys.proposal(found.decode()), ["heading", "progress", "move"])
-                return list(await pipeline.execute())
+            return await self._entries([self._keys.proposal(found.decode()) for found in ids])
 
-        return [entry for fields in await persist(read) if (entry := _entry(fields))][:limit]
+        return (await persist(read))[:limit]
 
     async def audit(self, user: str | None, limit: int) -> list[dict[str, Any]]:
         """Newest first. For a user, the entries about their proposals and of their decisions."""
@@ -136,6 +157,12 @@ class Ledger:
                     found.append({"time": moment(int(entry_id.partition(b"-")[0]))} | entry)
             before = f"({page[-1][0].decode()}"
         return found[:limit]
+
+    async def _entries(self, keys: Sequence[str]) -> list[Entry]:
+        async with self._store.redis.pipeline(transaction=False) as pipeline:
+            for key in keys:
+                pipeline.hmget(key, ["heading", "progress", "move"])
+            return [entry for fields in await pipeline.execute() if (entry := _entry(fields))]
 
     async def _fields(self, proposal_id: str, *names: str) -> list[Any]:
         return await persist(partial(self._store.redis.hmget, self._keys.proposal(proposal_id), names))

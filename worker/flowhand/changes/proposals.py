@@ -90,6 +90,16 @@ class Proposals:
     async def audit(self, origin: Origin, limit: int) -> list[dict[str, Any]]:
         return await self._ledger.audit(self._sees(origin), limit)
 
+    async def forget(self, user: str, session: str | None) -> None:
+        """Delete a user's proposals, but for those that are being carried out or can be undone."""
+        for entry in await self._ledger.every(user):
+            heading, state = entry.heading, await self._decisions.state_of(entry)
+            needed = state in ("applying", "undoing", "rolling_back") or (
+                heading.reversible and state in ("applied", "unknown")
+            )
+            if session in (None, heading.session) and not needed:
+                await self._ledger.erase(entry)
+
     def may_approve(self, origin: Origin) -> bool:
         return self._approvers.include(origin)
 

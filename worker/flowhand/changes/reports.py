@@ -13,6 +13,7 @@ from flowhand.nodered.notices import NodeError
 from flowhand.redaction import Redactor
 
 DOWN = Line.of("changes.cause.down")
+UNANSWERED = Line.of("changes.status.unanswered")
 
 _MOST = 5
 

@@ -6,21 +6,38 @@ from collections.abc import Iterable, Sequence
 from flowhand.errors import Failure
 from flowhand.flows.diff import Patch
 from flowhand.flows.export import Node
-from flowhand.flows.findings import mention
-from flowhand.flows.graph import Graph, home_of, id_of, records, subflow_of, text
+from flowhand.flows.findings import quote
+from flowhand.flows.graph import id_of, records, subflow_of, text
+from flowhand.flows.key_settings import clip
+from flowhand.flows.locks import require_unlocked
 from flowhand.flows.palette import Palette
 from flowhand.nodered.admin import NodeRed
+from flowhand.nodered.notices import RuntimeState
+
+__all__ = ["losing_credentials", "obstacle", "require_unlocked"]
 
 _ASKED_AT_ONCE = 8
 
 
-def require_unlocked(patch: Patch, deployed: Sequence[Node]) -> None:
-    """Node-RED enforces no lock."""
-    tabs = Graph(deployed).tabs
-    for step in patch.steps:
-        for key in (step.id, *(home_of(node) for node in (step.before, step.after) if node)):
-            if tabs.get(key, {}).get("locked"):
-                raise Failure("conflict", "flows.edit.locked", node=mention(tabs[key]))
+def obstacle(state: RuntimeState) -> Failure | None:
+    """Why no change can be tried: a deploy would do harm, or could not be judged by its start."""
+    if state.running:
+        return None
+    if state.safe_mode:
+        return Failure("conflict", "changes.safe_mode")
+    if state.credentials_unreadable:
+        return Failure("conflict", "changes.unreadable_credentials")
+    if state.missing_types:
+        return Failure("conflict", "changes.missing_types", list=_listed(state.missing_types))
+    if state.missing_modules:
+        return Failure("conflict", "changes.missing_modules", list=_listed(state.missing_modules))
+    if state.error:
+        return Failure("conflict", "changes.not_started", cause=quote(state.error))
+    return Failure("conflict", "changes.stopped")
+
+
+def _listed(names: Sequence[str]) -> str:
+    return clip(", ".join(map(quote, names)), 300)
 
 
 async def losing_credentials(patch: Patch, palette: Palette, nodered: NodeRed) -> list[Node]:

@@ -1,6 +1,7 @@
 """Judges a deploy by what the runtime says in the seconds after it."""
 
 import asyncio
+import contextlib
 import re
 import time
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ from flowhand.nodered.notices import Deployed, NodeError, NodeStatus, Notice, Ru
 # A function's modules are installed before its flow starts.
 START_SECONDS = 90
 _QUIET_SECONDS = 2
+# /comms sends in batches, 50 ms apart.
+_CATCH_UP_SECONDS = 0.15
 
 _CONNECTION = re.compile(
     r"\bE(?:CONN[A-Z]+|TIMEDOUT|NOTFOUND|HOST[A-Z]+|NET[A-Z]+|AI_AGAIN|PIPE)\b"
@@ -77,15 +80,16 @@ class Watch:
         try:
             if self._comms:
                 await self._follow(self._comms, rev)
-            else:
-                await asyncio.sleep(self._seconds)
+                return
+            await asyncio.sleep(self._seconds)
         except Failure:
-            sighting.partial = True
-        if sighting.down or sighting.stopped or sighting.faults:
-            return
-        # A runtime that hangs says nothing, and keeps its websocket open.
-        state = await self._state()
-        if state == "stop" and not self._comms:
+            sighting.partial = self._restarted = True
+            # Only /comms tells whether the flows have started, so a lost connection is made again.
+            with contextlib.suppress(Failure):
+                async with self._nodered.comms(_QUIET_SECONDS) as comms:
+                    await self._follow(comms, None)
+                    return
+        if (state := await self._state()) == "stop":
             sighting.stopped = RuntimeState(state)
 
     async def _follow(self, comms: Comms, rev: str | None) -> None:
@@ -93,17 +97,25 @@ class Watch:
         if not await self._started(comms, rev):
             sighting.stopped = None if sighting.down else comms.state
             return
-        end = time.monotonic() + self._seconds
-        while not sighting.faults and (left := end - time.monotonic()) > 0:
-            await self._next(comms, left)
-            if comms.state.error and not comms.state.running:
-                sighting.stopped = comms.state
-                return
+        await self._listen(comms, self._seconds)
+        # A runtime that hangs says nothing, and keeps its websocket open.
+        if sighting.stopped or sighting.faults or await self._state() is None:
+            return
+        # If Node-RED or this worker stood still, the time ran out with errors still on their way.
+        await self._listen(comms, _CATCH_UP_SECONDS)
         sighting.unwell = {
             key: status
             for key, status in comms.statuses.items()
             if key in sighting.touched and status.fill in ("red", "yellow")
         }
+
+    async def _listen(self, comms: Comms, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        while not self._sighting.faults and (left := end - time.monotonic()) > 0:
+            await self._next(comms, left)
+            if comms.state.error and not comms.state.running:
+                self._sighting.stopped = comms.state
+                return
 
     async def _started(self, comms: Comms, rev: str | None) -> bool:
         end, deployed = time.monotonic() + START_SECONDS, rev is None

@@ -17,6 +17,7 @@ from flowhand.nodered.comms import Comms, open_comms
 from flowhand.nodered.connection import Connection, NoAnswer, Reply
 from flowhand.nodered.help_text import help_texts
 from flowhand.nodered.login import PoolStore
+from flowhand.nodered.notices import RuntimeState
 from flowhand.nodered.shared_call import SharedCall
 from flowhand.settings import Settings
 
@@ -24,11 +25,12 @@ T = TypeVar("T")
 
 DEPLOY_SECONDS = 60.0
 ALIVE_SECONDS = 8.0
+_COMMS_SECONDS = 3
 _V2 = {"Node-RED-API-Version": "v2"}
 
 
 class DeployUnknown(Failure):
-    """The flows were sent, and nobody knows whether they were saved. Read them to find out."""
+    """The flows were sent, and may have been saved, or may yet be at any time at which their `rev` fits."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +92,7 @@ class NodeRed:
 
     async def flows(self) -> Flows:
         """The deployed flows, as the caller's own copy."""
-        return self._flows_in(await self._connection.request("GET", "/flows", _V2))
+        return await self._flows_in(await self._connection.request("GET", "/flows", _V2))
 
     async def graph(self, max_age: float = 0) -> Graph:
         """The deployed flows, shared and read-only. While they are unchanged, they are not sent again."""
@@ -102,6 +104,14 @@ class NodeRed:
         """Whether the flows run: "start", "stop" or "safe". It is also the quickest sign of life."""
         reply = await self._connection.request("GET", "/flows/state", timeout=ALIVE_SECONDS)
         return str(self._read(reply, "/flows/state", dict).get("state"))
+
+    async def runtime(self) -> RuntimeState:
+        """The state with its cause, which only `/comms` tells. Without `/comms`, the bare state."""
+        try:
+            async with self.comms(_COMMS_SECONDS) as comms:
+                return comms.state
+        except Failure:
+            return RuntimeState(await self.state())
 
     async def may_have_credentials(self, node_type: str, node_id: str) -> bool:
         """True also when it cannot be told, as without the editor."""
@@ -217,7 +227,12 @@ class NodeRed:
             raise self._connection.unexpected(reply, path)
         return answer
 
-    def _flows_in(self, reply: Reply) -> Flows:
+    async def _flows_in(self, reply: Reply) -> Flows:
+        if reply.status == 200 and reply.body == b"null":  # As when a project cannot be opened.
+            state = await self.runtime()
+            if state.credentials_unreadable:
+                raise Failure("conflict", "changes.unreadable_credentials")
+            raise Failure("conflict", "changes.not_started", cause=state.error or state.state)
         answer = self._read(reply, "/flows", dict)
         if not isinstance(answer.get("flows"), list):
             raise self._connection.unexpected(reply, "/flows")
@@ -228,7 +243,8 @@ class NodeRed:
         headers = _V2 | ({"If-None-Match": self._graph_tag} if self._graph_tag else {})
         reply = await self._connection.request("GET", "/flows", headers)
         if reply.status != 304:
-            self._graph, self._graph_tag = Graph(self._flows_in(reply).nodes), reply.headers.get("ETag", "")
+            flows = await self._flows_in(reply)
+            self._graph, self._graph_tag = Graph(flows.nodes), reply.headers.get("ETag", "")
         self._graph_read = asked
 
     def _note_palette(self, palette: tuple[NodeSet, ...]) -> None:

@@ -26,6 +26,11 @@ class RuntimeState:
     def safe_mode(self) -> bool:
         return self.state == "safe"
 
+    @property
+    def credentials_unreadable(self) -> bool:
+        """The flows then run without any, and the next deploy overwrites the file that holds them."""
+        return self.error == "credentials_load_failed"
+
 
 @dataclass(frozen=True, slots=True)
 class Deployed:

@@ -117,6 +117,11 @@ class Keys:
     def proposal(self, proposal_id: str) -> str:
         return f"{self.prefix}:proposal:{proposal_id}"
 
+    @property
+    def every_proposal(self) -> str:
+        """A pattern for SCAN."""
+        return self._pattern("proposal", "")
+
     def proposals(self, user: str | None) -> str:
         """The ids of a user's proposals, or of everyone's, by the time that they were made."""
         return f"{self.prefix}:proposals:{user or ''}"
@@ -150,6 +155,11 @@ class Keys:
     def previous_flows(self) -> str:
         """All flows as they were before the last deploy."""
         return f"{self.prefix}:deploy:previous"
+
+    @property
+    def unanswered_deploys(self) -> str:
+        """A hash: for each deploy that may still reach Node-RED, the `rev` on which it would be taken."""
+        return f"{self.prefix}:deploy:unanswered"
 
     @property
     def last_change(self) -> str:

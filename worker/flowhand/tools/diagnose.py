@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
 from flowhand.changes.observations import Observations, Observed
+from flowhand.changes.vetting import obstacle
 from flowhand.errors import Failure
 from flowhand.flows.check import check
 from flowhand.flows.details import homes_named
@@ -131,7 +132,7 @@ class _Diagnosis:
         )
         return {
             **flow,
-            "runtime": found.state.state,
+            "runtime": "start" if found.state.credentials_unreadable else found.state.state,
             **({"notes": notes} if notes else {}),
             **shown,
             **({"notShown": left_out} if left_out else {}),
@@ -142,9 +143,8 @@ class _Diagnosis:
         state, notes = found.state, []
         if state.safe_mode:
             notes.append(say("changes.diagnosis.safe_mode"))
-        elif not state.running:
-            cause = " ".join((state.error or state.state, *state.missing_types, *state.missing_modules))
-            notes.append(say("changes.diagnosis.stopped", cause=clip(cause, 300)))
+        elif cause := obstacle(state):
+            notes.append(say(cause.key, **cause.values))
         off = [
             key for key, node in self._nodes.items() if node.get("d") is True or node.get("disabled") is True
         ]
