@@ -357,3 +357,22 @@ async def test_with_no_worker_it_says_so_and_a_question_waits_through_a_reload(
             await ann.send("Anybody?")
         await ann.page.reload()
         await expect(ann.turns).to_have_text([re.compile("Anybody.*Waiting")])
+
+
+@slow
+@pytest.mark.parametrize("width", [375, 1280])
+async def test_a_card_shows_all_of_long_code_as_text(stack, width):
+    rows = [
+        f"// {MARKUP} **bold** `$&`",
+        f"msg.key = '{'k ' * 150}{'x' * 200}';",
+        "if (msg.a) {",
+        "\tb()",
+        "}",
+    ]
+    ann = await stack.page(viewport={"width": width, "height": 1400})
+    await ann.propose("create-flow", flow=new_flow(func="\n".join([*rows, "// a\u202eb\rreturn msg;"])))
+    shown = [f"+ {row}" for row in (*rows, "// a<U+202E>b<U+000D>", "return msg;")]
+    assert await ann.card.locator(".diff .value").all_text_contents() == shown
+    assert await ann.card.evaluate("(card) => card.scrollWidth <= card.clientWidth")
+    await ann.holds_no_markup(stack.browser)
+    await ann.page.screenshot(path=f"/tmp/summary-{width}.png")

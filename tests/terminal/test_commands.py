@@ -108,6 +108,21 @@ async def test_a_command_without_an_id_means_the_proposal_on_screen(shared):
 
 
 @pytest.mark.slow
+async def test_chat_draws_an_earlier_proposal_before_it_approves_it(shared, admin):
+    elsewhere, before = Chat(shared.user, "owner"), await admin.node("work")
+    session = "--session", elsewhere.to.partition("/")[2]
+    shared.model.will(edits(func="msg.payload = 2 *a* 3; // `_b_`"), says("Proposed."))
+    await elsewhere.ask("change the function", scenario="development")
+    async with chat(shared, *session) as screen:
+        await screen.shows("2 *a* 3; // `_b_`")
+    await elsewhere.ask("thanks")
+    async with chat(shared, *session) as screen:
+        await screen.enter("/approve", "2 *a* 3; // `_b_`")
+        assert await admin.node("work") == before
+        await screen.enter("/reject", "was rejected")
+
+
+@pytest.mark.slow
 async def test_ctrl_c_stops_the_answer_and_the_chat_goes_on(shared):
     lines = "".join(f"row {n}.\n" for n in range(60))
     shared.model.will(says(lines, asyncio.Event()), fails(401))

@@ -29,3 +29,14 @@ def test_a_proposal_that_the_answer_quotes_is_drawn_once_in_its_place():
         console.print(drawing.answer(turn, own_locale("en")))
     rows = [row.strip("│╭╮╰╯─ ") for row in drawn.get().splitlines()]
     assert rows == ["Before", "p1", "Create [b]it[/b]", "+ inject *a*", "Send /approve", "", "After"]
+
+
+def test_a_long_row_of_code_is_whole_and_its_rest_is_set_in():
+    code = "a();" + " " * 30 + "- b();" + "x" * 100
+    console = Console(width=50)
+    with console.capture() as drawn:
+        fields = {"proposalId": "p1", "summary": f"Create\n      + {code}\nSend /approve"}
+        console.print(drawing.proposal(fields, own_locale("en")))
+    first, *rest = (row.strip("│")[1:] for row in drawn.get().splitlines()[2:-2])
+    assert "".join([first, *rest]).replace(" ", "") == "+" + code.replace(" ", "")
+    assert first.startswith("      + a();") and all(row.startswith(" " * 10) for row in rest)

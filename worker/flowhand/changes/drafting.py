@@ -8,12 +8,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from flowhand.changes.proposal import FLOW, Draft
+from flowhand.changes.proposal import FLOW, Draft, require_showable
 from flowhand.changes.vetting import losing_credentials, require_unlocked
 from flowhand.changes.wording import FlowChange, describe
 from flowhand.errors import Failure
 from flowhand.flows.adopt import adopt
 from flowhand.flows.check import Finding, check_change
+from flowhand.flows.context import context_lost
 from flowhand.flows.details import folded
 from flowhand.flows.diff import Patch
 from flowhand.flows.edits import Change, apply_changes, remove_tab
@@ -21,6 +22,7 @@ from flowhand.flows.export import Node, read_export
 from flowhand.flows.findings import quote
 from flowhand.flows.fresh import Need
 from flowhand.flows.graph import Graph, title_of
+from flowhand.flows.listing import Listing
 from flowhand.flows.palette import Palette
 from flowhand.flows.short_ids import expand
 from flowhand.locales.locale import Locale
@@ -98,15 +100,28 @@ class FlowDrafts:
         if not (patch := await asyncio.to_thread(Patch.between, before, edited.nodes)):
             raise Failure("invalid_request", "changes.no_difference")
         require_unlocked(patch, before)
+        listing = Listing(Graph(before), Graph(edited.nodes), palette, self._redactor, locale)
+        # Before the checks and the rehearsal, which are slow on so much code.
+        await asyncio.to_thread(require_showable, listing.lines(patch, edited.tab_id))
         added, existing = await asyncio.to_thread(check_change, before, edited.nodes, palette)
         if faults := [finding for finding in added if finding.severity == "error"]:
             raise Failure("invalid_flow", "changes.faulty", findings=_listed(faults, edited, locale))
         losing = await losing_credentials(patch, palette, self._nodered)
+        context = await context_lost(before, edited.nodes, self._nodered)
         state, watched = await self._runtime()
         change = FlowChange(
-            edited.verb, edited.tab_id, before, edited.nodes, patch, added, existing, edited.needs, losing
+            edited.verb,
+            edited.tab_id,
+            before,
+            edited.nodes,
+            patch,
+            added,
+            existing,
+            edited.needs,
+            losing,
+            context,
         )
-        lines, fields = await asyncio.to_thread(describe, change, palette, self._redactor, locale)
+        lines, fields = await asyncio.to_thread(describe, change, listing, palette, self._redactor, locale)
         if self._rehearser and edited.verb != "delete":
             tried, fields["rehearsal"] = await self._rehearser.rehearse(
                 change, hints.examples, hints.request, edited.given_ids, locale
@@ -115,7 +130,7 @@ class FlowDrafts:
         lines += [] if watched else [locale.text("changes.summary.unwatched")]
         if state != "start":
             lines.append(locale.text("changes.safe_mode" if state == "safe" else "changes.stopped"))
-        action = {"patch": patch.to_json(), "watched": watched}
+        action = {"patch": patch.to_json(), "watched": watched, "contextLost": fields["contextLost"]}
         return Draft(FLOW, action, lines, not losing, fields | {"watched": watched})
 
     async def _runtime(self) -> tuple[str, bool]:

@@ -1,5 +1,6 @@
 """A proposal, and what becomes of it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
@@ -7,6 +8,8 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from flowhand.errors import Failure
+from flowhand.flows.key_settings import clip
+from flowhand.flows.visible import visible
 from flowhand.locales.locale import Locale
 from flowhand.protocol.events import DecisionStatus, Proposal
 
@@ -16,6 +19,8 @@ State = Literal["open", "applying", "undoing", "rolling_back"] | DecisionStatus
 FLOW = "flow"
 UNDO_DAYS = 30
 KEPT_SECONDS = UNDO_DAYS * 86_400
+MOST_SHOWN_CHARS = 200_000
+_MOST_BRIEF_CHARS = 6000
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,19 @@ class Draft:
     fields: dict[str, Any] = field(default_factory=dict)
     # Default: the setting.
     seconds: float | None = None
+
+    def __post_init__(self) -> None:
+        """Whichever tool wrote the lines, all of each can be seen."""
+        require_showable(self.lines)
+        object.__setattr__(self, "lines", list(map(visible, self.lines)))
+
+
+def require_showable(lines: Iterable[str]) -> None:
+    """Nothing that will run is left out of a proposal, so one that is too long is not made."""
+    size = 0
+    for line in lines:
+        if (size := size + len(line) + 1) > MOST_SHOWN_CHARS:
+            raise Failure("too_large", "changes.summary.too_long", limit=MOST_SHOWN_CHARS)
 
 
 class Line(BaseModel, frozen=True):
@@ -94,8 +112,13 @@ class Entry:
 
 
 def brief(proposal: Proposal) -> dict[str, Any]:
-    """Enough for a model to tell the user of it."""
-    return proposal.model_dump(include={"proposal_id", "summary", "reversible", "expires_at"})
+    """Enough for a model to tell the user of it. Long code would only use up the prompt's budget."""
+    told = proposal.model_dump(include={"proposal_id", "summary", "reversible", "expires_at"})
+    if len(proposal.summary) > _MOST_BRIEF_CHARS:
+        title, *lines = told.pop("summary").split("\n")
+        notes = [clip(line, 300) for line in lines if not line.startswith(("+ ", "- ", "~ ", "= ", " "))]
+        told |= {"title": title, "notes": notes[-20:], "userIsShownAllOfIt": True}
+    return told
 
 
 def moment(milliseconds: int) -> str:

@@ -1,26 +1,24 @@
-"""What a proposal shows of a change to flows. Everything is masked before it is cut short."""
+"""What a proposal shows of a change to flows: all that will run, masked, and what will be lost."""
 
-import difflib
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from flowhand.changes.proposal import Line
 from flowhand.flows.check import Finding
-from flowhand.flows.diff import Patch, Step, effects, restarts
+from flowhand.flows.context import Loss, Runtime, context_lost
+from flowhand.flows.diff import Patch, effects, restarts
 from flowhand.flows.export import Node
-from flowhand.flows.findings import mention, quote
+from flowhand.flows.findings import brief, quote
 from flowhand.flows.fresh import Need
-from flowhand.flows.graph import CONTAINERS, Graph, home_of, id_of, ports_of, same, subflow_of, title_of
-from flowhand.flows.key_settings import clip, gist
+from flowhand.flows.graph import CONTAINERS, Graph, id_of, subflow_of, title_of
+from flowhand.flows.listing import Listing
 from flowhand.flows.palette import Palette
+from flowhand.flows.whole_settings import full_name
 from flowhand.locales.locale import Locale
 from flowhand.redaction import Redactor
 
-_MOST_LINES = 40
-_MOST_NAMES = 8
-_MOST_CODE_LINES = 12
-_WIDTH = 120
+_MOST_KEYS = 20
 
 
 @dataclass(frozen=True)
@@ -36,16 +34,17 @@ class FlowChange:
     old_findings: Sequence[Finding]
     needs: Sequence[Need]
     losing_credentials: Sequence[Node]
+    losing_context: Sequence[Loss] = ()
 
 
 def describe(
-    change: FlowChange, palette: Palette, redactor: Redactor, locale: Locale
+    change: FlowChange, listing: Listing, palette: Palette, redactor: Redactor, locale: Locale
 ) -> tuple[list[str], dict[str, Any]]:
     """The summary's lines, and the other fields of the event. It blocks."""
     old, new = Graph(change.before), Graph(change.after)
     exported = _export(change, old if change.verb == "delete" else new)
     flow = [redactor.json(node) for node in exported]
-    steps = [Step(s.id, redactor.json(s.before), redactor.json(s.after)) for s in change.patch.steps]
+    steps = change.patch.steps
     concerned = {*map(id_of, exported), *(step.id for step in steps)}
     # An unknown type anywhere keeps every flow from starting.
     older = [each for each in change.old_findings if each.node_id in concerned or each.code == "unknown_type"]
@@ -62,8 +61,9 @@ def describe(
         "flowId": change.tab_id,
         # These `credentials` are the names of fields, which masking would take for their values.
         "needs": [need.to_json() | {"name": redactor.text(title_of(need.node))} for need in change.needs],
+        "contextLost": _losses(change.losing_context, redactor),
         "flow": flow,
-        "before": [step.before for step in steps if step.before],
+        "before": [redactor.json(step.before) for step in steps if step.before],
         "masked": [
             {"nodeId": id_of(real), "property": name}
             for real, shown in zip(exported, flow, strict=True)
@@ -71,8 +71,45 @@ def describe(
             if shown[name] != real.get(name)
         ],
     }
-    summary = _Summary(Graph([*change.before, *change.after]), redactor, locale)
-    return summary.lines(change, steps, fields), fields
+    label = quote(redactor.text(title_of((old.by_id | new.by_id)[change.tab_id]) or change.tab_id))
+    lines = [
+        locale.text(f"changes.summary.{change.verb}", label=label),
+        *listing.lines(change.patch, change.tab_id),
+        *_consequences(change, fields, listing, locale),
+    ]
+    return lines, fields
+
+
+async def lost_now(
+    before: Sequence[Node], after: Sequence[Node], runtime: Runtime, redactor: Redactor
+) -> list[Line]:
+    """For a decision's message. Ask just before the deploy, while the context is still there."""
+    losses = [loss for loss in await context_lost(before, after, runtime) if loss.keys]
+    return [Line.of("changes.summary.context_gone", list=_holders(_losses(losses, redactor)))] * bool(losses)
+
+
+def not_restored(action: Mapping[str, Any]) -> list[Line]:
+    """For the message of an undo or a rollback: the context that the change itself destroyed."""
+    losses = action.get("contextLost", ())
+    return [Line.of("changes.summary.context_not_back", list=_holders(losses))] * bool(losses)
+
+
+def _losses(losses: Sequence[Loss], redactor: Redactor) -> list[dict[str, Any]]:
+    return [
+        redactor.json(brief(loss.node)) | {"scope": loss.scope, "keys": list(map(redactor.text, loss.keys))}
+        for loss in losses
+    ]
+
+
+def _holders(losses: Sequence[Node]) -> str:
+    """`function "Count" (a1) [context.n], tab "Boiler" (t2) [flow.seen]`, which needs no translation."""
+    named = []
+    for loss in losses:
+        store = "flow" if loss["scope"] == "flow" else "context"
+        keys = [f"{store}.{quote(key)}" for key in loss["keys"][:_MOST_KEYS]]
+        more = [f"+{len(loss['keys']) - len(keys)}"] * (len(loss["keys"]) > len(keys))
+        named.append(full_name(loss) + (f" [{', '.join(keys + more)}]" if keys else ""))
+    return ", ".join(named)
 
 
 def _export(change: FlowChange, graph: Graph) -> list[Node]:
@@ -89,103 +126,26 @@ def _export(change: FlowChange, graph: Graph) -> list[Node]:
     return [node for key, node in graph.by_id.items() if key in wanted]
 
 
-class _Summary:
-    def __init__(self, graph: Graph, redactor: Redactor, locale: Locale) -> None:
-        self._graph, self._redactor, self._locale = graph, redactor, locale
+def _consequences(
+    change: FlowChange, fields: dict[str, Any], listing: Listing, locale: Locale
+) -> Iterator[str]:
+    def say(key: str, **values: object) -> str:
+        return locale.text(f"changes.summary.{key}", **values)
 
-    def lines(self, change: FlowChange, steps: list[Step], fields: dict[str, Any]) -> list[str]:
-        label = quote(self._redactor.text(title_of(self._graph.by_id[change.tab_id]) or change.tab_id))
-        own = [step for step in steps if step.id != change.tab_id or change.verb == "update"]
-        warnings = [f"! {one_line(finding['message'])}" for finding in fields["findings"]]
-        return [
-            self._say(change.verb, label=label),
-            *self._leading([line for step in own for line in self._step(step, change)], _MOST_LINES),
-            *self._consequences(fields),
-            *(
-                self._say("needs", node=self._name(id_of(need.node)), fields=", ".join(need.credentials))
-                for need in change.needs
-            ),
-            *self._named("irreversible", change.losing_credentials),
-            *self._leading(warnings, _MOST_NAMES),
-        ]
+    def named(key: str, nodes: Sequence[Node]) -> list[str]:
+        return [say(key, list=", ".join(listing.name(id_of(node)) for node in nodes))] if nodes else []
 
-    def _step(self, step: Step, change: FlowChange) -> Iterator[str]:
-        node = step.after or step.before or {}
-        elsewhere = home_of(node) not in ("", change.tab_id)
-        name = mention(node) + (f" @ {self._name(home_of(node))}" if elsewhere else "")
-        if not step.after:
-            yield f"- {name}"
-        elif not step.before:
-            yield f"+ {name}: {one_line(gist(node, _WIDTH))}".removesuffix(": ")
-            yield from self._wires({}, node)
-        else:
-            yield f"~ {name}"
-            real = next(each for each in change.patch.steps if each.id == step.id)
-            for key in real.changed:
-                if key != "wires":
-                    yield from _values(quote(key), step.before.get(key), node.get(key))
-            yield from self._wires(step.before, node)
-
-    def _wires(self, before: Node, after: Node) -> Iterator[str]:
-        was, now = (
-            [(port, target) for port, targets in enumerate(ports_of(node)) for target in targets]
-            for node in (before, after)
-        )
-        for key, these, others in (("wired", now, set(was)), ("unwired", was, set(now))):
-            for port, target in (wire for wire in these if wire not in others):
-                yield "    " + self._say(key, port=port + 1, node=self._name(target))
-
-    def _consequences(self, fields: dict[str, Any]) -> Iterator[str]:
-        restarting, found = fields["restarts"], fields["effects"]
-        yield from self._named("restarts", restarting) or [self._say("no_restarts")]
-        yield from self._named("timers", [node for node in restarting if node["losesTimers"]])
-        for kind in ("topics", "hosts", "files", "commands"):
-            if found[kind]:
-                yield self._say(kind, list=self._joined([one_line(each) for each in found[kind]]))
-        for kind, key in (("atStart", "at_start"), ("fromMessage", "from_message"), ("unknown", "opaque")):
-            yield from self._named(key, found[kind])
-
-    def _named(self, key: str, nodes: Sequence[Node]) -> list[str]:
-        names = [self._name(id_of(node)) for node in nodes[:_MOST_NAMES]]
-        return [self._say(key, list=self._joined(names, len(nodes)))] if nodes else []
-
-    def _joined(self, names: list[str], count: int = 0) -> str:
-        return ", ".join(self._leading(names, _MOST_NAMES, count))
-
-    def _leading(self, items: list[str], most: int, count: int = 0) -> list[str]:
-        more = (count or len(items)) - most
-        return items[:most] + ([self._say("more", count=more)] if more > 0 else [])
-
-    def _name(self, key: str) -> str:
-        node = self._graph.by_id.get(key, {"id": key})
-        return mention(self._redactor.json({n: node.get(n) for n in ("id", "type", "name", "label")}))
-
-    def _say(self, key: str, **values: object) -> str:
-        return self._locale.text(f"changes.summary.{key}", **values)
-
-
-def _values(name: str, before: object, after: object) -> Iterator[str]:
-    """Code and other long values show the lines that differ."""
-    was, now = _shown(before), _shown(after)
-    if max(len(was), len(now)) <= _WIDTH // 2 or same(before, after):
-        yield f"    {name}: {one_line(was)} → {one_line(now)}"
-        return
-    yield f"    {name}:"
-    compared = list(difflib.unified_diff(_rows(before), _rows(after), n=0, lineterm=""))[2:]
-    rows = [f"      {row[0]} {one_line(row[1:])}" for row in compared if not row.startswith("@@")]
-    yield from rows[:_MOST_CODE_LINES] + ["      …"] * (len(rows) > _MOST_CODE_LINES or not rows)
-
-
-def _rows(value: object) -> list[str]:
-    if isinstance(value, str):
-        return value.splitlines()[:2000]
-    return [] if value is None else list(map(_shown, value[:2000] if isinstance(value, list) else [value]))
-
-
-def _shown(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def one_line(text: str) -> str:
-    """Text from a flow must not pass for a line of the summary."""
-    return "".join(c if c.isprintable() else " " for c in clip(" ".join(text.split()), 3 * _WIDTH))
+    restarting, found = fields["restarts"], fields["effects"]
+    yield from named("restarts", restarting) or [say("no_restarts")]
+    yield from named("timers", [node for node in restarting if node["losesTimers"]])
+    if losses := fields["contextLost"]:
+        yield "! " + say("context", list=_holders(losses))
+    for kind in ("topics", "hosts", "files", "commands"):
+        if found[kind]:
+            yield say(kind, list=", ".join(found[kind]))
+    for kind, key in (("atStart", "at_start"), ("fromMessage", "from_message"), ("unknown", "opaque")):
+        yield from named(key, found[kind])
+    for need in change.needs:
+        yield say("needs", node=listing.name(id_of(need.node)), fields=", ".join(need.credentials))
+    yield from named("irreversible", change.losing_credentials)
+    yield from (f"! {' '.join(finding['message'].split())}" for finding in fields["findings"])

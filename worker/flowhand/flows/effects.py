@@ -25,11 +25,12 @@ def effects(before: Sequence[Node], after: Sequence[Node], palette: Palette) -> 
     found: dict[str, list[Any]] = {
         kind: [] for kind in ("topics", "hosts", "files", "commands", "atStart", "fromMessage", "unknown")
     }
-    started = _started(Graph(before), graph)
+    old = Graph(before)
+    started = _started(old, graph)
     found["atStart"] = [
         brief(node) for node in _reached(started, graph, wires=False) if _fires_at_start(node)
     ]
-    for node in _reached(started, graph, wires=True):
+    for node in _reached([*started, *_newly_fed(old, graph, started)], graph, wires=True):
         for kind, target in _writes(node, graph):
             if not target or "{{" in target:
                 found["fromMessage"].append(brief(node))
@@ -50,6 +51,21 @@ def _started(old: Graph, new: Graph) -> list[Node]:
         if home_of(node) not in new.subflows
         and new.is_enabled(node)
         and (key in restarted or key not in old.by_id or not old.is_enabled(old.by_id[key]))
+    ]
+
+
+def _newly_fed(old: Graph, new: Graph, started: list[Node]) -> list[Node]:
+    """The other nodes that get a new wire, which needs no restart."""
+    fed = {
+        wire.target
+        for key in new.by_id
+        if key in old.by_id
+        for wire in set(new.outgoing(key)) - set(old.outgoing(key))
+    } - set(map(id_of, started))
+    return [
+        node
+        for key, node in new.by_id.items()
+        if key in fed and new.is_enabled(node) and home_of(node) not in new.subflows
     ]
 
 

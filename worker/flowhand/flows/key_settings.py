@@ -56,14 +56,18 @@ _USUAL: dict[str, tuple[Any, ...]] = {
 
 def key_settings(node: Node) -> dict[str, Any]:
     """Without layout, empty values and the editor's defaults."""
-    names = sorted(node.keys() - _LAYOUT, key=lambda name: (_RANK.get(name, len(_RANK)), name))
-    kept = {name: _pruned(node[name]) for name in names if node[name] not in _USUAL.get(name, ())}
-    return {
-        name: value
-        for name, value in kept.items()
-        # Off is the default of nearly every switch, but not of a debug node's, and a payload is no switch.
-        if not _is_empty(value) and (value is not False or name in ("active", "payload"))
-    }
+    names = telling_first(node.keys() - _LAYOUT)
+    kept = {name: _pruned(node[name]) for name in names if not is_usual(name, node[name])}
+    return {name: value for name, value in kept.items() if not _is_empty(value)}
+
+
+def telling_first(names: Iterable[str]) -> list[str]:
+    return sorted(names, key=lambda name: (_RANK.get(name, len(_RANK)), name))
+
+
+def is_usual(name: str, value: object) -> bool:
+    # Off is the default of nearly every switch, but not of a debug node's, and a payload is no switch.
+    return value in _USUAL.get(name, ()) or (value is False and name not in ("active", "payload"))
 
 
 def gist(node: Node, width: int) -> str:

@@ -1,28 +1,83 @@
-"""What a deploy of the type "flows" stops and starts again, by the rules of the runtime's `diffConfigs`."""
+"""Which type of deploy a change needs, and what that stops, by the rules of the runtime's `diffConfigs`."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from flowhand.flows.export import Node
 from flowhand.flows.findings import brief
-from flowhand.flows.graph import CONTAINERS, Graph, home_of, id_of, ids_in, ports_of, same, subflow_of, text
+from flowhand.flows.graph import (
+    CONTAINERS,
+    Graph,
+    home_of,
+    id_of,
+    ids_in,
+    ports_of,
+    records,
+    same,
+    subflow_of,
+    text,
+)
 
 _HOLD_MESSAGES = ("delay", "trigger", "join", "batch", "link call")
 _DO_NOT_RUN = (*CONTAINERS, "group", "comment", "junction", "global-config")
 _LAYOUT = ("x", "y", "wires")
 _GROUP_LAYOUT = (*_LAYOUT, "nodes", "style", "w", "h")
+_LABELS = ("name", "info", "l", "icon", "inputLabels", "outputLabels")
+# They read their wires when they start, to keep out of a loop.
+_READ_WIRES = ("complete", "status")
+# A restart costs these nothing. Any other type may keep something between messages.
+_STATELESS = frozenset(
+    {"inject", "debug", "change", "template", "range", "json", "xml", "yaml", "html", "switch", "junction"}
+    | {"catch", "status", "complete", "link in", "link out", "mqtt in", "mqtt out", "file", "file in"}
+    | {"http in", "http response", "http request"}
+)
+_CONTEXT = re.compile(r"\bcontext\b(?!\s*\.\s*(?:flow|global)\b)")
+_COMMENT_LINE = re.compile(r"^[ \t]*//.*", re.MULTILINE)
+
+DeployType = Literal["nodes", "flows"]
+
+
+@dataclass(frozen=True)
+class _Deploy:
+    type: DeployType
+    stopped: set[str]
+
+
+def deploy_type(before: Sequence[Node], after: Sequence[Node]) -> DeployType:
+    """The type "nodes" restarts only what changed, and "flows" also all that is wired to it."""
+    return _deploy(Graph(before), Graph(after)).type
+
+
+def stopping(old: Graph, new: Graph) -> set[str]:
+    """The running nodes that stop, for good or to start again."""
+    return {key for key in _deploy(old, new).stopped if key in old.by_id and _runs(old.by_id[key], old)}
+
+
+def only_relabelled(before: Node, after: Node) -> bool:
+    """Nothing differs in what the node does with a message."""
+    ignored = (*_LABELS, "label") if before.get("type") == "tab" else _LABELS
+    was, now = ({k: v for k, v in _settings(node).items() if k not in ignored} for node in (before, after))
+    return same(was, now)
+
+
+def uses_context(node: Node) -> bool:
+    """Whether it is a function whose code uses the node's own context."""
+    code = f"{text(node, 'func')}\n{text(node, 'initialize')}" if node.get("type") == "function" else ""
+    return bool(_CONTEXT.search(_COMMENT_LINE.sub("", code)))
 
 
 def restarts(before: Sequence[Node], after: Sequence[Node]) -> list[dict[str, Any]]:
     """The running nodes that restart, each with `losesTimers`. A subflow's instance stands for its inside."""
     old, new = Graph(before), Graph(after)
-    stopped = _stopped(old, new)
+    stopped = stopping(old, new)
     timed = _with_timers(old)
     return [
         brief(new.by_id[key]) | {"losesTimers": key in timed}
-        for key, node in old.by_id.items()
-        if key in stopped and _runs(node, old) and key in new.by_id and _runs(new.by_id[key], new)
+        for key in old.by_id
+        if key in stopped and key in new.by_id and _runs(new.by_id[key], new)
     ]
 
 
@@ -32,11 +87,11 @@ def _runs(node: Node, graph: Graph) -> bool:
     )
 
 
-def _stopped(old: Graph, new: Graph) -> set[str]:
+def _deploy(old: Graph, new: Graph) -> _Deploy:
     both = [key for key in old.by_id if key in new.by_id and key not in old.tabs]
     edited = {key for key in both if not same(_settings(old.by_id[key]), _settings(new.by_id[key]))}
     if any(new.by_id[key].get("type") == "global-config" for key in edited):
-        return set(old.by_id)
+        return _Deploy("flows", set(old.by_id))
     rewired = {key for key in both if not same(old.by_id[key].get("wires"), new.by_id[key].get("wires"))}
     added = new.by_id.keys() - old.by_id.keys()
     removed = {
@@ -53,9 +108,46 @@ def _stopped(old: Graph, new: Graph) -> set[str]:
     whole_tabs = [
         key for key in old.tabs if not same(old.tabs[key].get("env"), new.tabs.get(key, {}).get("env"))
     ]
-    return _spread(changed | rewired | added, _neighbours(old, new)) | {
-        id_of(node) for tab in whole_tabs for node in old.members(tab)
-    }
+    changed |= {id_of(node) for tab in whole_tabs for node in old.members(tab)}
+    wide = _spread(changed | rewired | added, _neighbours(old, new))
+    beside = wide - changed - added
+    others = [node for key, node in new.by_id.items() if key in beside and _runs(node, new)]
+    if any(id_of(node) in rewired and node.get("type") in _READ_WIRES for node in others) or (
+        not any(map(_holds_state, others)) and _awaits_start(others, changed | added, old, new)
+    ):
+        return _Deploy("flows", wide)
+    return _Deploy("nodes", changed)
+
+
+def _awaits_start(others: Sequence[Node], starting: set[str], old: Graph, new: Graph) -> bool:
+    """Whether the change needs what one of the `others` sends only when that starts too.
+
+    New logic behind an inject that fires once would not run, and a node that has forgotten a retained
+    message would not get it again.
+    """
+    wires = {key: _targets(node) for key, node in new.by_id.items() if _runs(node, new)}
+    once = [id_of(node) for node in others if node.get("type") == "inject" and node.get("once")]
+    subscribed = [id_of(node) for node in others if node.get("type") == "mqtt in"]
+    behind_once = _spread(once, wires) & wires.keys()
+    forgetting = _spread([*once, *subscribed], wires) & wires.keys() & starting
+    return any(_has_new_logic(old.by_id.get(key), new.by_id[key]) for key in behind_once) or any(
+        _holds_state(new.by_id[key]) for key in forgetting
+    )
+
+
+def _has_new_logic(before: Node | None, after: Node) -> bool:
+    return not before or not only_relabelled(before, after) or bool({*_targets(after)} - {*_targets(before)})
+
+
+def _targets(node: Node) -> list[str]:
+    return [target for port in ports_of(node) for target in port]
+
+
+def _holds_state(node: Node) -> bool:
+    if node.get("type") == "function":
+        return uses_context(node) or _has_timer(node)
+    compares = any(rule.get("vt") == "prev" for rule in records(node, "rules"))
+    return compares or text(node, "type") not in _STATELESS
 
 
 def _settings(node: Node) -> Node:
@@ -89,7 +181,7 @@ def _neighbours(*graphs: Graph) -> dict[str, list[str]]:
     neighbours = defaultdict(list)
     for graph in graphs:
         for key, node in graph.by_id.items():
-            for target in (target for port in ports_of(node) for target in port):
+            for target in _targets(node):
                 neighbours[key].append(target)
                 neighbours[target].append(key)
     return neighbours

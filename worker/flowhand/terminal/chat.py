@@ -21,6 +21,7 @@ from flowhand.terminal.prompt import Prompt, no_echo
 from flowhand.terminal.turn import Turn
 
 _LISTED = 20
+_MOST_LISTED = 100
 
 
 class Chat:
@@ -39,9 +40,7 @@ class Chat:
         history = self._call("history")["history"]
         self._greet()
         for message in history[-2:]:
-            content = message["content"]
-            is_own = message["role"] == "user"
-            self._console.print(line(f"> {content}") if is_own else drawing.markdown(content), style="dim")
+            self._recall(message)
         earlier = [message["content"] for message in history if message["role"] == "user"]
         prompt = Prompt(earlier, lambda: reversed(self._known))
         with contextlib.suppress(EOFError), no_echo():
@@ -56,6 +55,17 @@ class Chat:
                     self._say("left_running")
                 if self._on_screen != on_screen:
                     prompt.drop_typed_ahead()
+
+    def _recall(self, message: Mapping[str, Any]) -> None:
+        """An answer's proposals are drawn as such. As Markdown, their code would lose its `*` and `_`."""
+        if message["role"] == "user":
+            self._console.print(line(f"> {message['content']}"), style="dim")
+            return
+        ids = message.get("proposalIds", ())
+        found = [each for key in ids for each in self._call("proposals", proposalId=key)["proposals"]]
+        self._console.print(drawing.answer(Turn(message["content"], found), self._locale), style="dim")
+        for proposal in found:
+            self._drawn(proposal)
 
     def _obey(self, text: str) -> None:
         match text.lower().split():
@@ -73,16 +83,24 @@ class Chat:
                 self._list()
             case ["/show", *named] if len(named) < 2:
                 self._show(named[0] if named else self._on_screen)
+            case _ if self._on_screen is None and _bare_decision(text) == "approve":
+                self._show_own()
             case _:
                 self._ask(self._with_id(text))
 
     def _with_id(self, text: str) -> str:
         """The worker would take the conversation's newest proposal, which need not be the one on screen."""
-        with contextlib.suppress(Failure):  # The worker says what is wrong with it.
-            command = parse_command(text)
-            if isinstance(command, DecisionCommand) and not command.proposal_id and self._on_screen:
-                return f"/{command.verb} {self._on_screen}"
-        return text
+        verb = _bare_decision(text)
+        return f"/{verb} {self._on_screen}" if verb and self._on_screen else text
+
+    def _show_own(self) -> None:
+        """In place of approving a proposal that was never drawn here: draw the conversation's newest."""
+        listed = self._call("proposals", limit=_MOST_LISTED)["proposals"]
+        own = self._conversation.user, self._conversation.session
+        if newest := next((each for each in listed if (each["userId"], each["sessionId"]) == own), None):
+            self._show(newest["proposalId"])
+        else:
+            raise client.Refused(self._locale.text("changes.none_shown"))
 
     def _list(self) -> None:
         listed = self._call("proposals", limit=_LISTED)["proposals"][::-1]
@@ -161,3 +179,12 @@ class Chat:
 
     def _say(self, key: str, **values: object) -> None:
         self._console.print(line(self._locale.text(f"terminal.{key}", **values), "dim"))
+
+
+def _bare_decision(text: str) -> str | None:
+    """The verb of a command that names no proposal."""
+    with contextlib.suppress(Failure):  # The worker says what is wrong with it.
+        command = parse_command(text)
+        if isinstance(command, DecisionCommand) and not command.proposal_id:
+            return command.verb
+    return None

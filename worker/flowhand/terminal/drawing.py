@@ -18,6 +18,7 @@ from flowhand.terminal.turn import Turn, printable
 # With HTML on, rich would silently drop a `<topic>` from an answer.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _MARKS = {"+ ": "green", "- ": "red", "~ ": "yellow", "! ": "bold yellow"}
+_HANGING = 4
 
 
 def line(text: str, style: str = "") -> Text:
@@ -50,7 +51,7 @@ def proposal(fields: Mapping[str, Any], locale: Locale) -> Panel:
     status = fields.get("status", "open")
     if status != "open":  # The last line says how to approve.
         lines[-1:] = [locale.text(f"changes.state.{status}", id=fields["proposalId"])]
-    drawn = [line(each, _MARKS.get(each.lstrip()[:2], "")) for each in lines]
+    drawn = map(_SummaryLine, lines)
     heading = " · ".join(filter(None, (fields["proposalId"], fields.get("userId"))))
     return Panel(
         Group(line(title, "bold"), *drawn), title=line(heading), title_align="left", border_style="cyan"
@@ -66,6 +67,21 @@ def proposals(listed: Sequence[Mapping[str, Any]], locale: Locale) -> Table:
         style = "" if each["status"] == "open" else "dim"
         table.add_row(*map(line, (each["proposalId"], status, each["userId"], title)), style=style)
     return table
+
+
+@dataclass(frozen=True)
+class _SummaryLine:
+    """The rest of a long line is set further in than its mark, so that it cannot pass for another line."""
+
+    text: str
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        body = self.text.lstrip(" ")
+        style = _MARKS.get(body[:2], "")
+        margin = min(len(self.text) - len(body), options.max_width // 4)
+        rows = line(body, style).wrap(console, max(options.max_width - margin - _HANGING, 1), overflow="fold")
+        for at, row in enumerate(rows):
+            yield Text(" " * (margin + _HANGING * bool(at))) + row
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,22 @@
 """What a rehearsal adds to a proposal, and what a model is told of one that failed."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from flowhand.changes.rehearsal.cast import LISTENERS
 from flowhand.changes.rehearsal.take import Record, Sent
 from flowhand.changes.rehearsal.timers import waits
 from flowhand.changes.rehearsal.verdict import Trial, Trouble
-from flowhand.changes.wording import one_line
 from flowhand.flows.export import Node
 from flowhand.flows.findings import brief, mention
 from flowhand.flows.graph import home_of, id_of, subflow_of
 from flowhand.flows.key_settings import clip, clipped
+from flowhand.flows.visible import visible
 from flowhand.locales.locale import Locale
 from flowhand.redaction import Redactor
 
-_MOST_CASES = 8
 _MOST_SENT = 3
-_MOST_NAMES = 8
 _MOST_TROUBLES = 4
 _VALUE_CHARS = 100
 _FIELD_CHARS = 400
@@ -54,13 +52,14 @@ class Showing:
         }
         # The start is worth a line only when something came of it.
         shown = [at for at, record in enumerate(records) if at or record.count or self._errors(0)]
-        warned = [self._trouble(each, {}) for each in warnings[:_MOST_TROUBLES]]
+        warned = [self._trouble(each, {}) for each in warnings]
         lines = [
             self._say("title" if len(records) > 1 else "no_input"),
-            *self._leading([self._line(at, records[at]) for at in shown], _MOST_CASES),
+            *(self._line(at, records[at]) for at in shown),
             *(self._say(kind, list=self._names(nodes)) for kind, nodes in lists.items() if nodes),
             *(f"! {warning}" for warning in warned),
         ]
+        lines = list(map(visible, lines))  # As in the summary, where the chat page looks for them.
         cases = [self._case(at, records[at]) for at in shown]
         clean = not warnings and not lists["refused"] and not any(record.unfinished for record in records)
         fields = {"status": "passed" if clean else "warned", "cases": cases, "warnings": warned}
@@ -114,10 +113,10 @@ class Showing:
         place = given.get("topic") if given["origin"] != "own" else None
         place = place or given.get("url") or self._name(given.get("nodeId", ""))
         payload = _value(given.get("payload", ""))
-        return self._say(f"given.{given['origin']}", place=one_line(str(place)), payload=payload)
+        return self._say(f"given.{given['origin']}", place=_one_line(str(place)), payload=payload)
 
     def _sent_words(self, sent: dict[str, Any]) -> str:
-        place = one_line(sent.get("topic") or sent.get("url") or self._name(sent["nodeId"]))
+        place = _one_line(sent.get("topic") or sent.get("url") or self._name(sent["nodeId"]))
         if sent.get("statusCode", 200) != 200:
             place += f" [{sent['statusCode']}]"
         kind = "request" if "payload" not in sent else "retained" if sent.get("retain") else "message"
@@ -126,17 +125,12 @@ class Showing:
         return self._say("output.later", output=words, time=_duration(seconds)) if seconds else words
 
     def _trouble(self, trouble: Trouble, given_ids: Mapping[str, str]) -> str:
-        values = {name: one_line(self._redactor.text(value)) for name, value in trouble.values.items()}
+        values = {name: _one_line(self._redactor.text(value)) for name, value in trouble.values.items()}
         node, given = self._name(trouble.node_id, given_ids), self._given_words(trouble.at)
         return self._say(f"trouble.{trouble.kind}", node=node, given=given, **values)
 
     def _names(self, nodes: Sequence[Node]) -> str:
-        return ", ".join(self._leading(list(map(mention, nodes)), _MOST_NAMES))
-
-    def _leading(self, items: list[str], most: int) -> Iterator[str]:
-        yield from items[:most]
-        if len(items) > most:
-            yield self._locale.text("changes.summary.more", count=len(items) - most)
+        return ", ".join(map(mention, nodes))
 
     def _name(self, key: str, given_ids: Mapping[str, str] | None = None) -> str:
         return mention(self._cast.nodes.get(key, {}) | {"id": (given_ids or {}).get(key, key)})
@@ -148,8 +142,12 @@ class Showing:
         return self._locale.text(f"rehearsal.{key}", **values)
 
 
+def _one_line(text: str) -> str:
+    return visible(clip(text, _FIELD_CHARS))
+
+
 def _value(value: object) -> str:
-    return one_line(clip(json.dumps(value, ensure_ascii=False, separators=(",", ":")), _VALUE_CHARS))
+    return _one_line(clip(json.dumps(value, ensure_ascii=False, separators=(",", ":")), _VALUE_CHARS))
 
 
 def _duration(seconds: float) -> str:

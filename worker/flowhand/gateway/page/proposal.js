@@ -16,12 +16,15 @@ const LONGEST_WAIT_MS = 300_000;
 function partsOf(summary) {
     const [title, ...lines] = summary.split("\n");
     const advice = lines.pop();
-    const isDiff = (line) => /^([-+~] | )/.test(line);
+    const isDiff = (line) => /^([-+~=] | )/.test(line);
     return { title, advice, diff: lines.filter(isDiff), notes: lines.filter((line) => !isDiff(line)) };
 }
 
 function diffLine(line) {
-    return html("div", { class: LINE_MARKS[/^ *([-+~]) /.exec(line)?.[1]] }, line);
+    const [, indent, mark] = /^( *)(?:([-+~|=]) )?/.exec(line);
+    // Each row wraps inside its own margin, so that its rest cannot pass for another row.
+    const depth = ["head", "setting", "value"][(indent.length > 0) + (indent.length > 4)];
+    return html("div", { class: [depth, LINE_MARKS[mark]].join(" ").trim() }, line.slice(indent.length));
 }
 
 function noteLine(line) {

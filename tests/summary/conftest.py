@@ -1,0 +1,3 @@
+from tests.changes.conftest import shared, site
+
+__all__ = ["shared", "site"]
