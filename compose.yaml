@@ -26,6 +26,7 @@ services:
     environment:
       MQTT_WORKER_PASSWORD: ${MQTT_WORKER_PASSWORD:?run sh deploy/compose/passwords.sh}
       MQTT_OWNER_PASSWORD: ${MQTT_OWNER_PASSWORD:?run sh deploy/compose/passwords.sh}
+      MQTT_FLOWS_PASSWORD: ${MQTT_FLOWS_PASSWORD:?run sh deploy/compose/passwords.sh}
       MQTT_USERS: ${MQTT_USERS:-}
       MQTT_DEVICES: ${MQTT_DEVICES:-}
       FLOWHAND_DEVICE_READ: ${FLOWHAND_DEVICE_READ:-}
@@ -62,11 +63,15 @@ services:
       FLOWHAND_EDITOR_HOST: 0.0.0.0
       FLOWHAND_EDITOR_PORT: "1880"
       FLOWHAND_EDITOR_PASSWORD: ${EDITOR_PASSWORD:?run sh deploy/compose/passwords.sh}
+      FLOWHAND_EDITOR_TOKEN: ${EDITOR_TOKEN:?run sh deploy/compose/passwords.sh}
       FLOWHAND_GATEWAY_URL: http://gateway:8780
       FLOWHAND_GATEWAY_TOKEN: ${HTTP_SIDEBAR_TOKEN:?run sh deploy/compose/passwords.sh}
       FLOWHAND_BROKER_HOST: mosquitto
       FLOWHAND_BROKER_PORT: "1883"
+      FLOWHAND_BROKER_USER: owner
       FLOWHAND_BROKER_PASSWORD: ${MQTT_OWNER_PASSWORD:?run sh deploy/compose/passwords.sh}
+      FLOWHAND_DEVICES_USER: flowhand-flows
+      FLOWHAND_DEVICES_PASSWORD: ${MQTT_FLOWS_PASSWORD}
     ports: ["${LISTEN_HOST:-127.0.0.1}:1880:1880"]
     volumes: ["./deploy:/etc/flowhand:ro", "node-red:/data"]
     depends_on:
@@ -90,7 +95,10 @@ services:
       FLOWHAND_NODERED_URL: http://node-red:1880
       FLOWHAND_NODERED_USERNAME: owner
       FLOWHAND_NODERED_PASSWORD: ${EDITOR_PASSWORD}
+      FLOWHAND_NODERED_TOKEN: ${EDITOR_TOKEN}
       FLOWHAND_APPROVERS: ${FLOWHAND_APPROVERS:-owner}
+      # This broker says who each user is.
+      FLOWHAND_APPROVE_VIA: ${FLOWHAND_APPROVE_VIA:-mqtt,redis,http}
       # So that it masks them.
       FLOWHAND_HTTP_TOKENS: *tokens
       FLOWHAND_METRICS_HOST: 0.0.0.0

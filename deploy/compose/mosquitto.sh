@@ -5,6 +5,8 @@ umask 077
 shipped=$(dirname "$0")/../mosquitto
 
 printf 'flowhand:%s\nowner:%s\n' "${MQTT_WORKER_PASSWORD:?}" "${MQTT_OWNER_PASSWORD:?}" > passwords
+# The login of the broker node Devices in Node-RED.
+[ -z "${MQTT_FLOWS_PASSWORD:-}" ] || printf 'flowhand-flows:%s\n' "$MQTT_FLOWS_PASSWORD" >> passwords
 devices=$(printf %s "${MQTT_DEVICES:-}" | tr , ' ')
 for login in $(printf %s "${MQTT_USERS:-}" | tr , ' ') $devices; do
     case ${login%%:*} in
@@ -30,7 +32,7 @@ if [ -n "${FLOWHAND_DEVICE_READ:-}${FLOWHAND_DEVICE_WRITE:-}" ]; then
     allow read "${FLOWHAND_DEVICE_DISCOVERY:-homeassistant/+/+/config,homeassistant/+/+/+/config,+/bridge/devices,+/+/bridge/devices}"
     allow write "${FLOWHAND_DEVICE_WRITE:-}"
 fi >> flowhand.acl
-for login in $devices; do
+for login in flowhand-flows $devices; do
     printf '\nuser %s\ntopic readwrite #\ntopic deny flowhand/#\n' "${login%%:*}"
 done >> flowhand.acl
 

@@ -3,8 +3,8 @@
 set -eu
 touch .env
 chmod 600 .env
-for name in MQTT_WORKER_PASSWORD MQTT_OWNER_PASSWORD REDIS_WORKER_PASSWORD EDITOR_PASSWORD \
-    HTTP_OWNER_TOKEN HTTP_SIDEBAR_TOKEN; do
+for name in MQTT_WORKER_PASSWORD MQTT_OWNER_PASSWORD MQTT_FLOWS_PASSWORD REDIS_WORKER_PASSWORD \
+    EDITOR_PASSWORD EDITOR_TOKEN HTTP_OWNER_TOKEN HTTP_SIDEBAR_TOKEN; do
     grep -q "$name *=" .env && continue
     [ -z "$(tail -c 1 .env)" ] || echo >> .env
     # In hexadecimal, a password needs no escaping in a URL.

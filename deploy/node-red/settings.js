@@ -1,4 +1,4 @@
-// Settings of the Node-RED that `flowhand up` starts. This file is replaced at every start.
+// Settings of the Node-RED that `flowhand up` and Compose start. This file is replaced at every start.
 // Put your own in settings.local.js beside it.
 const crypto = require("node:crypto");
 const fs = require("node:fs");
@@ -6,12 +6,16 @@ const path = require("node:path");
 
 const ownFile = path.join(__dirname, "settings.local.js");
 const own = fs.existsSync(ownFile) ? require(ownFile) : {};
-const password = process.env.FLOWHAND_EDITOR_PASSWORD;
-const token = process.env.FLOWHAND_GATEWAY_TOKEN;
-// Flows can read the environment.
-delete process.env.FLOWHAND_EDITOR_PASSWORD;
-delete process.env.FLOWHAND_GATEWAY_TOKEN;
 
+/** Takes a variable out of the environment, which flows can read. */
+function secret(name) {
+    const value = process.env[name];
+    if (!value) throw new Error(`${name} is not set.`);
+    delete process.env[name];
+    return value;
+}
+
+const password = secret("FLOWHAND_EDITOR_PASSWORD");
 const owner = { username: "owner", permissions: "*" };
 const digest = (text) => crypto.createHash("sha256").update(String(text)).digest();
 const adminAuth = {
@@ -19,7 +23,10 @@ const adminAuth = {
     users: async (name) => (name === owner.username ? owner : null),
     authenticate: async (name, given) =>
         crypto.timingSafeEqual(digest(given), digest(password)) && name === owner.username ? owner : null,
+    // For the link that `up` prints, and for workers: anyone can lock the password with five wrong guesses.
+    tokens: [{ token: secret("FLOWHAND_EDITOR_TOKEN"), user: owner.username, scope: owner.permissions }],
 };
+const plugins = ["sidebar", "stack"].map((name) => path.join(process.env.FLOWHAND_NODES_DIR, name));
 
 module.exports = {
     flowFile: "flows.json",
@@ -28,11 +35,20 @@ module.exports = {
     telemetry: { enabled: false, updateNotification: false },
     externalModules: { autoInstall: false },
     editorTheme: { tours: false, palette: { catalogues: [] } },
-    flowhand: { url: process.env.FLOWHAND_GATEWAY_URL, token },
+    contextStorage: {
+        default: "file",
+        file: { module: "localfilesystem", config: { flushInterval: 5 } },
+        memory: { module: "memory" },
+    },
     ...own,
+    flowhand: {
+        url: process.env.FLOWHAND_GATEWAY_URL,
+        token: secret("FLOWHAND_GATEWAY_TOKEN"),
+        ...own.flowhand,
+    },
     // Not in node_modules, where npm would remove it when the user installs a node.
-    nodesDir: [own.nodesDir, process.env.FLOWHAND_SIDEBAR_DIR].flat().filter(Boolean),
+    nodesDir: [own.nodesDir, plugins].flat().filter(Boolean),
     uiHost: process.env.FLOWHAND_EDITOR_HOST,
     uiPort: Number(process.env.FLOWHAND_EDITOR_PORT),
-    ...(password ? { adminAuth } : {}),
+    adminAuth,
 };

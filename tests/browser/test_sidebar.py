@@ -217,3 +217,11 @@ async def test_the_routes_take_no_form_and_give_no_token(stack):
         for path in ("/settings", "/plugins", "/flowhand/user", "/flowhand/api/status"):
             async with http.get(path, raise_for_status=True) as reply:
                 assert stack.gateway.tokens["*"] not in await reply.text() + str(reply.headers)
+
+
+@pytest.mark.parametrize("headers", [{"Host": "evil.example"}, {"Origin": "https://evil.example"}])
+async def test_another_sites_page_is_not_the_owner(stack, headers):
+    async with aiohttp.ClientSession(f"{stack.nodered.url}/flowhand/", headers=headers) as http:
+        for route in ("GET user", "GET api/sessions", "GET API/sessions", "POST api/approve"):
+            async with http.request(*route.split(), json={}) as reply:
+                assert (reply.status, await reply.json()) == (403, {"code": "other_site"})

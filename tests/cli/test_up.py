@@ -82,14 +82,16 @@ async def test_the_stack_runs_beside_other_servers_and_stops_on_ctrl_c(hosted):
         folder = data_folder(mosquitto=busy, gateway=busy, **{"node-red": busy})
         with running_up() as up:
             stack = written(folder)
-            async with Editor(stack["FLOWHAND_NODERED_URL"]) as editor:
+            url, token = stack["FLOWHAND_NODERED_URL"], stack["FLOWHAND_NODERED_TOKEN"]
+            async with Editor(url, token) as editor:
                 await editor.ask("Hello")
                 assert (await editor.answer())[-1] == ("Answer", "Through the flow.")
             async with Client(page_of(stack), tokens_of(stack)["owner"]) as owner:
                 assert (await owner.chat("Hello again"))[-1]["status"] == "ok"
-            async with aiohttp.request(
-                "GET", f"{stack['FLOWHAND_NODERED_URL']}/flowhand/api/status"
-            ) as reply:
+            async with aiohttp.request("GET", f"{url}/flowhand/api/status") as reply:
+                assert reply.status == 401
+            login = {"Authorization": f"Bearer {token}"}
+            async with aiohttp.request("GET", f"{url}/flowhand/api/status", headers=login) as reply:
                 assert (await reply.json()).items() >= {"user": "owner", "approver": True}.items()
             assert f"{page_of(stack)}/\n" in up.said
 
@@ -120,6 +122,11 @@ async def test_a_built_flow_reaches_device_topics_and_not_the_chat(hosted):
     folder = data_folder()
     steps = [{"do": "on_mqtt", "topic": "garage/door"}, {"do": "publish", "topic": "phone/sms"}]
     with running_up(FLOWHAND_DEPLOY_WATCH_SECONDS="1"):
+        # Wrong guesses lock the editor's password, and must not lock the worker out.
+        form = {"client_id": "node-red-admin", "grant_type": "password", "username": "owner", "password": "x"}
+        async with aiohttp.ClientSession(written(folder)["FLOWHAND_NODERED_URL"]) as stranger:
+            for _ in range(5):
+                assert (await stranger.post("/auth/token", data=form)).status == 403
         proposed = flowhand("ask", "@tools:build-flow|" + json.dumps({"label": "Relay", "steps": steps}))
         assert "Sends to: Devices" in proposed.stdout + proposed.stderr
         assert flowhand("ask", "/approve").returncode == 0

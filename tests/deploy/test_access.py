@@ -21,6 +21,7 @@ from tests.support.servers import CACHE
 from tests.support.worker import User, environment
 
 MQTT = {"MQTT_WORKER_PASSWORD": "pw", "MQTT_OWNER_PASSWORD": "pw", "MQTT_USERS": "ann:pw,bob:pw"}
+MQTT["MQTT_FLOWS_PASSWORD"] = "pw"
 REDIS = {f"REDIS_{login}_PASSWORD": "pw" for login in ("WORKER", "PRODUCER", "SCALER", "BACKUP")}
 OLDEST = programs.Package(
     "Redis", "redis-server 7.0.*", "redis-7.0", "bin/redis-server", "skip the slow tests"
@@ -94,12 +95,24 @@ async def test_node_red_speaks_for_its_dashboard_and_an_agent_needs_only_its_own
         assert [answer.is_error for answer in await asyncio.gather(*asked)] == [False] * 5
 
 
+async def test_the_login_of_built_flows_reaches_devices_and_no_conversation(deploy, user):
+    async with connect(Settings(mqtt_url=mqtt_url(deploy, "flowhand-flows"))) as flows, asyncio.timeout(20):
+        await flows.listen(["#"])
+        await user.publish("An answer", "flowhand-flows/home", "request")
+        for topic in ("flowhand/chat/owner/home/answer", "flowhand/chat/flowhand-flows/home/answer", "lamp"):
+            await flows.publish(topic, "{}", qos=1)
+        assert (await anext(flows.messages)).topic.value == "lamp"
+    await user.publish({}, ending="result")
+    assert await user.until(lambda: user.seen) == [("chat/ann/home/result", {})]
+
+
 @pytest.mark.slow
-async def test_a_user_with_the_pools_client_id_does_not_get_its_session(deploy, pool, user):
+@pytest.mark.parametrize("port", [1883, 1884])
+async def test_a_user_with_the_pools_client_id_does_not_get_its_session(deploy, pool, user, port):
     await (await pool.start()).stop()
     request_id = await user.send("Kept for the pool")
     same_id = Session("flowhand-ingress", lambda client, message: client.acknowledge(message), 0)
-    async with connect(Settings(mqtt_url=mqtt_url(deploy, "bob")), session=same_id):
+    async with connect(Settings(mqtt_url=mqtt_url(deploy, "bob", port)), session=same_id):
         pass
     await pool.start()
     assert (await user.done(request_id))["status"] == "ok"

@@ -17,6 +17,7 @@ import yaml
 from dotenv import dotenv_values
 
 from flowhand.local import gateway, programs
+from flowhand.mqtt.client import Session, connect
 from flowhand.settings import Settings, variable_name
 from tests.deploy.processes import ROOT, Deploy, search_path, tool
 from tests.support.editor import ASK_NODE
@@ -44,7 +45,7 @@ def test_the_script_makes_each_required_password_once_and_keeps_other_lines():
     first = make_passwords()
     required = set(re.findall(r"\$\{(\w+):\?", (ROOT / "compose.yaml").read_text()))
     assert set(first) == required | {"OPENAI_API_KEY"} and first["OPENAI_API_KEY"] == "mine"
-    assert len({first[name] for name in required if len(first[name]) == 48}) == 6
+    assert len({first[name] for name in required if len(first[name]) == 48}) == len(required)
     assert make_passwords() == first
     assert Path(".env").stat().st_mode & 0o777 == 0o600
 
@@ -190,9 +191,22 @@ async def use_editor(url, password):
             assert reply.status == 200
 
 
+async def relay_for_a_device(owner, device_url):
+    steps = [{"do": "on_mqtt", "topic": "garage/door"}, {"do": "publish", "topic": "phone/sms"}]
+    assert (await owner.ask("@tools:build-flow|" + json.dumps({"label": "Relay", "steps": steps})))[
+        "proposals"
+    ]
+    assert (await owner.ask("/approve"))["decision"]["status"] == "applied"
+    async with connect(Settings(mqtt_url=device_url)) as device, asyncio.timeout(20):
+        await device.listen(["phone/sms"])
+        await device.publish("garage/door", "open")
+        assert (await anext(device.messages)).payload == b"open"
+
+
 @pytest.mark.slow
 async def test_the_services_come_up_healthy_answer_the_chat_flow_and_deploy_a_change(tmp_path, model):
     lines = f"FLOWHAND_MODEL=openai:scripted\nFLOWHAND_MODEL_BASE_URL={model.url}\nFLOWHAND_EMBEDDINGS=off\n"
+    lines += "MQTT_DEVICES=bridge:pw\n"
     Path(".env").write_text(lines + "FLOWHAND_DEPLOY_WATCH_SECONDS=0.5\nFLOWHAND_MAX_MESSAGE_CHARS=500\n")
     passwords = make_passwords()
     services = json.loads(compose_config().stdout)["services"]
@@ -213,6 +227,14 @@ async def test_the_services_come_up_healthy_answer_the_chat_flow_and_deploy_a_ch
             model.will(calls(("create-flow", {"label": "New", "flow": [{"id": "a", "type": "debug"}]})))
             assert (await owner.ask("Create a flow with a debug node"))["proposals"]
             assert (await owner.ask("/approve"))["decision"]["status"] == "applied"
+
+            # Node-RED's container can reach the workers' port, and log in there.
+            as_owner = processes.local(f"mqtt://owner:{passwords['MQTT_OWNER_PASSWORD']}@mosquitto:1884")
+            async with connect(
+                Settings(mqtt_url=as_owner), session=Session("flowhand-ingress", print)
+            ) as other:
+                await relay_for_a_device(owner, processes.local("mqtt://bridge:pw@mosquitto:1883"))
+                assert other.is_open
         async with Client(page, passwords["HTTP_OWNER_TOKEN"]) as http:
             assert (await http.chat("Hello"))[-1]["status"] == "ok"
             assert (await http.open(json={"message": "x" * 501})).reply.status == 413

@@ -91,7 +91,7 @@ def test_redis_has_a_password_and_keeps_a_write_through_a_kill(data):
         assert client.get("accepted") == b"yes"
 
 
-async def test_a_node_red_with_a_password_needs_a_login_and_calls_nobody(data, local_broker):
+async def test_node_red_needs_a_login_and_calls_nobody(data, local_broker):
     own = {"uiHost": "192.0.2.1", "adminAuth": None, "httpNodeRoot": "/mine", "nodesDir": "mine"}
     (data.folder("node-red") / "settings.local.js").write_text(f"module.exports = {json.dumps(own)}")
     command = programs.node_red(CACHE)

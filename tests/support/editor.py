@@ -9,8 +9,9 @@ _EVENTS_NODE = "f10a11d000000007"
 
 
 class Editor:
-    def __init__(self, url):
+    def __init__(self, url, token=None):
         self.url = url
+        self._token = token
         self.statuses = []
         self._debug = deque()
         self._connected = False
@@ -18,6 +19,10 @@ class Editor:
     async def __aenter__(self):
         self._http = aiohttp.ClientSession(raise_for_status=True)
         self._comms = await self._http.ws_connect(f"{self.url}/comms")
+        if self._token:
+            await self._comms.send_json({"auth": self._token})
+            assert await self._comms.receive_json() == {"auth": "ok"}
+            self._http.headers["Authorization"] = f"Bearer {self._token}"
         await self._comms.send_json({"subscribe": "status/#"})
         while not self._connected:
             await self._receive()

@@ -1,5 +1,6 @@
 // The sidebar's routes on Node-RED's admin server. The gateway's token never leaves this process.
 const { gatewayOf, relay } = require("./relay");
+const { hasForeignHost, hasForeignPage } = require("./sites");
 
 // What the chat uses, and no more.
 const ROUTES = [
@@ -26,6 +27,16 @@ function escaped(character) {
 
 module.exports = (RED) => {
     const gateway = gatewayOf(RED.settings.flowhand);
+    const hosts = RED.settings.flowhand?.hosts;
+
+    if (!RED.settings.adminAuth) {
+        RED.log.warn("Flowhand: this editor has no login (adminAuth), so whoever reaches it is the user owner.");
+        RED.httpAdmin.use(["/flowhand/api", "/flowhand/user"], (request, response, next) =>
+            hasForeignHost(request, hosts) || hasForeignPage(request, hosts)
+                ? response.status(403).json({ code: "other_site" })
+                : next(),
+        );
+    }
 
     const forward = (route) => (request, response) => {
         const posting = request.method === "POST";

@@ -18,7 +18,6 @@ from flowhand.local.private_files import write_private
 from flowhand.settings import Settings
 
 WORKER_LOGIN, DEVICES_LOGIN = "flowhand", "devices"
-_DEVICES_NODE = "f10a11d0000000d1"
 
 
 def mosquitto(program: Path, data: DataFolder, topic_prefix: str) -> tuple[Child, int]:
@@ -77,15 +76,19 @@ def redis(program: Path, data: DataFolder) -> tuple[Child, int]:
     return serve(start, data.port("redis", 16379))
 
 
+def editors_token(data: DataFolder) -> str:
+    return data.password("node-red-token")
+
+
 def node_red(
     command: list[str],
     data: DataFolder,
     settings: Settings,
     host: str,
-    password: str | None,
+    password: str,
     gateway_url: str | None = None,
 ) -> tuple[Child, int]:
-    """`settings` name the broker and the logins for its flows. With `password`, the editor has a login."""
+    """`settings` name the broker and the logins for its flows. `password` is the editor's."""
     folder = data.folder("node-red")
     shutil.copyfile(shipped.DEPLOY / "node-red/settings.js", folder / "settings.js")
     if not (folder / "flows.json").exists():
@@ -99,8 +102,9 @@ def node_red(
         "NODE_RED_DISABLE_TELEMETRY": "1",
         "npm_config_update_notifier": "false",
         "FLOWHAND_EDITOR_HOST": host,
-        "FLOWHAND_EDITOR_PASSWORD": password or "",
-        "FLOWHAND_SIDEBAR_DIR": str(shipped.DEPLOY / "node-red/sidebar"),
+        "FLOWHAND_EDITOR_PASSWORD": password,
+        "FLOWHAND_EDITOR_TOKEN": editors_token(data),
+        "FLOWHAND_NODES_DIR": str(shipped.DEPLOY / "node-red"),
         "FLOWHAND_GATEWAY_URL": gateway_url or "",
         "FLOWHAND_GATEWAY_TOKEN": sidebars_token(data),
         "FLOWHAND_BROKER_HOST": broker_host,
@@ -121,15 +125,8 @@ def node_red(
 
 def _preload(folder: Path, settings: Settings) -> None:
     """The flow reads its broker from variables, so that a new port never means rewriting the user's flows."""
-    nodes = json.loads(chat_flow(settings, address=("${FLOWHAND_BROKER_HOST}", "${FLOWHAND_BROKER_PORT}")))
+    flow = chat_flow(settings, address=("${FLOWHAND_BROKER_HOST}", "${FLOWHAND_BROKER_PORT}"))
     logins = {BROKER_NODE: {"user": "${FLOWHAND_BROKER_USER}", "password": "${FLOWHAND_BROKER_PASSWORD}"}}
-    if settings.devices_mqtt_url:
-        broker = next(node for node in nodes if node["id"] == BROKER_NODE)
-        nodes.append(broker | {"id": _DEVICES_NODE, "name": "Devices"})
-        logins[_DEVICES_NODE] = {
-            "user": "${FLOWHAND_DEVICES_USER}",
-            "password": "${FLOWHAND_DEVICES_PASSWORD}",
-        }
     if not (folder / "flows_cred.json").exists():
         write_private(folder / "flows_cred.json", json.dumps(logins))
-    write_private(folder / "flows.json", json.dumps(nodes, indent=4))
+    write_private(folder / "flows.json", flow)

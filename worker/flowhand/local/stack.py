@@ -1,7 +1,6 @@
 """Starts what is not configured, then a worker that is handed the addresses."""
 
 import asyncio
-import ipaddress
 import os
 import secrets
 import sys
@@ -124,16 +123,19 @@ class Stack:
         self.gateway_url = gateway.local_url(host, port)
 
     def _start_node_red(self, command: list[str], listen: str) -> None:
-        password = None if is_loopback(listen) else self.data.password("node-red")
+        password = self.data.password("node-red")
         urls = {
             "mqtt_url": self.variables.get(OWNER_URL, self._own.mqtt_url),
             "devices_mqtt_url": self.variables.get(DEVICES_URL, self._own.devices_mqtt_url),
         }
         for_flow = self._own.model_copy(update=urls)
         started = servers.node_red(command, self.data, for_flow, listen, password, self.gateway_url)
-        self.variables["FLOWHAND_NODERED_URL"] = gateway.local_url(listen, self._keep("node-red", started))
-        if password:
-            self.variables |= {"FLOWHAND_NODERED_USERNAME": OWNER, "FLOWHAND_NODERED_PASSWORD": password}
+        self.variables |= {
+            "FLOWHAND_NODERED_URL": gateway.local_url(listen, self._keep("node-red", started)),
+            "FLOWHAND_NODERED_USERNAME": OWNER,
+            "FLOWHAND_NODERED_PASSWORD": password,
+            "FLOWHAND_NODERED_TOKEN": servers.editors_token(self.data),
+        }
 
     def _start_model(self, local: model.LocalModel) -> None:
         tuning, context = model_tuning(self._own)
@@ -168,10 +170,3 @@ class Stack:
         self._children.append(self._cleanup.enter_context(worker))
         if not self.watch(checks.worker_ready(self.settings, _READY_SECONDS, worker_id)):
             raise SetupError(f"The worker was not ready in {_READY_SECONDS} s. See why in {worker.log}")
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -1,8 +1,9 @@
 """What `up` tells the user once everything runs. It names where passwords are.
 
-Only a terminal is shown the page's token: other output may end up in a log.
+Only a terminal is shown the links that log in: other output may end up in a log.
 """
 
+import ipaddress
 import shlex
 import socket
 import sys
@@ -11,10 +12,10 @@ from shutil import which
 from urllib.parse import urlsplit
 
 from flowhand import shipped
-from flowhand.local import gateway
+from flowhand.local import gateway, servers
 from flowhand.local.addresses import public
 from flowhand.local.chat_flow import OWNER, chat_flow
-from flowhand.local.stack import OWNER_URL, Stack, is_loopback
+from flowhand.local.stack import OWNER_URL, Stack
 from flowhand.local.supplies import Supplies
 from flowhand.settings import STACK_FILE, Settings
 
@@ -23,10 +24,13 @@ def describe(stack: Stack, supplies: Supplies, listen: str) -> str:
     settings = stack.settings
     folder = settings.data_dir
     editor = public(settings.nodered_url or "")
+    if supplies.node_red:
+        login = f"/?access_token={servers.editors_token(stack.data)}" if sys.stdout.isatty() else ""
+        editor = _for_others(editor, listen) + login
     page = _for_others(stack.gateway_url or "", stack.page_host(listen))
     rows = {
         "Chat": f"{page}/#token={gateway.owners_token(stack.data)}" if sys.stdout.isatty() else f"{page}/",
-        "Node-RED": _for_others(editor, listen) if supplies.node_red else editor,
+        "Node-RED": editor,
         "Broker": public(settings.mqtt_url),
         "Redis": public(settings.redis_url),
         "Model": supplies.model.hub_id if supplies.model else settings.default_model or "by profile",
@@ -41,6 +45,13 @@ def _for_others(url: str, host: str) -> str:
     return f"http://{socket.gethostname()}:{urlsplit(url).port}" if host in ("0.0.0.0", "::") else url
 
 
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
 def _sidebar_steps(stack: Stack, listen: str) -> list[str]:
     host, package = stack.page_host(listen), shlex.quote(str(shipped.DEPLOY / "node-red/sidebar"))
     steps = [
@@ -49,7 +60,7 @@ def _sidebar_steps(stack: Stack, listen: str) -> list[str]:
         f"Then add this to its settings.js, with the token after *= in {STACK_FILE}, and restart it:",
         f'  flowhand: {{ url: "{_for_others(stack.gateway_url or "", host)}", token: "..." }},',
     ]
-    if is_loopback(host):
+    if _is_loopback(host):
         steps.append("From another machine or a container, that address needs --listen.")
     return steps
 
@@ -60,8 +71,7 @@ def _next_steps(stack: Stack, supplies: Supplies, listen: str) -> list[str]:
     steps = [f"Open the chat in a browser{token}."]
     if supplies.node_red:
         steps.append("In Node-RED, use the Flowhand sidebar, or the button on Ask in the tab Flowhand chat.")
-        if not is_loopback(listen):
-            steps.append(f"Log in as {OWNER}, with FLOWHAND_NODERED_PASSWORD from {STACK_FILE}.")
+        steps.append(f"If it asks, log in as {OWNER}, with FLOWHAND_NODERED_PASSWORD from {STACK_FILE}.")
     else:
         flow = settings.data_dir / "flowhand-chat.json"
         flow.write_text(chat_flow(settings), "utf-8")

@@ -3,7 +3,7 @@ import { canImport, importProposal } from "./importing.js";
 import { requestFields, subjectLine } from "./subject.js";
 
 const RETRY_MS = 3000;
-const PROBLEMS = ["not_set_up", "wrong_token"];
+const PROBLEMS = ["not_set_up", "wrong_token", "other_site"];
 
 function headers() {
     const token = RED.settings.get("auth-tokens")?.access_token;
