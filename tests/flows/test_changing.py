@@ -1,21 +1,17 @@
 import json
-from copy import deepcopy
 
 import pytest
-from pydantic import TypeAdapter
 
 from flowhand.errors import Failure
 from flowhand.flows.adopt import adopt
 from flowhand.flows.check import check
 from flowhand.flows.diff import Patch, effects, restarts
-from flowhand.flows.edits import Change, apply_changes, remove_tab
+from flowhand.flows.edits import remove_tab
 from flowhand.flows.graph import Graph
 from flowhand.flows.layout import is_tidy, lay_out
 from flowhand.flows.mqtt import address_of
-from flowhand.flows.palette import stock_palette
-from tests.flows.drafts import BROKER, TAB, function, node
+from tests.flows.drafts import BROKER, STOCK, TAB, edited, function, node
 
-STOCK = stock_palette()
 DEPLOYED = [
     TAB,
     BROKER,
@@ -28,11 +24,8 @@ DEPLOYED = [
 ]
 
 
-def edit(*changes, deployed=DEPLOYED):
-    untouched = deepcopy(deployed)
-    nodes = apply_changes(deployed, "t", TypeAdapter(list[Change]).validate_python(changes), STOCK).nodes
-    assert deployed == untouched
-    return nodes
+def edit(*changes):
+    return edited(DEPLOYED, *changes)
 
 
 def test_a_draft_becomes_a_tidy_tab_on_the_users_broker():

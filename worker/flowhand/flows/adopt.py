@@ -3,22 +3,17 @@
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any
 
 from flowhand.errors import Failure
-from flowhand.flows.cycles import finishing_order
+from flowhand.flows.env import missing_globals, with_globals, with_values
 from flowhand.flows.export import Node
 from flowhand.flows.findings import mention
-from flowhand.flows.fresh import Need, completed, is_config_node, is_editors_id, new_id, withhold_credentials
-from flowhand.flows.graph import CONTAINERS, SUBFLOW_PREFIX, Graph, as_id, home_of, id_of, records, subflow_of
+from flowhand.flows.fresh import Need, completed, is_config_node, new_id, withhold_credentials
+from flowhand.flows.graph import CONTAINERS, Graph, as_id, home_of, id_of, records
 from flowhand.flows.layout import is_tidy, lay_out
-from flowhand.flows.mqtt import address_of
 from flowhand.flows.palette import Palette
-from flowhand.redaction import has_placeholder
-
-_ID_FIELDS = ("id", "z", "g", "wires", "links", "scope")
-_WORDS = ("type", "name", "label", "info", "topic", "path")
-_BROKER_SETTINGS = ("clientid", "birthTopic", "closeTopic", "willTopic")
+from flowhand.flows.renaming import Renaming
+from flowhand.flows.reuse import reused_configs
 
 
 @dataclass(frozen=True)
@@ -33,15 +28,21 @@ class Adoption:
 
 def adopt(export: Sequence[Node], label: str, deployed: Sequence[Node], palette: Palette) -> Adoption:
     """The first tab gets `label`, and any node that has no tab. Faults stay in, for the checker to find."""
-    source, running = _distinct(export), Graph(deployed)
-    reused = _reused_configs(source, running, palette)
+    given, running = _distinct(export), Graph(deployed)
+    variables = missing_globals(given, running)
+    source = Graph(with_values(node, variables, given, palette) for node in given.nodes)
+    reused = reused_configs(source, running, palette)
     kept = _without_leftovers(source, reused)
     ids = {id_of(node): new_id() for node in kept} | reused
     context = Graph([*deployed, *kept])
-    nodes = [_renamed(_completed(deepcopy(node), palette, context), ids, source, palette) for node in kept]
+    renaming = Renaming(ids, source, palette)
+    nodes = [renaming.of(_completed(deepcopy(node), palette, context)) for node in kept]
     if not any(node.get("type") not in CONTAINERS for node in nodes):
         raise Failure("invalid_flow", "flows.adopt.nothing_new")
-    tab = _first_tab(nodes, label, source)
+    tab = _first_tab(nodes, label)
+    for node in nodes:
+        if variables and node.get("type") == "tab":
+            node["env"] = renaming.variables(with_globals(records(node, "env"), variables))
     _settle(nodes, tab, palette)
     needs = withhold_credentials(nodes, palette)
     return Adoption(id_of(tab), _laid_out(nodes, palette, Graph([*deployed, *nodes])), needs, ids)
@@ -59,40 +60,6 @@ def _completed(node: Node, palette: Palette, context: Graph) -> Node:
     return node if node.get("type") in (*CONTAINERS, "group") else completed(node, palette, context)
 
 
-def _reused_configs(source: Graph, running: Graph, palette: Palette) -> dict[str, str]:
-    configs = {key: node for key, node in source.by_id.items() if is_config_node(node, palette)}
-    reused: dict[str, str] = {}
-    # A page can be compared only once its base has been.
-    for key in finishing_order({key: list(map(id_of, source.configs_of(configs[key]))) for key in configs}):
-        node = source.by_id[key]
-        peers = [peer for peer in running.members("") if peer.get("type") == node.get("type")]
-        itself = [peer for peer in peers if id_of(peer) == key and _address(peer) == _address(node)]
-        alike = (peer for peer in peers if not peer.get("d") and _will_do(peer, node, reused))
-        if found := next(iter(itself), None) or next(alike, None):
-            reused[key] = id_of(found)
-    return reused
-
-
-def _address(config: Node) -> str:
-    return address_of(config) if config.get("type") == "mqtt-broker" else ""
-
-
-def _will_do(deployed: Node, wanted: Node, reused: Mapping[str, str]) -> bool:
-    if wanted.get("type") == "ui-base":
-        return True
-    if wanted.get("type") == "mqtt-broker":
-        return (
-            _address(deployed) == _address(wanted)
-            and (not wanted.get("usetls") or bool(deployed.get("usetls")))
-            and all(wanted[name] == deployed.get(name) for name in _BROKER_SETTINGS if wanted.get(name))
-        )
-    return all(
-        reused.get(as_id(value), value) == deployed.get(name, "") or has_placeholder(value)
-        for name, value in wanted.items()
-        if name not in ("id", "z", "x", "y", "_users", "credentials")
-    )
-
-
 def _without_leftovers(source: Graph, reused: Mapping[str, str]) -> list[Node]:
     """A `global-config` would restart everything, and what only a reused node needed is needed no more."""
     rest = [node for key, node in source.by_id.items() if key not in reused]
@@ -106,53 +73,13 @@ def _without_leftovers(source: Graph, reused: Mapping[str, str]) -> list[Node]:
     return [node for node in rest if id_of(node) not in spare and node.get("type") != "global-config"]
 
 
-def _renamed(node: Node, ids: Mapping[str, str], source: Graph, palette: Palette) -> Node:
-    """An id may be an ordinary word such as `payload`, so only properties that hold ids are touched."""
-    kind = palette.of(node)
-    for name, value in node.items():
-        if (
-            name in _ID_FIELDS
-            or (kind and name in kind.references)
-            or (name, node.get("type")) == ("nodes", "group")
-        ):
-            node[name] = _mapped(value, ids)
-        elif name not in _WORDS and not (kind and kind.is_stock):
-            node[name] = _mapped(value, ids) if _names_node(value, source, palette) else value
-    if subflow_of(node) in ids:
-        node["type"] = SUBFLOW_PREFIX + ids[subflow_of(node)]
-    for variable in records(node, "env"):
-        if variable.get("type") == "conf-type":
-            variable["value"] = _mapped(variable.get("value"), ids)
-    if node.get("type") == "subflow":
-        for port in (*records(node, "in"), *records(node, "out"), node.get("status")):
-            for wire in records(port, "wires") if isinstance(port, dict) else ():
-                wire["id"] = _mapped(wire.get("id"), ids)
-    return node
-
-
-def _names_node(value: object, source: Graph, palette: Palette) -> bool:
-    """For a contributed node, which may hold an id in a property that it does not declare as one."""
-    keys = map(as_id, value if isinstance(value, list) else [value])
-    return any(
-        key in source.by_id and (is_editors_id(key) or is_config_node(source.by_id[key], palette))
-        for key in keys
-    )
-
-
-def _mapped(value: Any, ids: Mapping[str, str]) -> Any:
-    return [_mapped(item, ids) for item in value] if isinstance(value, list) else ids.get(as_id(value), value)
-
-
-def _first_tab(nodes: list[Node], label: str, source: Graph) -> Node:
+def _first_tab(nodes: list[Node], label: str) -> Node:
     tab = next((node for node in nodes if node.get("type") == "tab"), None)
     if tab is None:
         tab = {"id": new_id(), "type": "tab", "label": "", "disabled": False, "info": ""}
         nodes.insert(0, tab)
     tab["label"] = label.strip() or tab.get("label") or id_of(tab)
     tab.pop("locked", None)
-    shared = [node for node in source.members("") if node.get("type") == "global-config"]
-    if variables := [variable for node in shared for variable in records(node, "env")]:
-        tab["env"] = [*deepcopy(variables), *records(tab, "env")]
     return tab
 
 

@@ -1,5 +1,6 @@
 """Applies small changes to one deployed tab, and leaves every other byte alone."""
 
+import re
 from collections.abc import Collection, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ from flowhand.flows.graph import (
     text,
 )
 from flowhand.flows.layout import place
+from flowhand.flows.outputs import Outputs
 from flowhand.flows.palette import Palette
 from flowhand.flows.ports import output_count
 from flowhand.flows.short_ids import expand
@@ -113,6 +115,7 @@ class _Draft:
             _require_open(before, tab_id)
         self._tab_id, self._palette, self._redactor = tab_id, palette, redactor
         self._nodes = dict(before.by_id)
+        self._outputs = Outputs(self._nodes, before, palette)
         self._added: list[str] = []
         members = before.members(tab_id)
         self._in_reach = {tab_id, *map(id_of, (*members, *before.configs_behind(members)))}
@@ -128,15 +131,18 @@ class _Draft:
             if name in properties and (name == "credentials" or properties[name] != node.get(name)):
                 case = "credentials" if name == "credentials" else "fixed"
                 raise Failure("invalid_request", f"flows.edit.{case}", node=mention(node), property=name)
+        if path := next((name for name in properties if _is_path(name, node)), None):
+            raise Failure("invalid_request", "flows.edit.path", node=mention(node), property=quote(path))
         # A property's neighbours decide whether it was masked, so the whole node is restored.
         masked = {name: value for name, value in properties.items() if has_placeholder(value)}
         restored = self._redactor.restore(self._redactor.json(node) | masked, node) if masked else {}
         changed = node | deepcopy(properties) | {name: restored[name] for name in masked}
-        if node.get("type") == "switch" and "rules" in properties and "outputs" not in properties:
+        if node.get("type") == "switch" and "rules" in properties:
             changed["outputs"] = len(items(changed, "rules"))
-        if changed.get("outputs") != node.get("outputs"):
-            changed = self._with_fitting_ports(changed)
         self._nodes[key] = changed
+        self._outputs.follow(node, properties)
+        if changed.get("outputs") != node.get("outputs"):
+            self._nodes[key] = self._with_fitting_ports(self._nodes[key])
         if changed.get("g") != node.get("g"):
             self._regroup(key, as_id(node.get("g")), as_id(changed.get("g")))
 
@@ -190,14 +196,19 @@ class _Draft:
             self._own(change.target)
             self._require_port(source, change.port)
             ports[change.port] += [] if wired else [change.target]
+            self._outputs.connected(change.source, change.port, change.target)
         elif wired:
             ports[change.port] = [key for key in ports[change.port] if key != change.target]
+            self._outputs.disconnected(change.source, change.port, change.target)
+        elif self._outputs.disconnect_followed(change.source, change.port, change.target):
+            return
         else:
             raise _not_wired(source, change.port, change.target)
         self._nodes[change.source] = source | {"wires": ports}
 
     def finish(self) -> Edit:
         self._require_no_orphans()
+        self._outputs.require_no_doubt()
         added = [self._nodes[key] for key in self._added if key in self._nodes]
         needs = withhold_credentials(added, self._palette)
         graph = Graph(self._nodes.values())
@@ -272,6 +283,12 @@ class _Draft:
         listed = items(node, name)
         if (item in listed) != present:
             self._nodes[key] = node | {name: [*listed, item] if present else _without(listed, {item})}
+
+
+def _is_path(name: str, node: Node) -> bool:
+    """`rules[0].v` would become a property of that name, which nothing reads."""
+    head = re.split(r"[.\[/]", name)[0]
+    return name not in node and head != name and isinstance(node.get(head), list | dict)
 
 
 def _not_wired(source: Node, port: int, target: str) -> Failure:

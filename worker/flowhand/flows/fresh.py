@@ -6,7 +6,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from flowhand.flows.export import Node
-from flowhand.flows.graph import Graph, id_of, is_config, is_placed, items, records, text, title_of
+from flowhand.flows.graph import (
+    Graph,
+    id_of,
+    is_config,
+    is_placed,
+    items,
+    records,
+    subflow_of,
+    text,
+    title_of,
+)
 from flowhand.flows.palette import Palette
 from flowhand.flows.ports import output_count
 
@@ -17,6 +27,8 @@ _SAMPLES = {"function": ("func",), "switch": ("rules",), "change": ("rules",), "
 _CHECKBOXES = ("extend", "overrideDelay", "accumulate")
 # An editor that did not know these settings meant the runtime's default, which is not today's editor's.
 _NEWER_SETTINGS = ("datatype", "spec", "protocolVersion", "useparts")
+# An export names the files that were uploaded to a TLS config, and leaves out their content.
+_UPLOADS = {"certname": "certdata", "keyname": "keydata", "caname": "cadata", "p12name": "p12data"}
 
 
 @dataclass(frozen=True)
@@ -104,11 +116,15 @@ def _type_of(payload: object) -> str:
 def withhold_credentials(nodes: Iterable[Node], palette: Palette) -> list[Need]:
     """Changes new nodes in place. A given credential is masked or made up, and would become the password."""
     graph = Graph(nodes)
-    wanted = {key: names for key, node in graph.by_id.items() if (names := _credentials(node, palette))}
+    wanted = {
+        key: names for key, node in graph.by_id.items() if (names := _credentials(node, palette, graph))
+    }
     users: dict[str, list[str]] = {key: [] for key in wanted}
     for key, node in graph.by_id.items():
         node.pop("credentials", None)
-        for config in graph.configs_behind([node]) if wanted else ():
+        # A subflow cannot be disabled, so its instances are, which use its default config nodes.
+        defaults = {"env": _inherited(node, graph)}
+        for config in graph.configs_behind([node, defaults]) if wanted and key not in graph.subflows else ():
             if id_of(config) in wanted and id_of(config) != key:
                 users[id_of(config)].append(key)
     for key in (*wanted, *(user for found in users.values() for user in found)):
@@ -117,12 +133,22 @@ def withhold_credentials(nodes: Iterable[Node], palette: Palette) -> list[Need]:
     return [Need(graph.by_id[key], names, tuple(users[key])) for key, names in wanted.items()]
 
 
-def _credentials(node: Node, palette: Palette) -> tuple[str, ...]:
+def _inherited(node: Node, graph: Graph) -> list[Node]:
+    """The variables that a subflow instance leaves at their defaults."""
+    own = {text(variable, "name") for variable in records(node, "env")}
+    defaults = records(graph.subflows.get(subflow_of(node), {}), "env")
+    return [variable for variable in defaults if text(variable, "name") not in own]
+
+
+def _credentials(node: Node, palette: Palette, graph: Graph) -> tuple[str, ...]:
     if node.get("type") == "subflow":
         return ()
     given, kind = node.get("credentials"), palette.of(node)
     names = [name.removeprefix("has_") for name in given if given[name]] if isinstance(given, dict) else []
-    names += [text(variable, "name") for variable in records(node, "env") if variable.get("type") == "cred"]
+    variables = (*_inherited(node, graph), *records(node, "env"))
+    names += [text(variable, "name") for variable in variables if variable.get("type") == "cred"]
+    if kind and kind.name == "tls-config" and node.get("certType") != "env":
+        names += [data for name, data in _UPLOADS.items() if node.get(name)]
     if kind and kind.name == "http request" and node.get("authType"):
         names += ["password"] if node["authType"] == "bearer" else ["user", "password"]
     # A stock node's login is optional. A contributed one's cannot be told to be.

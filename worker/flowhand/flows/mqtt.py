@@ -1,14 +1,14 @@
 """What the MQTT nodes' settings mean."""
 
 from flowhand.flows.export import Node
-from flowhand.flows.graph import as_id, text
+from flowhand.flows.graph import Graph, as_id, id_of, text
 
 _LOOPBACK = ("127.0.0.1", "[::1]", "::1")
 
 
 def address_of(broker: Node) -> str:
     """`host:port`, without any login, and the same however the config node spells it."""
-    written = text(broker, "broker").strip()
+    written = _server(broker)
     # A variable's name is case-sensitive, unlike a host's.
     scheme, _, rest = (written if "${" in written else written.lower()).rpartition("://")
     host, port = rest.rpartition("@")[2].partition("/")[0], as_id(broker.get("port")).strip()
@@ -18,6 +18,32 @@ def address_of(broker: Node) -> str:
     elif scheme:
         port = {"mqtts": "8883", "ws": "80", "wss": "443"}.get(scheme.lower(), "")
     return f"{'localhost' if host in _LOOPBACK else host}:{port or 1883}"
+
+
+def transport_of(broker: Node) -> tuple[str, str]:
+    """The scheme, and a websocket's path. A URL wins over the TLS checkbox."""
+    scheme, _, rest = _server(broker).rpartition("://")
+    scheme = scheme.lower() or ("mqtts" if broker.get("usetls") else "mqtt")
+    path = rest.rpartition("@")[2].partition("/")[2] if scheme in ("ws", "wss") else ""
+    return {"tcp": "mqtt", "ssl": "mqtts", "tls": "mqtts"}.get(scheme, scheme), path
+
+
+def protocol_of(broker: Node) -> int:
+    """3 for MQTT 3.1, 4 for 3.1.1, or 5."""
+    if broker.get("compatmode") in (True, "true"):
+        return 3
+    return {"3": 3, "5": 5}.get(as_id(broker.get("protocolVersion")), 4)
+
+
+def carries_chat(broker: Node, graph: Graph) -> bool:
+    """A chat flow's login may be confined to the chat."""
+    return any(
+        node.get("broker") == id_of(broker) and "/chat/" in text(node, "topic") for node in graph.nodes
+    )
+
+
+def _server(broker: Node) -> str:
+    return (text(broker, "url") or text(broker, "broker")).strip()
 
 
 def filter_of(subscriber: Node) -> str:

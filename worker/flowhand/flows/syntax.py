@@ -7,6 +7,8 @@ from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 Syntax = Node
 
+FUNCTIONS = ("function_declaration", "function_expression", "arrow_function", "method_definition")
+
 _JAVASCRIPT = Language(tree_sitter_javascript.language())
 
 

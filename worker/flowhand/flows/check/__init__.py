@@ -2,7 +2,18 @@
 
 from collections.abc import Sequence
 
-from flowhand.flows.check import code, configs, loops, properties, risks, structure, wiring
+from flowhand.flows.check import (
+    code,
+    configs,
+    link_names,
+    loops,
+    properties,
+    risks,
+    structure,
+    switches,
+    topics,
+    wiring,
+)
 from flowhand.flows.check.survey import Survey
 from flowhand.flows.export import Node
 from flowhand.flows.findings import Finding
@@ -10,7 +21,7 @@ from flowhand.flows.palette import Palette
 
 __all__ = ["Finding", "check", "check_change"]
 
-_RULES = (structure, wiring, configs, code, properties, loops, risks)
+_RULES = (structure, wiring, link_names, configs, code, properties, switches, topics, loops, risks)
 
 
 def check(
@@ -32,7 +43,7 @@ def check_change(
 ) -> tuple[list[Finding], list[Finding]]:
     """Of two whole configurations: the findings that the change adds, and those that were there already."""
     known = {_identity(finding) for finding in check(before, palette, deployed=())}
-    findings = check(after, palette, deployed=())
+    findings = [*check(after, palette, deployed=()), *configs.second_connections(before, after)]
     return (
         [finding for finding in findings if _identity(finding) not in known],
         [finding for finding in findings if _identity(finding) in known],

@@ -2,7 +2,8 @@
 
 import re
 
-from flowhand.flows.check.survey import Survey, is_variable
+from flowhand.flows.check.survey import Survey
+from flowhand.flows.env import variable_in
 from flowhand.flows.export import Node
 from flowhand.flows.graph import ports_of, records, text
 
@@ -50,7 +51,7 @@ def check(survey: Survey) -> None:
         _modules(survey, node, installed)
         for part in _PARTS:
             code = text(node, part)
-            if not code.strip() or is_variable(code):
+            if not code.strip() or variable_in(code):
                 continue
             if fault := survey.engine.javascript_fault(code, part):
                 survey.error(node, "javascript_syntax", property=part, line=fault.at, cause=fault.cause)
@@ -80,8 +81,11 @@ def _behaviour(survey: Survey, node: Node, part: str) -> None:
             survey.report("warning" if guarded else "error", node, key, name=name, property=part, line=line)
     for line in script.endless_loops():
         survey.error(node, "endless_loop", property=part, line=line)
-    for line in script.unhandled_rejections():
-        survey.warning(node, "unhandled_rejection", property=part, line=line)
+    for line, written in script.unhandled_rejections(result_awaited=part != "finalize"):
+        if written:
+            survey.error(node, "unhandled_rejection.written", property=part, line=line)
+        else:
+            survey.warning(node, "unhandled_rejection", property=part, line=line)
 
 
 def _results(survey: Survey, node: Node) -> None:

@@ -1,12 +1,14 @@
 """Config nodes: the references to them, and those that must be alone of their kind."""
 
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator, Sequence
 
-from flowhand.flows.check.survey import Survey, is_variable
+from flowhand.flows.check.survey import Survey
 from flowhand.flows.cycles import cycles
+from flowhand.flows.env import variable_in
 from flowhand.flows.export import Node
-from flowhand.flows.graph import as_id, home_of, is_config, text
+from flowhand.flows.findings import Finding, mention
+from flowhand.flows.graph import as_id, home_of, id_of, is_config, text
 from flowhand.flows.mqtt import address_of
 from flowhand.flows.palette import NodeType, Reference
 
@@ -40,7 +42,7 @@ def _reference(survey: Survey, node: Node, kind: NodeType, name: str, reference:
     key = as_id(value)
     target = survey.graph.by_id.get(key)
     if target is None:
-        if is_variable(key) or isinstance(value, list):
+        if variable_in(key) or isinstance(value, list):
             return
         if isinstance(value, dict) or _ADDRESS.match(key):
             survey.error(node, "bad_config", **wanted)
@@ -88,11 +90,23 @@ def _clashes(survey: Survey, kind: str, code: str, claim_of: Callable[[Node], Ha
                 survey.loose_end(node, code, other=holder)
 
 
+def second_connections(before: Sequence[Node], after: Sequence[Node]) -> Iterator[Finding]:
+    """A broker config that a change adds beside one for the same server, whose login it does not get."""
+    old = {id_of(node): node for node in before if node.get("type") == "mqtt-broker"}
+    servers = {address_of(node): node for node in old.values()}
+    for node in after:
+        if node.get("type") == "mqtt-broker" and id_of(node) not in old and address_of(node) in servers:
+            values = {"other": mention(servers[address_of(node)])}
+            yield Finding(
+                "warning", "second_connection", id_of(node), mention(node), "flows.second_connection", values
+            )
+
+
 def _client(broker: Node) -> Hashable:
     client_id = text(broker, "clientid")
-    return client_id and not is_variable(client_id) and (address_of(broker), client_id)
+    return client_id and not variable_in(client_id) and (address_of(broker), client_id)
 
 
 def _endpoint(node: Node) -> Hashable:
     url = text(node, "url")
-    return url and not is_variable(url) and (text(node, "method").lower(), url.strip("/").lower())
+    return url and not variable_in(url) and (text(node, "method").lower(), url.strip("/").lower())

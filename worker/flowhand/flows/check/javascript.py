@@ -1,9 +1,11 @@
 """What a function node's code is bound to do, as far as its syntax tree shows."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 
+from flowhand.flows.check.rejections import Rejections, Risk
 from flowhand.flows.syntax import Syntax, arguments_of, find, method_of, parse, parts_of, source_of, unwrapped
 
 # Node.js has these, and the function node's sandbox does not.
@@ -37,6 +39,12 @@ class Script:
         self._found = defaultdict(list, {} if self._root.has_error else find(self._root, _QUERY))
         self._functions = _Spans(self._found["function"])
         self._returns = [found for found in self._found["return"] if not self._functions.cover(found)]
+        self._sends = [
+            call
+            for call in self._found["call"]
+            if source_of(call.child_by_field_name("function")) == "node.send"
+            and not self._functions.cover(call)
+        ]
         self._writes: dict[str, list[Syntax]] = defaultdict(list)
         for write in self._found["write"]:
             self._writes[source_of(write.named_child(0))].append(write)
@@ -45,28 +53,36 @@ class Script:
     def is_silent(self) -> bool:
         return not self._root.has_error and "send" not in self._code and not any(map(parts_of, self._returns))
 
-    def always_forwards(self) -> bool:
-        """Every message in gives a message on the first output."""
-        if any(self._found[kind] for kind in ("branch", "loop", "try", "pause")) or not self._returns:
+    def always_forwards(self, port: int) -> bool:
+        """Every message in gives a message on that output."""
+        if any(self._found[kind] for kind in ("branch", "loop", "try", "pause")):
             return False
-        value = _returned(self._returns[0])
-        if value and value.type == "array":
-            value = next(iter(parts_of(value)), None)
-        return value is not None and (value.type == "object" or source_of(value) == "msg")
+        return any(_is_message(_on_port(value, port)) for value in self._sent()[: len(self._sends) + 1])
 
-    def passes_msg_on(self) -> bool:
-        return (
-            any(source_of(_returned(found)) == "msg" for found in self._returns) and not self._writes["msg"]
-        )
-
-    def topic_set(self) -> str | None:
-        """The one fixed text that it sets `msg.topic` to."""
-        match [write.child_by_field_name("right") for write in self._writes["msg.topic"]]:
-            case [Syntax(type="string") as value] if (
-                self._writes["msg.topic"][0].type == "assignment_expression"
-            ):
-                return source_of(value)[1:-1]
+    def topic_terms(self) -> list[tuple[str, bool]] | None:
+        """What the topic of its messages is joined from, each with whether it is text or an expression."""
+        sent = [value for each in self._sent() if _is_message(value := _on_port(each, 0)) and value]
+        if len(sent) == 1 and sent[0].type == "object":
+            pairs = (part for part in parts_of(sent[0]) if source_of(part.named_child(0)) == "topic")
+            values = [pair.child_by_field_name("value") for pair in pairs]
+            return list(_terms(values[0])) if values and not self._writes["msg.topic"] else None
+        if self._writes["msg"] or not any(source_of(value) == "msg" for value in sent):
+            return None
+        match self._writes["msg.topic"]:
+            case [] if not re.search(r"""delete\s+msg\.topic|["']topic["']|topic\s*:""", self._code):
+                return [("msg.topic", False)]
+            case [write] if write.type == "assignment_expression":
+                return list(_terms(write.child_by_field_name("right")))
+            case [write] if source_of(write.child_by_field_name("operator")) == "+=":
+                return [("msg.topic", False), *_terms(write.child_by_field_name("right"))]
         return None
+
+    def _sent(self) -> list[Syntax | None]:
+        """What it hands to `node.send` outside any callback, then what it returns."""
+        return [
+            *(next(iter(arguments_of(call)), None) for call in self._sends),
+            *map(_returned, self._returns),
+        ]
 
     def bare_returns(self) -> Iterator[tuple[int, bool]]:
         """The line of each return of what is no message, and whether all returns are like that."""
@@ -100,16 +116,11 @@ class Script:
             if not _any_within(ways_out, loop) and not guarded.cover(loop) and self._stays_true(loop)
         ]
 
-    def unhandled_rejections(self) -> Iterator[int]:
-        tries = [found.start_byte for found in self._found["try"]]
-        for call in self._found["call"]:
-            method = method_of(call)
-            if method == "then" and len(arguments_of(call)) == 1:
-                if call.parent and call.parent.type == "expression_statement":
-                    yield _line(call)
-            elif method in ("setTimeout", "setInterval", "forEach"):
-                callbacks = filter(_is_async, arguments_of(call))
-                yield from (_line(call) for callback in callbacks if not _any_within(tries, callback))
+    def unhandled_rejections(self, *, result_awaited: bool) -> Iterator[tuple[int, bool]]:
+        """The line of each promise that nothing waits for, and whether the code itself rejects it."""
+        if not self._root.has_error and any(word in self._code for word in ("async", "Promise", "then")):
+            for promise, risk in Rejections(self._root).unhandled(result_awaited=result_awaited):
+                yield _line(promise), risk is Risk.WRITTEN
 
     def _is_bare(self, value: Syntax | None, depth: int = 0) -> bool:
         """Node-RED drops a falsy value in silence, so `return false` is a way to send nothing."""
@@ -169,8 +180,23 @@ def _any_within(starts: list[int], node: Syntax) -> bool:
     return bisect_left(starts, node.start_byte) < bisect_left(starts, node.end_byte)
 
 
-def _is_async(function: Syntax) -> bool:
-    return any(child.type == "async" for child in function.children[:1])
+def _terms(value: Syntax | None) -> Iterator[tuple[str, bool]]:
+    waiting = [value]
+    while waiting and (term := unwrapped(waiting.pop())):
+        is_sum = term.type == "binary_expression" and source_of(term.child_by_field_name("operator")) == "+"
+        if is_sum or term.type in ("string", "template_string", "template_substitution"):
+            waiting += reversed(parts_of(term))
+        else:
+            yield source_of(term), term.type == "string_fragment"
+
+
+def _on_port(sent: Syntax | None, port: int) -> Syntax | None:
+    values = parts_of(sent) if sent and sent.type == "array" else [sent]
+    return values[port] if port < len(values) else None
+
+
+def _is_message(value: Syntax | None) -> bool:
+    return value is not None and (value.type == "object" or source_of(value) == "msg")
 
 
 def _is_used(name: Syntax) -> bool:

@@ -7,14 +7,16 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
+from flowhand.flows.check.computed_topics import Gap, joined, topic_made
+from flowhand.flows.check.expansion import expanded
 from flowhand.flows.check.survey import Survey
 from flowhand.flows.cycles import cycles
 from flowhand.flows.export import Node
-from flowhand.flows.graph import Wire, as_id, records, text
-from flowhand.flows.mqtt import Filters, address_of, filter_of
+from flowhand.flows.graph import Wire, as_id, ids_in, records, text
+from flowhand.flows.mqtt import Filters, address_of, filter_of, protocol_of
 
-_PASS_EVERYTHING = ("junction", "link in", "link out", "change", "template", "json", "mqtt in")
-_KEEP_TOPIC = (*_PASS_EVERYTHING, "switch", "rbe", "delay", "range", "xml", "yaml", "csv", "function")
+_PASS_EVERYTHING = ("junction", "link in", "link out", "change", "template", "json", "mqtt in", "complete")
+_COMPLETE_AT_ONCE = ("change", "template", "json", "switch", "debug", "mqtt out")
 # Keeps the work linear where many topics meet in one node.
 _TOPICS_PER_NODE = 8
 
@@ -42,8 +44,8 @@ def _report(survey: Survey, traffic: "_Traffic", loop: list[Hashable]) -> None:
         if publication is None and not sure_loops:
             continue  # Wired loops with a way out are how flows count and retry.
         named = [publication.publisher] if publication else []
-        key = next((key for key in (*named, *members) if key in survey.own.by_id), None)
-        if not isinstance(key, str):
+        keys = (key for vertex in (*named, *members) for key in traffic.drawn_as(vertex))
+        if (key := next((key for key in keys if key in survey.own.by_id), None)) is None:
             continue
         node = survey.graph.by_id[key]
         if publication is None:
@@ -59,11 +61,17 @@ class _Traffic:
 
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
-        self._graph = graph = survey.graph
-        self._nodes = {key: node for key, node in graph.by_id.items() if graph.is_enabled(node)}
+        running = expanded(survey.graph)
+        self._graph, self._nodes, self._origins = running.graph, running.graph.by_id, running.origins
+        # A `complete` node hears each message that a node in its scope has dealt with.
+        self._watchers: dict[str, list[str]] = defaultdict(list)
+        for key, node in self._nodes.items():
+            for watched in ids_in(node.get("scope")) if node.get("type") == "complete" else ():
+                self._watchers[watched].append(key)
+        self._returning: dict[str, bool] = {}
         self.edges: dict[Hashable, list[Hashable]] = defaultdict(list)
         for key in self._nodes:
-            self.edges[key] += (wire.target for wire in self._wires(key))
+            self.edges[key] += (*(wire.target for wire in self._wires(key)), *self._watchers[key])
         self._published: dict[Hashable, list[tuple[Hashable, _Publication]]] = defaultdict(list)
         filters = self._subscribe()
         for publication in self._publications() if filters else ():
@@ -80,7 +88,12 @@ class _Traffic:
         if not isinstance(vertex, str):
             return self.edges[vertex]
         published = [topic for topic, publication in self._published[vertex] if publication.sure]
-        return [*published, *(wire.target for wire in self._wires(vertex) if self._is_sure(wire))]
+        done = self._watchers[vertex] if self._nodes[vertex].get("type") in _COMPLETE_AT_ONCE else ()
+        return [*published, *done, *(wire.target for wire in self._wires(vertex) if self._is_sure(wire))]
+
+    def drawn_as(self, vertex: Hashable) -> tuple[str, ...]:
+        """The nodes of the editor that a running node comes from."""
+        return self._origins.get(vertex, (vertex,)) if isinstance(vertex, str) else ()
 
     def publication_in(self, loop: list[Hashable]) -> _Publication | None:
         members = set(loop)
@@ -91,11 +104,30 @@ class _Traffic:
 
     def _is_sure(self, wire: Wire) -> bool:
         node = self._nodes[wire.source]
-        if wire.port or self._nodes[wire.target].get("type") == "mqtt in" or "${" in text(node, "topic"):
+        if self._nodes[wire.target].get("type") == "mqtt in" or "${" in text(node, "topic"):
             return False
-        if node.get("type") == "function":
-            return self._survey.script(text(node, "func")).always_forwards()
-        return node.get("type") in _PASS_EVERYTHING
+        match node.get("type"):
+            case "function":
+                return self._survey.script(text(node, "func")).always_forwards(wire.port)
+            case "switch":
+                return not wire.port and [rule.get("t") for rule in records(node, "rules")][:1] == ["else"]
+            case "link call":
+                return wire.link or self._returns(wire.source)
+        return not wire.port and node.get("type") in _PASS_EVERYTHING
+
+    def _returns(self, call: str) -> bool:
+        """Whether each message of a `link call` comes back to it. A call on the way is not followed."""
+        target = next((wire.target for wire in self._wires(call) if wire.link), "")
+        if target and target not in self._returning:
+            reached, seen = [target], {target}
+            for key in reached:
+                for wire in self._wires(key) if self._nodes[key].get("type") != "link call" else ():
+                    if wire.target not in seen and self._is_sure(wire):
+                        seen.add(wire.target)
+                        reached.append(wire.target)
+            ends = ((self._nodes[key].get("type"), self._nodes[key].get("mode")) for key in reached)
+            self._returning[target] = ("link out", "return") in ends
+        return self._returning.get(target, False)
 
     def _broker(self, node: Node) -> str:
         key = as_id(node.get("broker"))
@@ -113,7 +145,7 @@ class _Traffic:
     def _ignores_own(self, subscriber: Node) -> bool:
         """MQTT 5's "no local" option."""
         broker = self._graph.by_id.get(as_id(subscriber.get("broker")), {})
-        return subscriber.get("nl") in (True, "true") and as_id(broker.get("protocolVersion", 5)) == "5"
+        return subscriber.get("nl") in (True, "true") and (not broker or protocol_of(broker) == 5)
 
     def _publications(self) -> Iterator[_Publication]:
         publishers = {key: node for key, node in self._nodes.items() if node.get("type") == "mqtt out"}
@@ -124,7 +156,7 @@ class _Traffic:
             yield from self._carried_topics()
 
     def _carried_topics(self) -> Iterator[_Publication]:
-        """An `mqtt out` with no topic takes `msg.topic`, so follow each known one while it is kept."""
+        """An `mqtt out` with no topic takes `msg.topic`, so follow each known one and what is made of it."""
         waiting = [
             (key, topic, key, True) for key, node in self._nodes.items() if (topic := self._sets(node))
         ]
@@ -135,38 +167,16 @@ class _Traffic:
                 sure = was_sure and self._is_sure(wire)
                 if node.get("type") == "mqtt out" and not text(node, "topic"):
                     yield _Publication(origin, topic, wire.target, sure and bool(node.get("broker")))
-                elif (origin, sure) not in seen and len(seen) < _TOPICS_PER_NODE and self._keeps_topic(node):
+                elif (origin, sure) not in seen and len(seen) < _TOPICS_PER_NODE:
                     seen.add((origin, sure))
-                    waiting.append((origin, topic, wire.target, sure))
+                    if Gap.OLD_TOPIC in (pieces := topic_made(self._survey, node)):
+                        waiting.append((origin, joined(pieces, topic), wire.target, sure))
 
-    def _sets(self, node: Node) -> str | None:
-        """The fixed topic of the messages that the node sends. A filter stands for its topics."""
+    def _sets(self, node: Node) -> str:
+        """The topic of the messages that the node sends, whatever it gets. A filter stands for its topics."""
         if node.get("type") == "mqtt in":
             return filter_of(node)
-        if node.get("type") == "function" and "topic" in text(node, "func"):
-            script = self._survey.script(node["func"])
-            return script.topic_set() if script.passes_msg_on() else None
-        last = _topic_rules(node)[-1:]
-        return next((text(rule, "to") for rule in last if rule.get("t") == "set" and _is_text(rule)), None)
-
-    def _keeps_topic(self, node: Node) -> bool:
-        if node.get("type") == "function":
-            code = text(node, "func")
-            return "topic" not in code and self._survey.script(code).passes_msg_on()
-        untouched = not _topic_rules(node) and "topic" not in (node.get("field"), node.get("property"))
-        return node.get("type") == "switch" or (
-            node.get("type") in _KEEP_TOPIC and node["type"] != "mqtt in" and untouched
-        )
-
-
-def _topic_rules(node: Node) -> list[Node]:
-    return [
-        rule
-        for rule in (records(node, "rules") if node.get("type") == "change" else ())
-        if (rule.get("p") == "topic" and rule.get("pt", "msg") == "msg")
-        or (rule.get("t") == "move" and rule.get("to") == "topic")
-    ]
-
-
-def _is_text(rule: Node) -> bool:
-    return rule.get("p") == "topic" and rule.get("tot", "str") == "str"
+        if node.get("type") == "function" and "topic" not in text(node, "func"):
+            return ""
+        pieces = topic_made(self._survey, node)
+        return "" if Gap.OLD_TOPIC in pieces or pieces[:1] == [Gap.UNKNOWN] else joined(pieces, "")

@@ -1,17 +1,20 @@
 """The settings of stock nodes, and typed values wherever they are."""
 
 import json
+import re
 from collections.abc import Iterator
 
 from flowhand.flows.check.cron import is_cron
-from flowhand.flows.check.survey import Survey, is_variable
+from flowhand.flows.check.survey import Survey
+from flowhand.flows.env import variable_in
 from flowhand.flows.export import Node
 from flowhand.flows.findings import Severity
-from flowhand.flows.graph import as_id, items, ports_of, records, text
-from flowhand.flows.mqtt import filter_of, has_wildcard, is_filter
+from flowhand.flows.graph import items, ports_of, records, text
 
+_COMPARISONS = ("eq", "neq", "lt", "lte", "gt", "gte", "btwn")
 _OPERATORS = (
-    *("eq", "neq", "lt", "lte", "gt", "gte", "btwn", "cont", "regex", "true", "false", "null", "nnull"),
+    *_COMPARISONS,
+    *("cont", "regex", "true", "false", "null", "nnull"),
     *("empty", "nempty", "istype", "head", "tail", "index", "hask", "jsonata_exp", "else"),
 )
 _MEANT = {">": "gt", ">=": "gte", "<": "lt", "<=": "lte", "=": "eq", "==": "eq", "===": "eq", "!=": "neq"} | {
@@ -23,6 +26,8 @@ _MEANT = {">": "gt", ">=": "gte", "<": "lt", "<=": "lte", "=": "eq", "==": "eq",
     "contains": "cont",
     "otherwise": "else",
 }
+# What JavaScript's `Number` reads. Of an empty text it makes 0.
+_NUMBER = re.compile(r"|[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|Infinity)|0[xXoObB][\da-fA-F]+", re.ASCII)
 _ACTIONS = ("set", "change", "delete", "move")
 # Node.js keeps a timer's milliseconds in 31 bits.
 _LONGEST_INTERVAL = 2_147_483
@@ -42,11 +47,11 @@ def check(survey: Survey) -> None:
             for name, kind in node.items():
                 if kind == "jsonata" and name.endswith("Type") and (value := node.get(name[:-4])):
                     _typed(survey, "warning", node, name[:-4], value, kind)
-    _topics(survey)
+    _addresses(survey)
 
 
 def _typed(survey: Survey, severity: Severity, node: Node, place: str, value: object, kind: object) -> None:
-    if not isinstance(value, str) or is_variable(value):
+    if not isinstance(value, str) or variable_in(value):
         return
     if kind == "jsonata" and (fault := survey.engine.jsonata_fault(value)):
         survey.report(severity, node, "jsonata_syntax", property=place, at=fault.at, cause=fault.cause)
@@ -54,6 +59,8 @@ def _typed(survey: Survey, severity: Severity, node: Node, place: str, value: ob
         survey.report(severity, node, "regex_syntax", property=place)
     elif kind == "json" and not _is_json(value):
         survey.report(severity, node, "json_syntax", property=place)
+    elif kind == "num" and not _NUMBER.fullmatch(value.strip()):
+        survey.loose_end(node, "bad_number", property=place)
 
 
 def _is_json(value: str) -> bool:
@@ -89,12 +96,12 @@ def _switch(survey: Survey, node: Node) -> Iterator[Typed]:
             meant = operator.lower() if operator.lower() in _OPERATORS else _MEANT.get(operator.lower())
             key = "bad_operator.meant" if meant else "bad_operator"
             survey.error(node, key, rule=at + 1, operator=operator, meant=meant)
-        if rule.get("vt") == "jsonata":
-            yield f"rules[{at}].v", rule.get("v"), "jsonata"
+        if rule.get("vt") == "jsonata" or (rule.get("vt") == "num" and operator in _COMPARISONS):
+            yield f"rules[{at}].v", rule.get("v"), rule["vt"]
         elif operator == "regex" and rule.get("vt", "str") in ("str", "re"):
             yield f"rules[{at}].v", rule.get("v"), "re"
-        if rule.get("v2t") == "jsonata":
-            yield f"rules[{at}].v2", rule.get("v2"), "jsonata"
+        if rule.get("v2t") == "jsonata" or (rule.get("v2t") == "num" and operator == "btwn"):
+            yield f"rules[{at}].v2", rule.get("v2"), rule["v2t"]
     rules = len(items(node, "rules"))
     if any(ports_of(node)[rules:]):
         survey.loose_end(node, "extra_wires.no_rule", rules=rules)
@@ -129,7 +136,7 @@ def _inject(survey: Survey, node: Node) -> Iterator[Typed]:
 
 def _schedule(survey: Survey, node: Node) -> None:
     repeat, crontab = node.get("repeat") or 0, text(node, "crontab")
-    if is_variable(text(node, "repeat")) or is_variable(crontab):
+    if variable_in(text(node, "repeat")) or variable_in(crontab):
         return
     try:
         seconds = float(repeat)
@@ -169,15 +176,7 @@ def _file(survey: Survey, node: Node) -> Iterator[Typed]:
     yield "filename", node.get("filename"), node.get("filenameType")
 
 
-def _topics(survey: Survey) -> None:
-    for node in survey.of_type("mqtt in"):
-        if not is_filter(filter_of(node)):
-            survey.error(node, "bad_topic.filter")
-        elif not as_id(node.get("topic")) and node.get("inputs") not in (1, "1"):
-            survey.loose_end(node, "bad_topic.none")
-    for node in survey.of_type("mqtt out"):
-        if has_wildcard(text(node, "topic")):
-            survey.error(node, "bad_topic.wildcard")
+def _addresses(survey: Survey) -> None:
     for node in survey.of_type("mqtt-broker"):
         if not node.get("broker") and not node.get("url"):
             survey.loose_end(node, "missing_setting", property="broker")

@@ -1,6 +1,5 @@
 """What every rule is given, and where it reports."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -14,8 +13,6 @@ from flowhand.flows.palette import Palette
 if TYPE_CHECKING:
     from flowhand.flows.check.engine import Engine
     from flowhand.flows.check.javascript import Script
-
-_VARIABLE = re.compile(r"\$\{[^\s{}]+\}|\$\([\w.]+\)")
 
 
 class Survey:
@@ -77,8 +74,3 @@ def _shown(value: object) -> object:
     if isinstance(value, dict):
         return mention(value)
     return quote(value) if isinstance(value, str) else value
-
-
-def is_variable(value: str) -> bool:
-    """`${NAME}` as a whole value is replaced from the environment at start."""
-    return _VARIABLE.fullmatch(value) is not None
