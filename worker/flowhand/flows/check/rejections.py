@@ -46,8 +46,8 @@ class Rejections:
             self._uses[source_of(name)].append(name)
         self._values: dict[str, list[Syntax | None]] = defaultdict(list)
         for definition in found["definition"]:
-            if name := _defined_name(definition):
-                self._values[name].append(_defined_value(definition))
+            if defined := _defined_name(definition):
+                self._values[defined].append(_defined_value(definition))
         # By function: what can end it with an error, outside any `try`, and what it returns.
         self._exits: dict[int, list[Syntax]] = defaultdict(list)
         self._results: dict[int, list[Syntax]] = defaultdict(list)
