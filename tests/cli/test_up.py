@@ -171,7 +171,7 @@ def test_configured_servers_replace_the_local_ones(hosted, settings, tmp_path):
         assert text in result.stdout
     stack = written(folder)
     assert "npm install" in result.stdout and f'url: "{page_of(stack)}"' in result.stdout
-    rest = {name: value for name, value in stack.items() if "_HTTP_" not in name}
+    rest = {name: value for name, value in stack.items() if not re.search("_HTTP_|^STACK_", name)}
     assert rest == {"FLOWHAND_APPROVERS": "owner", "FLOWHAND_APPROVE_VIA": "redis,http"}
     assert not (tmp_path / "empty").exists()
     assert (own.folder / "flows.json").read_text() == "[]"

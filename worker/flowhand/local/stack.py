@@ -16,7 +16,7 @@ from flowhand.local.children import LOOPBACK, Child
 from flowhand.local.data_folder import DataFolder
 from flowhand.local.private_files import with_variables, write_private
 from flowhand.local.supplies import Supplies
-from flowhand.settings import STACK_FILE, Settings, load_settings, variable, variable_name
+from flowhand.settings import STACK_FILE, Settings, load_settings, stack_servers, variable, variable_name
 
 T = TypeVar("T")
 
@@ -80,7 +80,9 @@ class Stack:
         ways = "mqtt,redis,http" if supplies.mosquitto else "redis,http"
         approval = {"FLOWHAND_APPROVERS": OWNER, "FLOWHAND_APPROVE_VIA": ways}
         self.variables |= {name: value for name, value in approval.items() if not variable(name)}
-        write_private(self.data.path / STACK_FILE, with_variables("", self.variables))
+        write_private(
+            self.data.path / STACK_FILE, with_variables("", self.variables | stack_servers(self._own))
+        )
         self.settings = load_settings(self.data.path)
         self.watch(self._require_own_servers(supplies))
         self._start_worker()
