@@ -127,6 +127,45 @@ async def test_a_lost_question_is_sent_again_and_a_retry_starts_the_text_over(sh
     assert (lost, msg["chunks"], msg["payload"]) == (again, [["old", "old"], ["new", "new"]], "new!")
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("how", ["deploy", "restart"])
+async def test_a_question_that_waits_outlasts_the_flow(shared, broker, tmp_path, how):
+    flows = [
+        tab("t1", "Alarms"),
+        *shipped_flow("ask.json", broker, shared.settings.topic_prefix),
+        *endpoint("alarm"),
+        function("keep", ""),
+        function(
+            "respond", "global.set('ended', [...(global.get('ended') ?? []), [msg.topic, msg.payload]]);"
+        ),
+        node("alarm-out", "http response", wires=()),
+        node("read", "http in", url="/ended", method="get", wires=[["list"]]),
+        function("list", "msg.payload = global.get('ended') ?? []; return msg;", wires=[["alarm-out"]]),
+    ]
+    unpack = next(each for each in flows if each["id"] == "alarm-msg")
+    unpack |= {"func": "return [msg.payload, msg];", "outputs": 2, "wires": [["alarm"], ["alarm-out"]]}
+    store = {"contextStorage": {"default": {"module": "localfilesystem"}}} if how == "restart" else {}
+    shared.model.will(says(rated := asyncio.Event(), "Critical"))
+    with NodeRed(tmp_path, flows=flows, **store) as server:
+        await post(server, "alarm", payload="Smoke", topic="boiler")
+        await shared.model.asked(1)
+        if how == "restart":
+            await asyncio.to_thread(server.stop)
+            rated.set()
+            await asyncio.to_thread(server.start)
+        else:
+            await Admin(server).deploy(flows, "full")
+            rated.set()
+
+        async def ended():
+            return await Admin(server).request("GET", "/ended")
+
+        await eventually(ended)
+        assert (await ended(), len(shared.model.requests)) == ([["boiler", "Critical"]], 1)
+        await asyncio.to_thread(server.stop)
+    assert not [file for file in tmp_path.glob("context/*/*") if "Smoke" in file.read_text()]
+
+
 async def test_the_subflow_has_stock_nodes_only_and_no_finding():
     assert check(json.loads((FOLDER / "ask.json").read_bytes()), stock_palette()) == []
 

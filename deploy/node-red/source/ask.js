@@ -4,6 +4,14 @@ const TOPIC_LEVEL = /^[^/+#\p{Cc}\p{Cs}\p{Noncharacter_Code_Point}]{1,128}$/u;
 
 const show = (fill, text) => node.status({ fill, shape: "dot", text });
 
+// A waiting question is also in the context, to be taken up after a restart. A store on disk may be slow.
+const keep = (requestId, question) => flow.set(`waiting.${requestId}`, question, (error) => error && node.warn(error));
+
+function finish(requestId) {
+    end(requestId);
+    keep(requestId, undefined);
+}
+
 function fail(asking, error, more) {
     show("red", error.code);
     node.send([null, null, null, { ...asking, payload: error.message, error, ...more }]);
@@ -24,8 +32,30 @@ function ask() {
     // The payload may come from a device, so it is data unless the flow's author says otherwise.
     const responseSchema = env.get("SCHEMA") || undefined;
     const request = { literal: !env.get("COMMANDS"), responseSchema, ...options, message, requestId };
-    const turn = begin(requestId, session, request, seconds, ({ accepted }) => {
-        end(requestId);
+    const question = { msg, session, request, seconds, asked: Date.now() };
+    // An HTTP request ends with Node-RED, and its headers do not belong on a disk.
+    if (!msg.res) keep(requestId, question);
+    wait(question);
+}
+
+function resume() {
+    flow.get("waiting", (error, waiting) => {
+        if (error) node.warn(error);
+        for (const [requestId, question] of Object.entries(waiting ?? {})) {
+            if (question && !turns.has(requestId)) wait(question);
+        }
+    });
+}
+
+function wait({ msg, session, request, seconds, asked }) {
+    const { requestId } = request;
+    const left = seconds - Math.max(0, Date.now() - asked) / 1000;
+    if (left <= 0) {
+        keep(requestId, undefined);
+        return fail(msg, { code: "timeout", message: `No answer within ${seconds} seconds.` }, { requestId });
+    }
+    const turn = begin(requestId, session, request, left, ({ accepted }) => {
+        finish(requestId);
         publish(session, "call", { op: "cancel", target: requestId });
         const cause = accepted ? "" : " No worker took the question: run `flowhand doctor`.";
         fail(msg, { code: "timeout", message: `No answer within ${seconds} seconds.${cause}` }, { requestId });
@@ -39,7 +69,7 @@ function hear(event) {
     if (!turn) return; // Someone else's question, or one that has ended.
     const { requestId } = event;
     if (event.type === "done") {
-        end(requestId);
+        finish(requestId);
         if (event.status === "error") return fail(turn.msg, event.error, { requestId, done: event });
         const typed = "data" in event; // It may be null, false or 0.
         if (!typed && String(turn.request.responseSchema ?? "").trim()) {
@@ -57,4 +87,5 @@ function hear(event) {
 }
 
 if (msg._fromFlowhand) hear(msg.payload);
+else if (msg._flowhandStarted) resume();
 else ask();

@@ -116,7 +116,9 @@ def ask() -> list[Node]:
         "icon": "font-awesome/fa-comments-o",
     }
     status = _node(_id("a", 9), "status", "", (130, 300), [], scope=[function])
-    return [subflow, *_queue("a", "Ask", "ask.js", [[], [], []], "events"), status, _BROKER]
+    once = {"props": [{"p": "_flowhandStarted", "v": "true", "vt": "bool"}], "once": True, "onceDelay": 1}
+    started = _node(_id("a", 8), "inject", "After a restart", (300, 40), [function], **once)
+    return [subflow, *_queue("a", "Ask", "ask.js", [[], [], []], "events"), status, started, _BROKER]
 
 
 def _set(name: str, to: str, kind: str) -> Node:
