@@ -51,6 +51,8 @@ def link(key, home, **more):
         ),
         ("stray_character", [node("i", "mqtt in", topic="a/b ", broker="b")]),
         ("stray_character", [BROKER | {"id": "c", "willTopic": "gone "}]),
+        ("stray_action", [publisher("a"), setter("action", "on", "str", "o")]),
+        ("stray_action", [publisher("a"), function("msg.action = 'on'; return msg", "o")]),
         ("unfilled_placeholder", [publisher("home/${ROOM}/set")]),
         ("unfilled_placeholder", [publisher("home/{{room}}/set")]),
         ("duplicate_link_name", [*CALLER, link("a", "u"), link("d", "u")]),
@@ -74,6 +76,7 @@ def test_it_is_not_proposed(code, nodes, locales):
         ("stray_character", [publisher("z2m/Lamp /set")]),
         ("stray_character", [publisher(""), setter("topic", "a/b ")]),
         ("stray_character", [publisher(""), function("msg.topic = `a/${msg.n} `; return msg")]),
+        ("extra_messages", [function("return [msg, { payload: 2 }]")]),
         ("duplicate_link_name", [link("a", "t"), link("d", "u")]),
         ("duplicate_link_name", [*CALLER, link("a", "t"), link("d", "u")]),
     ],
@@ -88,6 +91,8 @@ def test_what_may_be_meant_is_a_warning(code, nodes):
         [switch(">30 >20 else", "false")],
         [switch(">20 ≥20", "false")],
         [switch(">20 >30")],
+        [publisher("a"), setter("action", "connect", "str", "o")],
+        [function("return [[msg, { payload: 2 }], null]")],
         [node("s", "switch", rules=[{"t": "gt", "v": "07:30", "vt": "str"}])],
         *([publisher(topic)] for topic in ("z2m/Living room/set", "${TOPIC}", "خانه/می\u200cرود", "家/温度")),
         [*CALLER, link("a", "u"), link("d", "u", d=True)],
@@ -171,6 +176,11 @@ def test_a_loop_is_found_wherever_it_leads(nodes):
 )
 def test_no_loop_is_made_up(nodes):
     assert found(*nodes) == []
+
+
+def test_a_loop_that_depends_on_a_value_is_a_warning():
+    nodes = relay("a/+/set", "", code("msg.topic = `a/${msg.room}/set`; return msg"))
+    assert found(*nodes) == [("warning", "mqtt_loop")]
 
 
 @pytest.mark.slow

@@ -192,3 +192,10 @@ def test_a_contributed_nodes_list_is_not_reordered_under_its_wires():
 def test_a_path_into_the_rules_is_refused():
     with pytest.raises(Failure, match=r"flows\.edit\.path"):
         edited(flow("heat cool"), {"op": "set", "nodeId": "s", "properties": {"rules[0].v": "warm"}})
+
+
+@pytest.mark.parametrize("end", ["out", "in"])
+def test_a_link_that_either_end_drops_is_cut(end):
+    before = [TAB, node("out", "link out", links=["in"]), node("in", "link in", links=["out"])]
+    after = edited(before, {"op": "set", "nodeId": end, "properties": {"links": []}})
+    assert Graph(after).outgoing("out") == []

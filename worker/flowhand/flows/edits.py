@@ -143,6 +143,8 @@ class _Draft:
         self._outputs.follow(node, properties)
         if changed.get("outputs") != node.get("outputs"):
             self._nodes[key] = self._with_fitting_ports(self._nodes[key])
+        if node.get("type") in ("link in", "link out"):
+            self._unlink(key, set(links_of(node)) - set(links_of(changed)))
         if changed.get("g") != node.get("g"):
             self._regroup(key, as_id(node.get("g")), as_id(changed.get("g")))
 
@@ -270,6 +272,12 @@ class _Draft:
         ):
             _require_open(self._before, home_of(target))
             self._list(target_key, "links", key, connect)
+
+    def _unlink(self, key: str, peers: Collection[str]) -> None:
+        """A link stays up for as long as either end names the other."""
+        for peer in (self._nodes[other] for other in peers if other in self._nodes):
+            if peer.get("type") in ("link in", "link out") and key in links_of(peer):
+                self._list(id_of(peer), "links", key, False)
 
     def _regroup(self, key: str, old: str, new: str) -> None:
         if new and self._own(new).get("type") != "group":

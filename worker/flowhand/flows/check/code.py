@@ -6,6 +6,7 @@ from flowhand.flows.check.survey import Survey
 from flowhand.flows.env import variable_in
 from flowhand.flows.export import Node
 from flowhand.flows.graph import ports_of, records, text
+from flowhand.flows.ports import output_count
 
 _PARTS = ("func", "initialize", "finalize")
 _MISTAKEN_FOR_FUNC = ("code", "function", "script", "js", "javascript")
@@ -94,6 +95,10 @@ def _results(survey: Survey, node: Node) -> None:
         survey.report("error" if always else "warning", node, "bare_return", line=line)
     for line in script.payload_returns():
         survey.loose_end(node, "bare_return.payload", line=line)
+    used, line = script.widest_result()
+    outputs = output_count(node, survey.palette, survey.graph)
+    if outputs is not None and used > max(outputs, 1):
+        survey.warning(node, "extra_messages", line=line, used=used, outputs=outputs)
     if any(ports_of(node)) and script.is_silent() and "send" not in text(node, "initialize"):
         survey.warning(node, "never_sends")
 

@@ -41,11 +41,10 @@ def topic_made(survey: Survey, node: Node) -> Pieces:
     return [Gap.OLD_TOPIC if untouched and node.get("type") in _KEEP_TOPIC else Gap.UNKNOWN]
 
 
-def joined(pieces: Iterable[str | Gap], old: str) -> str:
+def joined(pieces: Iterable[str | Gap], old: str, unknown: str = "#") -> str:
     """A filter that stands for every topic that can come of it. `old` may be a filter too."""
-    whole = "".join(
-        old if piece is Gap.OLD_TOPIC else "#" if piece is Gap.UNKNOWN else str(piece) for piece in pieces
-    )
+    fillings = {Gap.OLD_TOPIC: old, Gap.UNKNOWN: unknown}
+    whole = "".join(fillings[piece] if isinstance(piece, Gap) else piece for piece in pieces)
     levels = []
     for level in whole.split("/"):
         levels.append("#" if "#" in level else "+" if "+" in level else level)

@@ -91,6 +91,24 @@ class Script:
         for value in bare:
             yield _line(value), len(bare) == len(values)
 
+    def widest_result(self) -> tuple[int, int]:
+        """How many outputs it sends a message on, and the line that reaches the last."""
+        used = (
+            (port + 1, _line(value))
+            for sent in self._sent()
+            if sent and sent.type == "array"
+            for port, value in enumerate(parts_of(sent))
+            if value.type != "null" and source_of(value) != "undefined"
+        )
+        return max(used, default=(0, 0))
+
+    def text_set(self, name: str) -> str:
+        """The one fixed text that it puts in a property of `msg`, or ""."""
+        values = [write.child_by_field_name("right") for write in self._writes[f"msg.{name}"]]
+        fixed = len(values) == 1 and values[0] and values[0].type == "string" and "delete" not in self._code
+        passed_on = any(source_of(_on_port(sent, 0)) == "msg" for sent in self._sent())
+        return source_of(values[0])[1:-1] if fixed and passed_on and not self._writes["msg"] else ""
+
     def payload_returns(self) -> list[int]:
         return [_line(found) for found in self._returns if source_of(_returned(found)) == "msg.payload"]
 

@@ -158,7 +158,7 @@ class _Traffic:
     def _carried_topics(self) -> Iterator[_Publication]:
         """An `mqtt out` with no topic takes `msg.topic`, so follow each known one and what is made of it."""
         waiting = [
-            (key, topic, key, True) for key, node in self._nodes.items() if (topic := self._sets(node))
+            (key, topic, key, sure) for key, node in self._nodes.items() for topic, sure in self._sets(node)
         ]
         visits: dict[str, set[tuple[str, bool]]] = defaultdict(set)
         for origin, topic, at, was_sure in waiting:
@@ -172,11 +172,15 @@ class _Traffic:
                     if Gap.OLD_TOPIC in (pieces := topic_made(self._survey, node)):
                         waiting.append((origin, joined(pieces, topic), wire.target, sure))
 
-    def _sets(self, node: Node) -> str:
-        """The topic of the messages that the node sends, whatever it gets. A filter stands for its topics."""
+    def _sets(self, node: Node) -> list[tuple[str, bool]]:
+        """The topic that the node gives its messages, and if surely. A filter stands for its topics."""
         if node.get("type") == "mqtt in":
-            return filter_of(node)
+            return [(filter_of(node), True)] if filter_of(node) else []
         if node.get("type") == "function" and "topic" not in text(node, "func"):
-            return ""
+            return []
         pieces = topic_made(self._survey, node)
-        return "" if Gap.OLD_TOPIC in pieces or pieces[:1] == [Gap.UNKNOWN] else joined(pieces, "")
+        if Gap.OLD_TOPIC in pieces or pieces[:1] == [Gap.UNKNOWN] or not any(pieces):
+            return []
+        # A value from the message is most often one level, but may hold slashes.
+        likely = [(joined(pieces, "", unknown="+"), False)] if Gap.UNKNOWN in pieces else []
+        return [(joined(pieces, ""), True), *likely]

@@ -21,6 +21,7 @@ def check(survey: Survey) -> None:
     for subflow in survey.of_type("subflow"):
         _subflow_ports(survey, subflow)
     _unanswered_requests(survey)
+    _stray_actions(survey)
 
 
 def _wires(survey: Survey, node: Node) -> None:
@@ -113,6 +114,32 @@ def _unanswered_requests(survey: Survey) -> None:
     for node in requests:
         if id_of(node) not in answered and home_of(node) not in graph.subflows:
             survey.warning(node, "no_response")
+
+
+def _stray_actions(survey: Survey) -> None:
+    """An `mqtt out` takes a message with `msg.action` for an order to itself, and publishes nothing."""
+    graph = survey.graph
+    for node in survey.of_type("change", "function"):
+        targets = (graph.by_id.get(key, {}) for port in ports_of(node)[:1] for key in port)
+        publisher = next((target for target in targets if target.get("type") == "mqtt out"), None)
+        if publisher and _action_set(survey, node) not in ("", "connect", "disconnect"):
+            survey.loose_end(node, "stray_action", other=publisher)
+
+
+def _action_set(survey: Survey, node: Node) -> str:
+    if "action" in text(node, "func"):
+        return survey.script(node["func"]).text_set("action")
+    rules = [
+        rule for rule in records(node, "rules") if (rule.get("p"), rule.get("pt", "msg")) == ("action", "msg")
+    ]
+    return next(
+        (
+            text(rule, "to")
+            for rule in rules[-1:]
+            if (rule.get("t"), rule.get("tot", "str")) == ("set", "str")
+        ),
+        "",
+    )
 
 
 def _may_answer(survey: Survey, node: Node) -> bool:
