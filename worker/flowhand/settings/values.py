@@ -44,7 +44,7 @@ def _split_names(value: object) -> object:
 
 def _users(names: tuple[str, ...]) -> tuple[str, ...]:
     if any(name == "*" or set(name) & set("/+#") for name in names):
-        raise ValueError("list each user by name. A name has no /, + or #, and there is no wildcard")
+        raise ValueError("there is no wildcard. Write an editor login's /, + or # as %2F, %2B or %23")
     return names
 
 
