@@ -241,3 +241,20 @@ async def test_conversations_run_side_by_side(shared):
     await shared.model.until(lambda: shared.model.open == 120)
     gate.set()
     assert [(await user.done(*each))["text"] for each in sent] == [f"m{n}" for n in range(120)]
+
+
+async def test_a_misspelt_forget_erases_nothing(shared, way):
+    await way.submit({"message": "keep this", "requestId": 1})
+    await shared.user.done(1)
+    error = (await way.call("forget", scope="all", kye="boiler"))["error"]
+    assert error["code"] == "invalid_request" and '"kye"' in error["message"] and '"key"' in error["message"]
+    assert len((await way.call("history"))["history"]) == 2
+
+
+@vouching
+async def test_a_broken_request_is_refused_with_its_place_and_not_stored(shared, way):
+    await way.submit('{"message": "it is "Bertha"", "silent": true}')
+    error = (await shared.user.done())["error"]
+    assert error["code"] == "invalid_request" and "line 1, column 21" in error["message"]
+    assert "Bertha" not in error["message"] and not shared.model.requests
+    assert (await way.call("history"))["history"] == []

@@ -38,7 +38,7 @@ def test_a_message_reads_the_same_however_it_is_sent(sent):
 
 @pytest.mark.parametrize(
     "text",
-    ["42", "null", '[{"id":"a"}]', '{"message": unquoted}', '"a" or "b"?', '```\n{"payload":"x"}\n```'],
+    ["42", "null", '[{"id":"a"}]', '"a" or "b"?', '```\n{"payload":"x"}\n```'],
 )
 def test_what_is_no_json_object_or_string_is_the_message_as_typed(text):
     assert body(text) == {"message": text}

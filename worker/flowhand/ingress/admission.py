@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 
 import structlog
@@ -106,7 +106,7 @@ class Admission:
             verdict = Job(
                 request_id=request_id,
                 route=arrival.route,
-                body=payload.body(kind),
+                body=payload.body(kind, **(asdict(conversation) if arrival.conversation else {})),
                 language=language,
                 made_up_id=given_id is None,
             )

@@ -108,6 +108,9 @@ Call = (
     | Audit
 )
 
+# A misspelt field would widen what these erase, stop or decide, so they take no field that they do not know.
+DRASTIC = (Forget, Cancel, Decide)
+
 CALLS: dict[str, type[Call]] = {
     op: call for call in get_args(Call) for op in get_args(call.model_fields["op"].annotation)
 }

@@ -1,17 +1,19 @@
 """From the bytes that a user sent to a chat request or a call, or to the reason why they are neither."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from pydantic import ValidationError
 
 from flowhand.errors import Failure
-from flowhand.protocol.calls import CALLS
+from flowhand.protocol.broken import is_broken_request, place_of_fault
+from flowhand.protocol.calls import CALLS, DRASTIC, Call, Decide
 from flowhand.protocol.ids import DEFAULT_ID, MAX_ID_CHARS, Conversation, RequestId, is_id
 from flowhand.protocol.requests import ChatRequest
 from flowhand.protocol.response_schema import check_schema
+from flowhand.protocol.spelling import is_near_miss, misspelt, unknown_field
 from flowhand.protocol.wire import Incoming
 from flowhand.userjson import unfence
 
@@ -19,6 +21,10 @@ Kind = Literal["turn", "call"]
 
 _MESSAGE_FIELDS = ("message", "payload", "text")
 _EVENT_FIELDS = {"type", "requestId", "sessionId", "attempt", "seq"}
+_CALL_FIELDS = ("op", "requestId", "userId", "sessionId", "lang", "language")
+# A request that loses one of these is stored, or obeyed as a command, against its sender's wish.
+_FLAGS = ("silent", "literal")
+_FLAG_VALUES = {"true", "false", "1", "0", "yes", "no", "on", "off"}
 
 
 @dataclass(frozen=True)
@@ -40,13 +46,15 @@ class Payload:
         except UnicodeDecodeError:
             raise Failure("invalid_request", "request.not_utf8") from None
         self.is_object = True
+        self._text = unfence(text)
+        self._blank_in_query: list[str] = []
         self._object = self._parse(text)
         self._fields = {
             key.strip().lower(): value for key, value in self._object.items() if value is not None
         }
 
     def _parse(self, text: str) -> dict[str, Any]:
-        bare = unfence(text).strip()
+        bare = self._text.strip()
         fenced = text.lstrip().startswith("```")
         try:
             value = json.loads(bare) if bare.startswith(("{", '"')) else None
@@ -55,14 +63,16 @@ class Payload:
         except ValueError:
             value = None
         # A fenced object that is no request is one that the user pasted to ask about.
-        if isinstance(value, dict) and (not fenced or "message" in value or "op" in value):
+        if isinstance(value, dict) and (not fenced or {"message", "op", "silent"} & {*map(str.lower, value)}):
             return value
         self.is_object = False
         return {"message": value if isinstance(value, str) and not fenced else text}
 
     def fill(self, fields: Mapping[str, Any]) -> None:
-        """Add those of `fields` that the payload lacks."""
-        self.fix({key: value for key, value in fields.items() if key.strip().lower() not in self._fields})
+        """Add those of `fields` that the payload lacks. An empty one is absent."""
+        lacking = {key: value for key, value in fields.items() if key.strip().lower() not in self._fields}
+        self._blank_in_query += [key for key, value in lacking.items() if value == ""]
+        self.fix({key: value for key, value in lacking.items() if value != ""})
 
     def fix(self, fields: Mapping[str, Any]) -> None:
         """Set `fields`, whatever the payload says."""
@@ -99,12 +109,17 @@ class Payload:
     def session(self) -> str:
         return self._id("sessionId")
 
-    def body(self, kind: Kind) -> dict[str, Any]:
-        """The valid request, with only the fields that mean something, each under its own name."""
+    def body(self, kind: Kind, *, user: str | None = None, session: str | None = None) -> dict[str, Any]:
+        """The valid request, with only the fields that mean something, each under its own name.
+
+        `user` and `session` are given where a topic or a token decides them, and not the payload.
+        """
+        self._check_syntax(kind)
         self._check_depth(self._object)
         self._id("requestId")
+        decided = {"userId": user, "sessionId": session}
         try:
-            request = self._call() if kind == "call" else self._chat()
+            request = self._call(decided) if kind == "call" else self._chat(decided)
             body = request.model_dump(exclude_defaults=True)
             # JSON can spell half of a surrogate pair, which no UTF-8 can hold.
             json.dumps(body, ensure_ascii=False).encode()
@@ -120,7 +135,48 @@ class Payload:
     def _id(self, field: str) -> str:
         return check_id(field, self._fields.get(field.lower(), DEFAULT_ID))
 
-    def _chat(self) -> Incoming:
+    def _check_syntax(self, kind: Kind) -> None:
+        if self.is_object:
+            return
+        start = self._text[: self._limits.message_chars]  # Longer text is refused anyway.
+        if is_broken_request(start) or (kind == "call" and start.lstrip().startswith("{")):
+            raise Failure("invalid_request", "request.broken_json", **place_of_fault(self._text))
+
+    def _check_spelling(self, fields: Iterable[str]) -> None:
+        """Refuse a near miss of any of `fields` that is absent. Other unknown names are the sender's own."""
+        for field in fields:
+            if field.lower() in self._fields:
+                continue
+            for name, value in self._fields.items():
+                if len(name) > 2 * len(field) or not is_near_miss(name, field):
+                    continue
+                # `lateral` is a near miss too, when it holds true or false.
+                if field not in _FLAGS or str(value).strip().lower() in _FLAG_VALUES:
+                    given = next(key for key in self._object if key.strip().lower() == name)
+                    raise misspelt(given, field)
+
+    def _check_drastic(self, call: type[Call], decided: Mapping[str, str | None]) -> None:
+        """Nothing that the sender wrote to narrow such a call may go unheeded."""
+        own = [field.alias or name for name, field in call.model_fields.items() if name != "op"]
+        given = dict.fromkeys(self._blank_in_query, "") | self._object
+        known = {name.lower() for name in (*own, *_CALL_FIELDS)}
+        for name in given:
+            if name.strip().lower() not in known and name not in call.model_fields:
+                raise unknown_field(name, [*own, *_CALL_FIELDS])
+        if call is Decide:  # Its proposal's id says all.
+            return
+        values = {name.strip().lower(): value for name, value in given.items()}
+        for field in (*own, *decided):
+            if field.lower() not in values:
+                continue
+            if (value := values[field.lower()]) is None or not str(value).strip():
+                raise Failure("invalid_request", "request.empty_field", field=field)
+            if decided.get(field) not in (None, str(value)):
+                raise Failure("invalid_request", "request.foreign_id", field=field)
+
+    def _chat(self, decided: Mapping[str, str | None]) -> Incoming:
+        schema = () if "response_schema" in self._object else ("responseSchema",)
+        self._check_spelling([*_FLAGS, *schema, *(field for field in decided if decided[field] is None)])
         message = next((self._fields[name] for name in _MESSAGE_FIELDS if name in self._fields), "")
         if not isinstance(message, str):
             raise Failure("invalid_request", "request.message_not_text")
@@ -130,10 +186,12 @@ class Payload:
             raise Failure("too_large", "request.message_too_long", length=len(message), limit=limit)
         return ChatRequest.model_validate(self._object | {"message": message.replace("\r\n", "\n").strip()})
 
-    def _call(self) -> Incoming:
+    def _call(self, decided: Mapping[str, str | None]) -> Incoming:
         op = str(self._fields.get("op")).strip().lower().replace("_", "-")
         if op not in CALLS:
             raise Failure("invalid_request", "request.unknown_op", ops=", ".join(CALLS))
+        if CALLS[op] in DRASTIC:
+            self._check_drastic(CALLS[op], decided)
         return CALLS[op].model_validate(self._object | {"op": op})
 
     def _check_depth(self, value: dict[str, Any]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Annotated, Any
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from flowhand.changes.drafting import FlowDrafts, Hints
 from flowhand.changes.proposal import Draft
@@ -13,6 +13,7 @@ from flowhand.errors import Failure
 from flowhand.flows.edits import Change
 from flowhand.protocol.events import Proposal
 from flowhand.protocol.requests import FromJsonText
+from flowhand.protocol.spelling import unknown_field
 from flowhand.tools.tool import Tool, ToolContext
 
 _MOST_CHANGES = 500
@@ -34,7 +35,7 @@ class CreateFlow(BaseModel):
     label: str | None = Field(None, max_length=200, description="The new tab's name")
 
 
-class DeleteFlow(BaseModel):
+class OneFlow(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     id: Annotated[str, BeforeValidator(lambda name: name.strip() if isinstance(name, str) else name)] = Field(
@@ -45,7 +46,17 @@ class DeleteFlow(BaseModel):
     )
 
 
-class UpdateFlow(DeleteFlow):
+class DeleteFlow(OneFlow):
+    @model_validator(mode="before")
+    @classmethod
+    def _takes_nothing_else(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """With `nodeId` ignored, a wish to delete one node would propose to delete its whole tab."""
+        if unknown := sorted(given.keys() - {"id", "flowId"}):
+            raise unknown_field(unknown[0], ["id"])
+        return given
+
+
+class UpdateFlow(OneFlow):
     changes: Annotated[list[Change], BeforeValidator(_tidied), FromJsonText] = Field(max_length=_MOST_CHANGES)
 
 
