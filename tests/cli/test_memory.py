@@ -202,3 +202,51 @@ async def test_each_mistake_is_named(flowhand, database, tmp_path, monkeypatch):
     assert "cannot be written" in await flowhand("export", "absent/backup.json")
     monkeypatch.setenv("FLOWHAND_REDIS_URL", f"redis://127.0.0.1:{free_port()}")
     assert "FLOWHAND_REDIS_URL" in await flowhand("stats")
+
+
+def backup(tmp_path, **memory):
+    document = {"format": "flowhand-memory", "version": 1, "users": {"ann": memory}}
+    (tmp_path / "backup.json").write_text(json.dumps(document, indent=1))
+    return tmp_path / "backup.json"
+
+
+@pytest.mark.parametrize(
+    ("when", "replaces"),
+    [
+        ("2026-03-01T20:00:00+09:00", False),
+        ("2026-03-01T08:00:00-05:00", True),
+        ("2026-03-01T12:00:00Z", False),
+        ("2026-03-01T12:00:00.501Z", True),
+        ("2026-03-01 12:01:00", True),
+        (" 2026-03-01t11:59z", False),
+        ("2026-03-01 20:00:00 GMT+0900", False),
+        ("2026-03-01 12:01 UTC", True),
+        ("1772366460000", True),
+    ],
+)
+async def test_a_note_replaces_only_one_from_an_earlier_moment(flowhand, tmp_path, when, replaces):
+    for value, time in (("stored", "2026-03-01T12:00:00.500Z"), ("restored", when)):
+        await flowhand(
+            "restore", backup(tmp_path, facts=[{"key": "boiler", "value": value, "timestamp": time}])
+        )
+    (note,) = json.loads(await flowhand("export"))["users"]["ann"]["facts"]
+    assert note["value"] == ("restored" if replaces else "stored")
+
+
+async def test_messages_and_notes_are_ordered_by_moment_whatever_their_zone(flowhand, tmp_path, memory):
+    times = {"noon": "2026-03-01T12:00:00Z", "before": "2026-03-01T20:00:00+09:00"}
+    for text, time in (*times.items(), ("noon", "2026-03-01T13:00:00.000+01:00")):
+        history = {"here": [{"role": "user", "content": text, "timestamp": time}]}
+        notes = [{"key": text, "value": "x", "timestamp": time}]
+        await flowhand("restore", backup(tmp_path, history=history, preferences=notes))
+    assert contents(await memory.recent(HERE, 10)) == ["before", "noon"]
+    assert [note.key for note in await memory.preferences(HERE)] == ["noon", "before"]
+
+
+async def test_a_time_that_cannot_be_read_is_refused_in_a_file_and_oldest_in_redis(flowhand, tmp_path, store):
+    note = {"key": "boiler", "value": "old", "timestamp": "yesterday"}
+    complaint = await flowhand("restore", backup(tmp_path, facts=[note]))
+    assert "line 7" in complaint and "'yesterday' is no time" in complaint
+    await store.redis.hset(store.keys.notes("ann", "facts"), "/boiler", json.dumps(note))
+    assert json.loads(await flowhand("export"))["users"]["ann"]["facts"] == [note]
+    assert "1 fact" in await flowhand("restore", backup(tmp_path, facts=[note | {"timestamp": "2020-01-01"}]))

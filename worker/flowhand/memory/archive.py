@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, ConfigDict
+from pydantic import AfterValidator, BeforeValidator, ConfigDict
 
 from flowhand.memory.history import MAX_MESSAGES, History, Message
 from flowhand.memory.masking import mask_note
 from flowhand.memory.notes import NOTE_CATEGORIES, Note, Notes
+from flowhand.memory.times import moment_of, read_time
 from flowhand.protocol.ids import MAX_ID_CHARS, Conversation, is_id
 from flowhand.protocol.wire import Outgoing
 from flowhand.redaction import Redactor
@@ -31,17 +32,30 @@ def valid_id(text: str) -> str:
     return text
 
 
+def _dated(entry: object) -> object:
+    """An entry of a file needs a time that says which of two is the newer."""
+    if (
+        isinstance(entry, dict)
+        and isinstance(given := entry.get("timestamp"), str)
+        and read_time(given) is None
+    ):
+        raise ValueError(f"the timestamp {given[:40]!r} is no time. Write it as 2026-03-01T12:00:00Z.")
+    return entry
+
+
 Id = Annotated[str, AfterValidator(valid_id)]
+DatedMessages = list[Annotated[Message, BeforeValidator(_dated)]]
+DatedNotes = list[Annotated[Note, BeforeValidator(_dated)]]
 
 
 class UserMemory(Outgoing):
     # A misspelt section would otherwise be restored as nothing.
     model_config = ConfigDict(extra="forbid")
 
-    history: dict[Id, list[Message]] = {}
-    preferences: list[Note] = []
-    facts: list[Note] = []
-    flow_templates: list[Note] = []
+    history: dict[Id, DatedMessages] = {}
+    preferences: DatedNotes = []
+    facts: DatedNotes = []
+    flow_templates: DatedNotes = []
 
 
 class Archive(Outgoing):
@@ -62,18 +76,18 @@ class Archivist:
         """Add what is missing or newer, masked and past any cap, and count it by category."""
         added: Counter[str] = Counter()
         spoken = [(session, messages) for session, messages in memory.history.items() if messages]
-        for session, messages in sorted(spoken, key=lambda pair: pair[1][-1].timestamp):
+        for session, messages in sorted(spoken, key=lambda pair: moment_of(pair[1][-1].timestamp)):
             masked = [
                 message.model_copy(update={"content": self._redactor.text(message.content)})
                 for message in messages[-MAX_MESSAGES:]
             ]
             added["history"] += await self._history.merge(Conversation(user, session), masked)
         for category in NOTE_CATEGORIES:
-            known = {note.field: note.timestamp for note in await self._notes.all(user, category)}
+            known = {note.field: moment_of(note.timestamp) for note in await self._notes.all(user, category)}
             for note in (mask_note(self._redactor, note) for note in getattr(memory, category)):
-                if note.field not in known or note.timestamp > known[note.field]:
+                if note.field not in known or moment_of(note.timestamp) > known[note.field]:
                     await self._notes.put(user, category, note, capped=False)
-                    known[note.field] = note.timestamp
+                    known[note.field] = moment_of(note.timestamp)
                     added[category] += 1
         return added
 

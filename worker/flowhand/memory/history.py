@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -14,6 +15,7 @@ from redis.exceptions import WatchError
 
 from flowhand.memory import changes
 from flowhand.memory.streams import id_at
+from flowhand.memory.times import moment_of
 from flowhand.protocol.ids import Conversation
 from flowhand.protocol.wire import Outgoing
 from flowhand.store.client import Script, Store, Write
@@ -83,13 +85,14 @@ class History:
         keys = self._store.keys
         history, sessions = keys.history(conversation), keys.sessions(conversation.user)
         stored = [message.model_dump_json(exclude_defaults=True) for message in messages]
-        return [
+        writes = [
             *(Write("XADD", history, ("MAXLEN", MAX_MESSAGES, "*", FIELD, each)) for each in stored),
             Write("ZADD", sessions, (int(time.time() * 1000), conversation.session)),
             self._expiry(history),
             self._expiry(sessions),
             *changes.changed(keys, conversation.user, "history", conversation.session),
         ]
+        return [replace(write, forgettable=True) for write in writes]
 
     async def merge(self, conversation: Conversation, messages: Sequence[Message]) -> int:
         """Put those of `messages` that the conversation lacks among its own, by time. Returns how many."""
@@ -192,15 +195,19 @@ class History:
 
 def _merged(own: Sequence[Message], others: Sequence[Message]) -> list[Message]:
     new = _lacking(own, others[-MAX_MESSAGES:])
-    return list(heapq.merge(new, own, key=lambda message: message.timestamp))[-MAX_MESSAGES:]
+    return list(heapq.merge(new, own, key=lambda message: moment_of(message.timestamp)))[-MAX_MESSAGES:]
 
 
 def _lacking(own: Sequence[Message], others: Sequence[Message]) -> list[Message]:
     """A message that was said twice in one second counts twice."""
-    have = Counter((message.role, message.content, message.timestamp) for message in own)
+    have = Counter(map(_identity, own))
     lacking = []
     for message in others:
-        have[identity := (message.role, message.content, message.timestamp)] -= 1
+        have[identity := _identity(message)] -= 1
         if have[identity] < 0:
             lacking.append(message)
     return lacking
+
+
+def _identity(message: Message) -> tuple[str, str, float]:
+    return message.role, message.content, moment_of(message.timestamp)

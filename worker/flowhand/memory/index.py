@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from flowhand.memory.history import MAX_MESSAGES
 from flowhand.memory.notes import Note, NoteCategory
 from flowhand.memory.postings import Postings
+from flowhand.memory.times import moment_of
 from flowhand.memory.words import terms
 from flowhand.protocol.calls import Category
 
@@ -67,7 +68,7 @@ class Index:
         self._add(category, note.field, 0, note.searchable, 1)
         if category == "preferences":
             notes = [note, *(other for other in self.preferences if other.field != note.field)]
-            notes.sort(key=lambda each: each.timestamp, reverse=True)
+            notes.sort(key=lambda each: moment_of(each.timestamp), reverse=True)
             self.preferences = notes[:RECALLED_PREFERENCES]
 
     def remove_note(self, category: NoteCategory, name: str) -> None:

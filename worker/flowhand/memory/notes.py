@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args
 
 from flowhand.errors import Failure
 from flowhand.memory import changes
+from flowhand.memory.times import moment_of
 from flowhand.protocol.wire import Outgoing
 from flowhand.store.client import Script, Store, Write
 
@@ -84,7 +85,7 @@ class Notes:
     async def all(self, user: str, category: NoteCategory, only: str | None = None) -> list[Note]:
         """The newest first."""
         notes = {note.field: note async for note in self.each(user, category, only)}
-        return sorted(notes.values(), key=lambda note: (note.timestamp, note.field), reverse=True)
+        return sorted(notes.values(), key=lambda note: (moment_of(note.timestamp), note.field), reverse=True)
 
     async def count(self, user: str, category: NoteCategory, only: str | None = None) -> int:
         if only is not None:

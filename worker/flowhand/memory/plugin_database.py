@@ -6,7 +6,6 @@ import sqlite3
 from collections import Counter, defaultdict
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +14,7 @@ from flowhand.flows.export import read_export
 from flowhand.memory.archive import UserMemory
 from flowhand.memory.history import MAX_MESSAGES, Message, timestamp
 from flowhand.memory.notes import Note, NoteCategory, fold_key
+from flowhand.memory.times import read_time
 from flowhand.protocol.ids import DEFAULT_ID, fits_topic_level, is_id
 
 Row = dict[str, Any]
@@ -192,10 +192,5 @@ def _flow(value: object) -> list[Row]:
 
 def _when(row: Row) -> str | None:
     """SQLite's own times are UTC with no zone. JavaScript's are ISO text or milliseconds."""
-    given = _text(row.get("timestamp") or row.get("updated_at") or row.get("created_at")).strip()
-    with suppress(ValueError, OverflowError, OSError):
-        if given.replace(".", "", 1).isdigit():
-            return timestamp(number / 1000 if (number := float(given)) > 1e11 else number)
-        moment = datetime.fromisoformat(given)
-        return timestamp(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
-    return None
+    seconds = read_time(_text(row.get("timestamp") or row.get("updated_at") or row.get("created_at")))
+    return None if seconds is None else timestamp(seconds)

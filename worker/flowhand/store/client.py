@@ -37,6 +37,8 @@ class Write:
     command: str
     key: str
     arguments: tuple[Value, ...] = ()
+    # It stores what a request said, and is left out if the user has asked meanwhile to forget that.
+    forgettable: bool = False
 
 
 class Script:
