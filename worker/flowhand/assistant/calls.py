@@ -16,13 +16,7 @@ from flowhand.tools.tool import ToolContext
 
 Fields = Mapping[str, object]
 MemoryCall = (
-    calls.MemoryStats
-    | calls.History
-    | calls.Search
-    | calls.Templates
-    | calls.SaveTemplate
-    | calls.Sessions
-    | calls.Forget
+    calls.MemoryStats | calls.History | calls.Search | calls.Templates | calls.SaveTemplate | calls.Sessions
 )
 ProposalCall = calls.Decide | calls.ListProposals | calls.Audit
 
@@ -121,9 +115,5 @@ async def _ask_memory(services: Services, conversation: Conversation, call: Memo
             return {"template": await memory.save_template(conversation, *details, conversation_only=only)}
         case calls.Sessions():
             return {"sessions": await memory.sessions(user, call.limit, only_session=session)}
-        case calls.Forget():
-            return {
-                "forgotten": await memory.forget(conversation, call.scope, call.key, conversation_only=only)
-            }
         case _:
             assert_never(call)

@@ -24,7 +24,9 @@ def reset(keys: Keys, user: str) -> list[Write]:
     """Empties the log, and has every worker drop what it holds of the user."""
     log = keys.memory_changes(user)
     return [
-        Write("XADD", log, ("MAXLEN", 1, "*", _EVERYTHING, "")),
+        # To nothing first: trimming to one entry would only flag the others, and keep the names in them.
+        Write("XTRIM", log, ("MAXLEN", 0)),
+        Write("XADD", log, ("*", _EVERYTHING, "")),
         Write("EXPIRE", log, (_LIFETIME_SECONDS,)),
     ]
 

@@ -35,6 +35,7 @@ from flowhand.protocol.ids import Conversation
 from flowhand.protocol.wire import Outgoing
 from flowhand.redaction import Redactor
 from flowhand.store.client import Store, Write
+from flowhand.store.disk import keep_rewriting
 
 __all__ = ["Hit", "Memory", "Message", "Session", "Stats", "Template"]
 
@@ -67,6 +68,7 @@ class Memory:
 
     async def __aenter__(self) -> Self:
         self._background.start(self._keep_tidy())
+        self._background.start(keep_rewriting(self._store))
         return self
 
     async def __aexit__(self, *_: object) -> None:

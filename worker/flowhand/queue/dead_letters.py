@@ -27,7 +27,7 @@ class DeadLetter:
 def bury(keys: Keys, line: Line, job: Job) -> list[Write]:
     fields = ("line", str(line), "job", job.model_dump_json(exclude_defaults=True))
     return [
-        Write("XADD", keys.dead_letters, ("MAXLEN", _MAX_LETTERS, "*", *fields)),
+        Write("XADD", keys.dead_letters, ("MAXLEN", _MAX_LETTERS, "*", *fields), forgettable=True),
         Write("EXPIRE", keys.dead_letters, (_KEEP_SECONDS,)),
     ]
 

@@ -12,6 +12,7 @@ from flowhand.protocol.ids import Conversation, RequestId
 from flowhand.queue import scripts
 from flowhand.queue.budget import daily_limits, spent_today
 from flowhand.queue.jobs import REPEAT_SECONDS, Job, Line, Outcome
+from flowhand.queue.traces import Traces
 from flowhand.settings import Settings
 from flowhand.store.client import Store
 
@@ -33,6 +34,7 @@ class Inboxes:
         self._store = store
         self._keys = store.keys
         self._settings = settings
+        self.traces = Traces(store)
 
     async def enqueue(self, line: Line, job: Job) -> bytes | None:
         """Store a request, unless it is a repeat. A repeat of a finished one gets its outcome back."""
@@ -109,21 +111,9 @@ class Inboxes:
         done = encode(Done(status="cancelled"), target, conversation.session, attempt=1)
         verdict, *detail = await self._store.run(
             scripts.CANCEL,
-            [inbox, desk, line.receipt(keys, target), keys.queued],
+            [inbox, desk, line.receipt(keys, target), keys.queued, keys.rewrite_wish],
             [str(line), str(target), done, REPEAT_SECONDS],
         )
         if verdict == b"unknown":
             raise Failure("not_found", "cancel.unknown_target")
         return Cancellation(target, verdict != b"finished", Outcome.from_script(detail) if detail else None)
-
-    async def erase_replies(self, user: str, session: str | None) -> None:
-        """Delete the copies of past answers that receipts and event streams hold."""
-        keys, redis = self._keys, self._store.redis
-        async for receipt in redis.scan_iter(keys.receipts_of(user, session), count=1000):
-            if await redis.ttl(receipt) > 0:  # One with no expiry belongs to a request that is under way.
-                await redis.unlink(receipt)
-        if session is not None:
-            await redis.unlink(keys.events(Conversation(user, session)))
-            return
-        async for stream in redis.scan_iter(keys.events_of(user), count=1000):
-            await redis.unlink(stream)

@@ -1,5 +1,6 @@
 """The workers' side of the queue: claim a ticket's request, commit the outcome and release."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, cast
@@ -10,12 +11,15 @@ from flowhand.queue.budget import daily_limits, spent_today
 from flowhand.queue.dead_letters import bury
 from flowhand.queue.jobs import Job, Origin, Outcome
 from flowhand.queue.lanes import Lanes, Ticket
+from flowhand.queue.traces import Traces
 from flowhand.settings import Settings
 from flowhand.store.client import Store, Value, Write
 
 Standing = Literal["held", "cancelled", "lost"]
 
 MAX_CRASHES = 3
+# How long a reader of the event stream has for the outcome of a request that was forgotten.
+_READING_SECONDS = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,20 +94,29 @@ class Tickets:
     async def commit(self, claim: Claim, payload: bytes, writes: Sequence[Write] = ()) -> Outcome | None:
         """Returns the outcome to publish, which may be an earlier one, or None if the claim is lost."""
         line = claim.ticket.line
-        arguments: list[Value] = [claim.ticket.fence, payload]
+        arguments: list[Value] = [claim.ticket.fence, payload, str(claim.job.request_id)]
         for write in writes:
-            arguments += [write.command, len(write.arguments), *write.arguments]
+            arguments += [int(write.forgettable), write.command, len(write.arguments), *write.arguments]
         keys = [self._keys.desk(str(line)), line.receipt(self._keys, claim.job.request_id)]
         reply = await self._store.run(scripts.COMMIT, keys + [write.key for write in writes], arguments)
         return Outcome.from_script(reply) if reply else None
 
     async def release(self, claim: Claim) -> None:
+        """Let the line move on, once the outcome is published."""
+        if await self._release(claim, events_erased=False) == b"forgotten":
+            if claim.job.route.via != "mqtt":
+                await asyncio.sleep(_READING_SECONDS)
+            await Traces(self._store).erase_events(claim.ticket.line.conversation, claim.job.request_id)
+            await self._release(claim, events_erased=True)
+
+    async def _release(self, claim: Claim, *, events_erased: bool) -> object:
         keys, line, job = self._keys, claim.ticket.line, claim.job
         lanes, receipt = (claim.ticket.lane, *self.lanes.both), line.receipt(keys, job.request_id)
-        await self._store.run(
+        leftovers = (keys.journal(claim.origin.request), keys.rewrite_wish)
+        return await self._store.run(
             scripts.RELEASE,
-            [*lanes, keys.inbox(str(line)), keys.desk(str(line)), receipt, keys.queued],
-            [claim.ticket.fence, str(line), str(job.request_id), job.receipt_seconds],
+            [*lanes, keys.inbox(str(line)), keys.desk(str(line)), receipt, keys.queued, *leftovers],
+            [claim.ticket.fence, str(line), str(job.request_id), job.receipt_seconds, int(events_erased)],
         )
 
     async def hand_back(self, ticket: Ticket) -> None:

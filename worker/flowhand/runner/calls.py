@@ -6,6 +6,7 @@ from functools import partial
 import structlog
 
 from flowhand.assistant.calls import Answer, answer_call
+from flowhand.assistant.forgetting import forget
 from flowhand.assistant.services import Services
 from flowhand.errors import Failure
 from flowhand.protocol.calls import CALLS, Cancel, Forget
@@ -60,12 +61,11 @@ class Calls:
         call = CALLS[claim.job.body["op"]].model_validate(claim.job.body)
         if isinstance(call, Cancel):
             return Answer(await self._cancel(conversation, call))
-        locale = self._locales.get(claim.job.language)
-        answer = await persist(partial(answer_call, self._services, claim.origin, call, locale))
         if isinstance(call, Forget):
-            session = call.key or conversation.session if call.scope == "conversation" else None
-            await persist(partial(self._inboxes.erase_replies, conversation.user, session))
-        return answer
+            erase = partial(forget, self._services, self._inboxes.traces, claim.ticket.line, claim.origin)
+            return Answer({"forgotten": await persist(partial(erase, call))})
+        locale = self._locales.get(claim.job.language)
+        return await persist(partial(answer_call, self._services, claim.origin, call, locale))
 
     async def _cancel(self, conversation: Conversation, call: Cancel) -> Mapping[str, object]:
         cancellation = await persist(partial(self._inboxes.cancel, conversation, call.target))

@@ -41,6 +41,16 @@ class Keys:
         """Items of the public list, which have been given ids on their way into the queue."""
         return f"{self.prefix}:intake"
 
+    @property
+    def rewrite_wish(self) -> str:
+        """Set while the append-only file may hold something that was forgotten."""
+        return f"{self.prefix}:rewrite:wish"
+
+    @property
+    def rewriter(self) -> str:
+        """Held by the worker that has the file rewritten, and for a pause after that."""
+        return f"{self.prefix}:rewrite:lock"
+
     # The queue
 
     def lanes(self, kind: str) -> tuple[str, str]:
@@ -72,6 +82,10 @@ class Keys:
     def receipts_of(self, user: str, session: str | None) -> str:
         """A pattern for SCAN."""
         return self._pattern("receipt", f"{user}/" if session is None else f"{user}/{session}/")
+
+    def desks_of(self, user: str) -> str:
+        """A pattern for SCAN."""
+        return self._pattern("desk", f"{user}/")
 
     def events_of(self, user: str) -> str:
         """A pattern for SCAN."""
@@ -139,7 +153,7 @@ class Keys:
         return f"{self.prefix}:audit"
 
     def journal(self, request: str) -> str:
-        """The outside tools that a request has called."""
+        """The outside tools that a request has called. It is deleted when the request ends."""
         return f"{self.prefix}:journal:{request}"
 
     @property

@@ -71,7 +71,12 @@ end
 local function remove(inbox, desk, queued, line, id)
   count_request(queued, line, -1, redis.call('HSTRLEN', desk, 'job:' .. id))
   redis.call('LREM', inbox, 1, id)
-  redis.call('HDEL', desk, 'job:' .. id, 'since:' .. id)
+  redis.call('HDEL', desk, 'job:' .. id, 'since:' .. id, 'forgotten:' .. id)
+end
+
+-- As store/wish.lua does it, for a request whose text has only now left the queue.
+local function ask_for_rewrite(wish, line, id)
+  redis.call('SET', wish, redis.sha1hex(line .. id .. now_ms()), 'EX', 30 * 86400)
 end
 
 local function outcome_of(receipt)
