@@ -375,4 +375,3 @@ async def test_a_card_shows_all_of_long_code_as_text(stack, width):
     assert await ann.card.locator(".diff .value").all_text_contents() == shown
     assert await ann.card.evaluate("(card) => card.scrollWidth <= card.clientWidth")
     await ann.holds_no_markup(stack.browser)
-    await ann.page.screenshot(path=f"/tmp/summary-{width}.png")

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from flowhand.changes.proposal import FLOW, Draft, require_showable
-from flowhand.changes.vetting import losing_credentials, require_unlocked
+from flowhand.changes.vetting import losing_credentials, obstacle
 from flowhand.changes.wording import FlowChange, describe
 from flowhand.errors import Failure
 from flowhand.flows.adopt import adopt
@@ -23,10 +23,12 @@ from flowhand.flows.findings import quote
 from flowhand.flows.fresh import Need
 from flowhand.flows.graph import Graph, title_of
 from flowhand.flows.listing import Listing
+from flowhand.flows.locks import require_unlocked
 from flowhand.flows.palette import Palette
 from flowhand.flows.short_ids import expand
 from flowhand.locales.locale import Locale
 from flowhand.nodered.admin import NodeRed
+from flowhand.nodered.notices import RuntimeState
 from flowhand.nodered.palette import LivePalette
 from flowhand.redaction import Redactor
 
@@ -99,7 +101,7 @@ class FlowDrafts:
     ) -> Draft:
         if not (patch := await asyncio.to_thread(Patch.between, before, edited.nodes)):
             raise Failure("invalid_request", "changes.no_difference")
-        require_unlocked(patch, before)
+        await asyncio.to_thread(require_unlocked, patch, before)
         listing = Listing(Graph(before), Graph(edited.nodes), palette, self._redactor, locale)
         # Before the checks and the rehearsal, which are slow on so much code.
         await asyncio.to_thread(require_showable, listing.lines(patch, edited.tab_id))
@@ -128,20 +130,20 @@ class FlowDrafts:
             )
             lines += tried
         lines += [] if watched else [locale.text("changes.summary.unwatched")]
-        if state != "start":
-            lines.append(locale.text("changes.safe_mode" if state == "safe" else "changes.stopped"))
+        if cause := obstacle(state):
+            lines.append(locale.text(cause.key, **cause.values))
         action = {"patch": patch.to_json(), "watched": watched, "contextLost": fields["contextLost"]}
         return Draft(FLOW, action, lines, not losing, fields | {"watched": watched})
 
-    async def _runtime(self) -> tuple[str, bool]:
+    async def _runtime(self) -> tuple[RuntimeState, bool]:
         """Its state, and whether it can be watched. Without the editor, `/comms` only times out."""
         if time.monotonic() > self._silent_until:
             try:
                 async with self._nodered.comms(_COMMS_SECONDS) as comms:
-                    return comms.state.state, True
+                    return comms.state, True
             except Failure:
                 self._silent_until = time.monotonic() + _SILENCE_KNOWN_SECONDS
-        return await self._nodered.state(), False
+        return RuntimeState(await self._nodered.state()), False
 
 
 def _home_named(deployed: list[Node], name: str) -> str:
