@@ -72,6 +72,8 @@ def test_masking_twice_changes_nothing_and_restoring_undoes_it(text):
         {"networkKey": [201, 3, 5, 7, 9, 11, 13, 15]},
         {"func": "const appKey = Buffer.from([201, 0x2B, 5, 7, 9, 11, 13, 15]);"},
         {"payload": '{"network_key": [\n201,3,5,7,9,11,13,15\n]}'},
+        {"template": "u1_t APPKEY[16] = { 201, 0x2B, 5, 7, 9, 11, 13, 15 };"},
+        {"template": "network_key:\n" + "  - 201\n" * 16},
     ],
 )
 def test_a_key_that_is_a_list_of_bytes_is_masked_and_put_back(node):

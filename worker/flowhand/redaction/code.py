@@ -8,8 +8,8 @@ from enum import Enum, auto
 from typing import Any
 
 from flowhand.redaction import languages
-from flowhand.redaction.names import looks_generated
 from flowhand.redaction.spans import Rewritten, Span, merge
+from flowhand.redaction.values import looks_generated
 
 
 class Language(Enum):
@@ -36,7 +36,7 @@ _JSONATA_FOLLOWS = re.compile(r'\s{0,40},\s{0,40}"\w{1,30}"\s?:\s?"jsonata"')
 _ESCAPE = re.compile(r'\\u[0-9a-fA-F]{4}|\\["\\/nrt]')
 _DEEPEST = 4
 
-_TOPIC = r"""[\w$-]++(?:/[^\s/"'`?\\]*+)++"""
+_TOPIC = r"""[A-Za-z0-9_$-]++(?:/[^\s/"'`?\\]*+)++"""
 _TOPICS = re.compile(rf"""\A({_TOPIC})\Z|(?:[tT]opic["']?\]? ?[:=] ?|\s-t |publish\()["'`]?({_TOPIC})""")
 _USED = re.compile(r"""\btopic["']?\]? ?[:=] ?(\w++)(?=\s*+[;,}]|$)|\b(?:eval|Function)\((\w++)\)""", re.M)
 _DEFINED = re.compile(r"""\b(\w++) ?= ?(?:"((?:[^"\\\n]|\\.)*+)|'((?:[^'\\\n]|\\.)*+)|`([^`]*+))""")

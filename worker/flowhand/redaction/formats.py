@@ -1,12 +1,12 @@
-"""Secrets that are known by their shape, or by their place in a URL or a command."""
+"""Secrets that are known by their shape, or by their place in a URL."""
 
 import base64
 import re
 from collections.abc import Iterator
 
 from flowhand.redaction import private_keys
-from flowhand.redaction.names import is_reference, looks_generated, looks_made_up
 from flowhand.redaction.spans import Span
+from flowhand.redaction.values import is_reference, looks_generated, looks_made_up
 
 _ISSUED = re.compile(
     r"""(?<![A-Za-z0-9])(?:
@@ -44,16 +44,13 @@ _IN_URL = re.compile(
 _SCHEME = re.compile(
     r"""\b(?:(bearer)|basic) +(?:["'] ?\+ ?["'])?([\w.~+/|:-]*[\w~+/-]=*)""", re.ASCII | re.IGNORECASE
 )
-_ARGUMENT = r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|([^\s"'\\]{1,200}))"""
-_COMMANDS = {
-    "curl": re.compile(r"""\s(?:-u|--user|--proxy-user)[ =]?["']?[^\s:"']{0,80}:([^\s"'\\]+)"""),
-    "mosquitto_": re.compile(rf"\s(?:-P|--pw) +{_ARGUMENT}"),
-    "redis-cli": re.compile(rf"\s-a +{_ARGUMENT}"),
-    "sshpass": re.compile(rf"sshpass +-p *{_ARGUMENT}"),
-    "mysql": re.compile(rf"\s-p(?![a-z]*\s*=){_ARGUMENT}"),
-    "base64": re.compile(r"""Buffer\.from\(\s*["'`][\w.@-]{1,80}:([^\s"'`]{1,200})["'`]\s*\)"""),
-    "btoa": re.compile(r"""btoa\(\s*["'`][\w.@-]{1,80}:([^\s"'`]{1,200})["'`]"""),
-}
+# What the QR codes of a Wi-Fi network, a Matter device and a HomeKit accessory hold.
+_QR_CODE = re.compile(
+    r"WIFI:(?:[A-Z]\w{0,3}:(?:[^;\\\n]|\\.){0,200}+;){0,6}?P:((?:[^;\\\n]|\\.){1,200}+)(?=;)"
+    r"|\bMT:([0-9A-Z.-]{18,200}[0-9A-Z])|X-HM://([0-9A-Z]{9,20})"
+)
+_PAIRING = re.compile(r"homekit|homebridge|matter|pairing|commission|setup")
+_PAIRING_CODE = re.compile(r"(?<![\w-])(?:\d{3}-\d\d-\d{3}|\d{4}-\d{3}-\d{4})(?![\w-])")
 
 
 def find(text: str, lowered: str) -> Iterator[Span]:
@@ -68,9 +65,10 @@ def find(text: str, lowered: str) -> Iterator[Span]:
         for found in _SCHEME.finditer(text):
             if _is_bearer_token(found[2]) if found[1] else _is_login(found[2]):
                 yield Span(*found.span(2))
-    for command, pattern in _COMMANDS.items():
-        if command in lowered:
-            yield from _literals(pattern, text)
+    if "WIFI:" in text or "MT:" in text or "X-HM:" in text:
+        yield from _literals(_QR_CODE, text)
+    if "-" in text and _PAIRING.search(lowered):
+        yield from _literals(_PAIRING_CODE, text)
 
 
 def _in_urls(text: str) -> Iterator[Span]:

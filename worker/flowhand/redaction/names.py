@@ -1,11 +1,11 @@
-"""Which names announce a secret, and which values can be one."""
+"""Which names announce a secret."""
 
 import re
+from collections.abc import Callable
 from enum import IntEnum
 from functools import lru_cache
 
 from flowhand.redaction import words
-from flowhand.redaction.spans import PLACEHOLDER
 
 
 class Kind(IntEnum):
@@ -14,89 +14,121 @@ class Kind(IntEnum):
     PLAIN = 0
     # Such as `key` or `auth`: only a value that looks generated is a secret.
     DOUBTFUL = 1
-    KEY = 2
+    # Such as `pin` or `action_code`: a secret, unless it is a board's pin, a small number or a word.
+    PIN = 2
+    # `pass` beside `fail`: a secret, unless it is a number or a verdict.
+    TALLY = 3
+    # `pass` by itself: the same, but a number that is long enough for a PIN is a secret.
+    PASS = 4
+    KEY = 5
     # A person chose it, so it may be an ordinary word.
-    PASSWORD = 3
+    PASSWORD = 6
 
 
 LONGEST_NAME = 80
-
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
-_PASSWORD = re.compile(rf"(?:{words.PASSWORD}|pwd|\b(?:db|mqtt|wifi|user)?(?:pass|pw)|pass word|pin ?code)$")
-_KEY = re.compile(
-    r"(?:token|secret|psk|authorization|\bcookie|\bbearer|\bcredentials?|токен|令牌|密钥|秘钥|密鑰|金鑰|トークン|토큰"
-    r"|(?:api|access|secret|private|priv|auth|app|application|account|subscription|licen[cs]e|encryption|local"
-    r"|network|master|shared|signing|client|user|write|admin|service|functions|bind|wifi|aio|maker) ?key"
-    r"|api ?(?:schlüssel|キー|키|ключ)|\bkeydata)$"
+# Part of every telling name.
+CUE = re.compile(
+    rf"{words.PASSWORD}|{words.KEY}|{words.PIN}|pass|pw|psw|key|auth|psk|cookie|credential|appid|jwt|pin|code"
+    r"|community|otp|puk|dsk"
 )
-_DOUBTFUL = re.compile(rf"{words.PASSWORD}|{words.KEY}|\b(?:api)?key\b|\b(?:auth|appid|jwt|pass|pwd)\b")
+# The first words of telling names.
+KEY_OF = (
+    "api|access|secret|private|priv|auth|app|apps|application|account|subscription|licen[cs]e|encryption|enc"
+    "|local|network|nwk|nwks|master|shared|signing|client|user|write|read|admin|service|functions|bind|aio"
+    "|maker|device|session|stream|link|mesh|aes|hmac|sas|ota|security|cloud|app s|nwk s"
+)
+WIFI = "wifi|wi fi|wlan|wpa|wep"
+PASSCODE_OF = "access|security|secret|auth|authorization|setup|pairing|install|recovery|backup|activation|pin"
+PIN_OF = (
+    "action|user|door|lock|unlock|entry|arm|arming|disarm|master|installer|duress|guest|keypad|gate|garage"
+    "|panel|admin|verification|safe|sim|otp|engineer|entered|typed"
+)
+# Levels of a topic that say what is done with a value, and not what it is.
+UNTELLING = r"(?:/(?:state|status|value|set|get|command|cmd|\d{1,3})){0,4}"
+
+_WORD = re.compile(r"[A-Z]+(?![a-zß-ÿ])|[A-Z]?[^\W\dA-Z_]+")
+_LAST_LEVEL = re.compile(rf"([^/]*){UNTELLING}/?$", re.IGNORECASE)
+_LOGIN = rf"db|mqtt|user|admin|root|broker|ap|sta|ota|web|http|ftp|smtp|mail|auth|login|require|{WIFI}"
+_PASSWORD = re.compile(
+    rf"(?:{words.PASSWORD}|pwd|pswd?|pswrd|passw|passwrd|pword|passkey|psk|\b(?:{_LOGIN})?pw"
+    rf"|pass (?:word|phrase)|\b(?:{_LOGIN}) ?pass|\b(?:{WIFI}) ?key|\b(?:{PASSCODE_OF}|pass) ?code"
+    r"|\b(?:snmp|read|write|r[ow]|trap) ?community|community string)$"
+)
+_KEY = re.compile(
+    r"(?:token|secret|authorization|\bcookie|\bbearer|\bcredentials?|токен|令牌|密钥|秘钥|密鑰|金鑰|トークン|토큰"
+    rf"|(?:{KEY_OF}) ?key|api ?(?:schlüssel|キー|키|ключ)|\bkey ?(?:data|material)|\bdsk)$"
+)
+_PIN = re.compile(rf"(?:\b(?:{PIN_OF})?pin|\bpin number|\b(?:{PIN_OF}) ?code|\bt?otp|\bpuk|{words.PIN})$")
+_DOUBTFUL = re.compile(rf"{words.PASSWORD}|{words.KEY}|key\b|\b(?:auth|appid|jwt|pass|pwd)\b")
 # The name is about a secret, but holds something else.
 _ABOUT = re.compile(
     r"\b(?:type|url|uri|endpoint|name|id|ids|file|path|length|field|label|header|topic|property|prop|node|config"
     r"|expiry|expires|at|in|time|count|limit|mode|method|hint|prompt|tokens)$"
-    r"|\b(?:max|min|num|page|next|has|show|use|is|public|pub|primary|foreign|sort|partition|cache|unexpected"
+    r"|\b(?:max|min|num|page|next|has|show|use|is|public|pub|foreign|sort|partition|cache|unexpected"
     r"|invalid|low|high|band|first|second) (?:key|token|pass|password|secret)$"
+    r"|\b(?:gpio|led|relay|analog|digital|adc|input|output|sensor) pin$"
 )
+_PLURAL = re.compile(r"(password|secret| key|\bpin|\bcode)s$")
+_NUMBERED_PIN = re.compile(r"pin[ _-]?(?:\d+|value)$", re.IGNORECASE)
 
-_REFERENCE = re.compile(
-    r"(?:(?:bearer|basic|token) *)?(?:"
-    r"\$\{[^{}]*\}|\{\{\{?[^{}]*\}?\}\}|\$\([\w.]+\)|(?-i:\$[A-Z][A-Z_]+|%[A-Z_]+%)|<[\w -]+>|\{[a-z_]+\}|%s"
-    r"|\$(?:env|flowContext|globalContext)\(.*|!secret\b.*|__PWRD__|[*•.…]+|x{3,}"
-    r"|(?-i:YOUR_[A-Z_]+)|(?:[a-z_ =;:&-]{0,40}+\$\{[^{}]*+\})++"
-    r"|(?:msg|flow|global|env|process\.env|payload|context|node|config|credentials)\.[a-z_][\w.]*"
-    rf"|{re.escape(PLACEHOLDER)}|true|false|null|undefined|none|)",
-    re.IGNORECASE,
+_BARE = r"(?:^|\b(?:payload|msg|data|params) )"
+_ACCOUNTS = r"user|login|ssid|host|broker|server|wi-?fi|wlan|mqtt|admin|router|account|e?mail"
+_TALLIES = (
+    r"fail|reject|total|scrap|yield|skip|defect|tested|(?<![a-z])(?:n[og]k?|q[ac]|tests?|count)(?![a-z])"
 )
-_TERM = re.compile(words.TERMS, re.IGNORECASE)
-_LOCATION = re.compile(
-    r"\w+://|[~.]{0,2}/[a-z]+/|[a-z_-]+/[a-z0-9_/#+-]+$|[\w-]+\.(?:js|json|pem|ya?ml|txt|key)$"
-)
-SCHEME = re.compile(r"(?:bearer|basic|token|digest|bot|apikey) +(?=\S)", re.IGNORECASE)
+_LOCKS = r"(?<![a-z])(?:(?:dis)?arm(?:ed|ing)?|(?:un)?lock|alarmo)(?![a-z])|keypad|alarm_control"
+_FAULTS = r"err|(?<!de)fault|severity|warn|priority|acknowledg|descr|exception"
+# Names that mean different things in different company: the first pattern that the neighbours match decides.
+_BY_NEIGHBOURS = [
+    (re.compile(name), [(re.compile(neighbours), kind) for neighbours, kind in choices])
+    for name, choices in {
+        r"\b(?:tests?|q[ac]|total|count|parts?|units?|n) pass$": [("", Kind.TALLY)],
+        r"\bpass$": [
+            (rf"(?:{_ACCOUNTS})\w{{0,9}}[\"']? ?[:=/]", Kind.PASSWORD),
+            (_TALLIES, Kind.TALLY),
+            ("", Kind.PASS),
+        ],
+        rf"{_BARE}key$": [
+            (r"ssid[\"']?[ \t]*[:=]|option ssid|(?:wi-?fi|wlan)/", Kind.PASSWORD),
+            ("", Kind.DOUBTFUL),
+        ],
+        rf"{_BARE}code$": [(_FAULTS, Kind.PLAIN), (rf"{_LOCKS}|(?:alarm|door|gate)/", Kind.PIN)],
+        r"\balarm ?code$": [(_FAULTS, Kind.PLAIN), ("", Kind.PIN)],
+        rf"{_BARE}community$": [(r"snmp|oid|version|host|port|\b161\b", Kind.PASSWORD), ("", Kind.DOUBTFUL)],
+    }.items()
+]
 
 
-def kind_of(name: str) -> Kind:
-    return _kind_of(name) if len(name) <= LONGEST_NAME else Kind.PLAIN
+def kind_of(name: str, neighbours: Callable[[], str] = str) -> Kind:
+    """Of a property, a variable or a topic. `neighbours` gives the text around it, which few names need."""
+    topic = name[-4 * LONGEST_NAME :] if "/" in name else ""
+    if topic and (level := _LAST_LEVEL.search(topic, len(topic) - LONGEST_NAME)):
+        name = level[1]
+    meaning = _meaning(name) if len(name) <= LONGEST_NAME else Kind.PLAIN
+    if isinstance(meaning, Kind):
+        return meaning
+    around = f"{topic} {neighbours()}".lower()
+    return next((kind for pattern, kind in meaning if pattern.search(around)), Kind.PLAIN)
+
+
+def is_plural(name: str) -> bool:
+    """Such as `user_codes`, whose members are secrets whatever they are called."""
+    return _PLURAL.search(_spaced(name[-LONGEST_NAME:])) is not None
+
+
+def _spaced(name: str) -> str:
+    return " ".join(_WORD.findall(name)).lower().removesuffix(" value")
 
 
 @lru_cache(maxsize=4096)
-def _kind_of(name: str) -> Kind:
-    spaced = " ".join(_WORD.findall(name)).lower().removesuffix(" value")
-    if _ABOUT.search(spaced):
+def _meaning(name: str) -> Kind | list[tuple[re.Pattern[str], Kind]]:
+    spaced = _PLURAL.sub(r"\1", _spaced(name))
+    if _ABOUT.search(spaced) or _NUMBERED_PIN.search(name):
         return Kind.PLAIN
-    if _PASSWORD.search(spaced):
-        return Kind.PASSWORD
-    if _KEY.search(spaced):
-        return Kind.KEY
+    for pattern, kind in ((_PASSWORD, Kind.PASSWORD), (_KEY, Kind.KEY), (_PIN, Kind.PIN)):
+        if pattern.search(spaced):
+            return kind
+    for pattern, choices in _BY_NEIGHBOURS:
+        if pattern.search(spaced):
+            return choices
     return Kind.DOUBTFUL if _DOUBTFUL.search(spaced) else Kind.PLAIN
-
-
-def is_reference(value: str) -> bool:
-    """It is empty, or only says where the secret is: `${API_KEY}`, `{{token}}`, `msg.password`."""
-    return _REFERENCE.fullmatch(value.strip()) is not None
-
-
-def is_term(value: str) -> bool:
-    return _TERM.fullmatch(value) is not None
-
-
-def looks_made_up(value: str, shortest: int) -> bool:
-    """It is no word, term, path or address."""
-    if len(value) < shortest or " " in value or is_term(value) or _LOCATION.match(value):
-        return False
-    if re.search(r"[0-9]", value):
-        return value.isascii() or re.search(r"[A-Za-z]", value) is not None
-    return bool(re.search(r"[@#$%^&*+=~]|!.", value)) or len(re.findall(r"[a-z][A-Z]", value)) >= 4
-
-
-def looks_generated(value: str) -> bool:
-    """Letters and digits alternate as they do in no name, such as `sensor_12_temperature`."""
-    changes = len(re.findall(r"[A-Za-z][0-9]|[0-9][A-Za-z]|[a-z][A-Z](?![a-z]{2})", value[:200]))
-    return looks_made_up(value, 12) and (changes >= 3 or re.search(r"[0-9]{6}", value) is not None)
-
-
-def secret_start(kind: Kind, value: str) -> int | None:
-    """Where the secret starts in a literal given to such a name: after "Bearer ", which helps a reader."""
-    if not kind or is_reference(value) or (kind is Kind.DOUBTFUL and not looks_generated(value)):
-        return None
-    scheme = SCHEME.match(value)
-    return scheme.end() if scheme and not is_reference(value[scheme.end() :]) else None if scheme else 0

@@ -9,6 +9,10 @@ _PART = re.compile(
     r"-----(?P<edge>BEGIN|END)(?P<label>[ A-Z0-9]{1,50})-----|\\++[nr]?"
     r"|(?P<header>(?:Proc-Type|DEK-Info): [\w,-]++)|(?P<line>[A-Za-z0-9+/]++={0,2})"
 )
+_BLOCK = re.compile(
+    r"-----BEGIN[ A-Z0-9]{0,30}PRIVATE KEY-----(?:\r?\n[ \t]*+[A-Za-z0-9+/]++={0,2})++"
+    r"\r?\n[ \t]*+-----END[ A-Z0-9]{1,50}-----"
+)
 _GAP = re.compile(r"(?:\s|\\++[nr])*+")
 _LAST_LINE = re.compile(r"(?:\\++[nr]|[\s\"'`+,;\\*#>/]){0,80}+(?:[\w.]{1,40} ?\+= ?[\"'`])?-----END")
 _LINE_ENDS = re.compile(r"[ \t]*+(?:$|[\r\n\"'`\\…]|\.\.\.|-----END)")
@@ -18,6 +22,7 @@ _FULL_LINE = 40
 
 def find(text: str) -> Iterator[Span]:
     """Only base64 is masked, so whatever else stands between the two markers stays to be read."""
+    yield from (Span(*block.span()) for block in _BLOCK.finditer(text))
     start = end = 0
     has_key = False
     for part, is_line in _parts(text):
@@ -43,11 +48,11 @@ def _parts(text: str) -> Iterator[tuple[re.Match[str], bool]]:
         elif part["header"]:
             yield part, False
         elif (line := part["line"]) and not is_public and not _WORDS.fullmatch(line):
-            is_short_line = len(line) >= 4 and is_open and _LINE_ENDS.match(text, part.end())
+            is_short_line = is_open and (
+                len(line) >= 16 or (len(line) >= 4 and _LINE_ENDS.match(text, part.end()))
+            )
             if len(line) >= _FULL_LINE or is_short_line or _LAST_LINE.match(text, part.end()):
                 is_open = True
-                yield part, True
-            elif len(line) >= 16 and is_open:
                 yield part, True
             else:
                 is_open = False

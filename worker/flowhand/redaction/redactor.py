@@ -3,15 +3,17 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain, product
 from typing import Any
 from urllib.parse import quote, quote_plus
 
 from flowhand.errors import Failure
-from flowhand.redaction import formats, records, statements
+from flowhand.redaction import arguments, formats, records, statements
 from flowhand.redaction.code import Language, language_of, values_only, without_statements
-from flowhand.redaction.names import Kind, is_term, kind_of, looks_made_up, secret_start
+from flowhand.redaction.names import Kind, is_plural, kind_of
 from flowhand.redaction.spans import PLACEHOLDER, Rewritten, Span, has_placeholder, merge
+from flowhand.redaction.values import is_secret_number, is_term, looks_made_up, secret_start
 
 _ESCAPE = re.compile(r'\\u[0-9a-fA-F]{4}|\\["\\/nrt]|"')
 # JSON in a string, in pasted JSON, in a serialised result.
@@ -49,6 +51,16 @@ class Redactor:
     def json(self, value: Any) -> Any:
         """A masked copy."""
         return self._masked(value, Kind.PLAIN)
+
+    def under(self, name: str, value: Any) -> Any:
+        """A masked copy of the value of a topic, a context key or a property such as `payload.pin`."""
+        masked = self._masked(value, kind_of(name), is_collection=is_plural(name))
+        if isinstance(masked, str):
+            return Rewritten(masked, records.keypad_codes(name, masked)).text
+        if isinstance(masked, dict) and "code" in masked:
+            kind = kind_of(f"{name}/code", partial(records.neighbours, masked))
+            masked["code"] = self._masked(masked["code"], kind)
+        return masked
 
     def masked_properties(self, node: Mapping[str, Any]) -> list[str]:
         """The properties of a node that hold a secret."""
@@ -101,6 +113,7 @@ class Redactor:
                 yield from ((True, Span(*found.span())) for found in pattern.finditer(text))
         finders = (
             formats.find(text, lowered),
+            arguments.find(text, lowered),
             statements.find(text, lowered, self._ordinary),
             records.find(text),
         )
@@ -114,32 +127,40 @@ class Redactor:
                 )
 
     def _masked(
-        self, value: Any, kind: Kind, language: Language = Language.TEXT, *, credentials: bool = False
+        self, value: Any, kind: Kind, language: Language = Language.TEXT, *, is_collection: bool = False
     ) -> Any:
+        """In a collection, such as `credentials`, every member is of the same kind."""
         if isinstance(value, str):
             return self._masked_text(value, kind, language)
         if isinstance(value, Mapping):
-            kinds = records.kinds(value)
-            return {
-                self._name(name): self._masked(
-                    item,
-                    Kind.PASSWORD if credentials else kinds.get(name, kind_of(str(name))),
-                    language_of(value, name),
-                    credentials=credentials or name == "credentials",
-                )
-                for name, item in value.items()
-            }
+            return self._masked_record(value, kind, is_collection)
         if isinstance(value, list | tuple):
             if len(value) == 2 and isinstance(value[0], str) and re.fullmatch(r"[\w-]{1,40}", value[0]):
                 # A header as a pair.
                 named = kind_of(value[0]) if "-" in value[0] or value[0].lower() == "authorization" else kind
                 return [self._masked(value[0], kind), self._masked(value[1], max(kind, named))]
-            if kind is Kind.KEY and len(value) >= 8 and all(type(item) is int for item in value):
+            shortest = {Kind.KEY: 8, Kind.DOUBTFUL: 16}.get(kind)
+            if shortest and len(value) >= shortest and all(type(item) is int for item in value):
                 return [PLACEHOLDER] * len(value)  # Its bytes.
-            return [self._masked(item, kind, credentials=credentials) for item in value]
-        if type(value) in (int, float) and (kind is Kind.PASSWORD or (kind is Kind.KEY and value >= 100_000)):
+            return [self._masked(item, kind, is_collection=is_collection) for item in value]
+        if kind and type(value) in (int, float) and is_secret_number(kind, str(value)):
             return PLACEHOLDER
         return value
+
+    def _masked_record(self, record: Mapping[Any, Any], kind: Kind, is_collection: bool) -> dict[Any, Any]:
+        told, neighbours = records.kinds(record), partial(records.neighbours, record)
+        masked = {}
+        for name, item in record.items():
+            own = told[name] if name in told else kind_of(str(name), neighbours)
+            if is_collection or (name in records.WRAPPERS and name not in told):
+                own = max(own, kind)
+            if name == "credentials":
+                own = Kind.PASSWORD
+            holds_many = is_collection or name == "credentials" or (own > Kind.PLAIN and is_plural(str(name)))
+            masked[self._name(name)] = self._masked(
+                item, own, language_of(record, name), is_collection=holds_many
+            )
+        return masked
 
     def _name(self, name: Any) -> Any:
         """An object may be keyed by tokens. Its usual short names are not worth a search."""

@@ -9,6 +9,10 @@ KEY = (
     "token|secret|schlüssel|geheimnis|clave|clé|jeton|chave|segredo|токен|ключ|секрет"
     "|令牌|密钥|秘钥|密鑰|金鑰|權杖|トークン|キー|シークレット|토큰|키|시크릿"
 )
+PIN = (
+    "türcode|zugangscode|zahlencode|geheimzahl|código de acceso|código de acesso|code d.accès|digicode"
+    "|пин.?код|код доступа|验证码|驗證碼"
+)
 # What stands between the name and the value, as in "the password is x" and "set the password to x".
 IS = "is|was|are|be|reads|ist|lautet|war|es|era|est|était|é|это|был|будет|такой"
 BECOMES = "to|auf|zu|a|por|en|à|par|para|на"
@@ -20,26 +24,44 @@ AND = "and|but|or|so|und|aber|y|pero|et|mais|e|mas|и|но"
 # What follows the value, as in "x is my password" and "use x as the password".
 AS_THE = "is my|is the|is our|as the|as my|as|ist mein|ist das|als|es mi|como|est mon|comme|é minha|это мой"
 
-# What people say about a password, as opposed to what it is.
-REMARKS = frozenset(
+# Words that hold a sentence together. No passphrase is taken to start with one.
+LINKS = frozenset(
     """
     a an the my your our its it this that these there here what which where why how who when not no yes in on
-    at of for to too so very also only just still now always never again already long short old new same
-    different wrong right correct incorrect valid invalid empty blank null none nil undefined true false set
-    unset ok okay fine good bad weak strong safe unsafe secure insecure gone lost known unknown hidden shown
-    sent kept stolen broken forgotten given written taken clear plain plaintext cleartext text public private
-    default mandatory necessary secret simple easy hard complex random unique fake real stale out off up down
-    over below above inside outside somewhere elsewhere nowhere enough read put left case-sensitive hard-coded
-    string number boolean object str any required optional missing unexpected expected see use enter
-    is are was can could should would do does did has have will if and but or i you we they please
-    falsch richtig korrekt inkorrekt leer weg kurz lang alt neu sicher unsicher schwach stark nicht kein das
-    der die ein eine mein zu abgelaufen vergessen bekannt unbekannt verloren geheim da dort hier was wie wo
-    incorrecta correcta errónea mala buena débil fuerte larga corta nueva vieja vacía nula segura insegura
-    obligatoria necesaria secreta pública la el mi muy esta otra igual cuál diferente
-    faux bon mauvais vide faible fort court nouveau ancien perdu inconnu connu invalide valide obligatoire
-    nécessaire requis sûr le mon trop pas quoi où différent
-    incorreta correta fraca forte longa curta nova antiga vazia obrigatória necessária o minha muito qual
+    at of for to too so very also only just still now always never again already from with by via as like
+    over below above inside outside somewhere elsewhere nowhere enough see use enter one some all being been
+    is are was can could should would do does did has have will if and but or i you we they please thanks
+    because since after before under about than then every each either part today yesterday anymore though
+    nicht kein das der die ein eine mein zu da dort hier was wie wo im auf mit bei von für noch immer schon
+    leider nur auch sehr aus nach seit bitte danke
+    la el mi muy esta otra cuál de del en un una que por para con ya demasiado gracias
+    le mon trop pas quoi où du des dans sur une pour avec déjà toujours bien très merci
+    o minha muito qual da na em uma com não já
     """.split()  # noqa: SIM905
+)
+# What a schema or a manual has in the place of a value.
+TYPES = frozenset(("string", "number", "boolean", "object", "str", "any", "required", "optional", "nil"))
+# What people say about a password, as opposed to what it is.
+REMARKS = (
+    LINKS
+    | TYPES
+    | frozenset(
+        """
+    long short old new same different wrong right correct incorrect valid invalid empty blank null none
+    undefined true false set unset ok okay fine good bad weak strong safe unsafe secure insecure gone lost
+    known unknown hidden shown sent kept stolen broken forgotten given written taken clear plain plaintext
+    cleartext text public private default mandatory necessary secret simple easy hard complex random unique
+    fake real stale out off up down read put left case-sensitive hard-coded missing unexpected
+    expected characters digits expired rejected accepted changed denied reset last
+    falsch richtig korrekt inkorrekt leer weg kurz lang alt neu sicher unsicher schwach stark
+    abgelaufen vergessen bekannt unbekannt verloren geheim
+    incorrecta correcta errónea mala buena débil fuerte larga corta nueva vieja vacía nula segura insegura
+    obligatoria necesaria secreta pública igual diferente
+    faux bon mauvais vide faible fort court nouveau ancien perdu inconnu connu invalide valide obligatoire
+    nécessaire requis sûr différent
+    incorreta correta fraca forte longa curta nova antiga vazia obrigatória necessária
+    """.split()  # noqa: SIM905
+    )
 )
 # Endings of participles, adjectives and adverbs.
 REMARK_ENDINGS = (
