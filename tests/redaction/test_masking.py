@@ -101,6 +101,7 @@ def test_json_is_masked_by_name_and_by_neighbour(marked):
         ("line1/qa/pass", "15230"),
         ("keypad/key", "5"),
         ("esp/pin", '{"pin":4,"value":1023}'),
+        ("esp/state", {"pins": [{"pin": 4, "value": 1023}]}),
         ("pump/status", '{"code":4012}'),
     ],
 )

@@ -1,5 +1,8 @@
 """An edit of masked text gets its secrets back."""
 
+import json
+import random
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -64,6 +67,35 @@ def test_masking_twice_changes_nothing_and_restoring_undoes_it(text):
     shown = redactor.text(text)
     assert redactor.text(shown) == shown
     assert redactor.restore(shown, text) == text
+
+
+def test_masked_json_is_json_with_the_same_names():
+    rng = random.Random(1)
+    names = [
+        "password",
+        "token",
+        "pin",
+        "pass",
+        "key",
+        "code",
+        "api_keys",
+        "a/pswd",
+        "topic",
+        "payload",
+        "lock",
+    ]
+    leaves = [None, True, 0, 4711, -1.5e30, "", "a/pswd", "token=", "password: ", "my pin is", "x1,y", "a\\"]
+
+    def made(depth):
+        record = {name: made(depth - 1) for name in rng.sample(names, 3)} if depth else {}
+        return rng.choice([record, list(record.values()), *rng.sample(leaves, 2)])
+
+    for _ in range(1000):
+        original = {name: made(2) for name in rng.sample(names, 3)}
+        text = json.dumps(original, **rng.choice([{}, {"indent": 1}, {"separators": (",", ":")}]))
+        shown = redactor.text(text)
+        assert json.loads(shown).keys() == original.keys(), text
+        assert redactor.text(shown) == shown
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from flowhand.redaction import words
 from flowhand.redaction.names import Kind
+from flowhand.redaction.passage import Passage
 from flowhand.redaction.spans import Span
 from flowhand.redaction.values import secret_in
 
@@ -72,6 +73,12 @@ _ENCODED_LOGIN = re.compile(r"""(?:Buffer\.from|btoa)\(\s*["'`][\w.@-]{1,80}:([^
 
 
 def find(text: str, lowered: str) -> Iterator[Span]:
+    if spans := list(_candidates(text, lowered)):
+        passage = Passage(text, lowered)
+        yield from (span for span in spans if not passage.is_between_strings(span.start, span.end))
+
+
+def _candidates(text: str, lowered: str) -> Iterator[Span]:
     if "(" in text and ('"' in text or "'" in text or "`" in text):
         yield from _in_calls(text, lowered)
     at = 0

@@ -112,8 +112,9 @@ def kind_of(name: str, neighbours: Callable[[], str] = str) -> Kind:
 
 
 def is_plural(name: str) -> bool:
-    """Such as `user_codes`, whose members are secrets whatever they are called."""
-    return _PLURAL.search(_spaced(name[-LONGEST_NAME:])) is not None
+    """Such as `user_codes`, whose members are secrets whatever they are called. `pins` are a board's."""
+    spaced = _spaced(name[-LONGEST_NAME:])
+    return spaced != "pins" and _PLURAL.search(spaced) is not None
 
 
 def _spaced(name: str) -> str:

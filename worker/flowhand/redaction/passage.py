@@ -46,6 +46,12 @@ class Passage:
         line = bisect_left(breaks, at)
         return (bisect_left(quotes, at) - bisect_left(quotes, breaks[line - 1] if line else 0)) % 2 == 1
 
+    def is_between_strings(self, start: int, end: int) -> bool:
+        """The quote before it does not open a string, but closes one."""
+        quote = self.text[start - 1]
+        is_glue = quote in "\"'`" and _BETWEEN_STRINGS.match(self.text[start:end])
+        return bool(is_glue) and self.is_in_string(start - 1, quote)
+
     def _places_of(self, sign: str) -> list[int]:
         if sign not in self._places:
             found = re.finditer(rf"\\.|{sign}", self.text)
@@ -63,11 +69,7 @@ class Passage:
         if not (quoted := QUOTED.match(self.text, at)):
             return []
         start, end = quoted.span(quoted.lastindex or 0)
-        if (
-            may_close
-            and _BETWEEN_STRINGS.match(self.text[start:end])
-            and self.is_in_string(at, self.text[at])
-        ):
+        if may_close and self.is_between_strings(start, end):
             return []
         spans = secret_in(self.text, start, end, kind)
         while spans and (plus := _PLUS.match(self.text, quoted.end())):

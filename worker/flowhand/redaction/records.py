@@ -88,9 +88,13 @@ def neighbours(record: Mapping[Any, Any]) -> str:
     )
 
 
+def is_string(jsonata: str) -> bool:
+    return re.fullmatch(r"""\s*(["'])[^"']*\1\s*""", jsonata) is not None
+
+
 def _is_literal(value: object, type_: object) -> bool:
     if type_ == "jsonata" and isinstance(value, str):
-        return re.fullmatch(r"""\s*(["'])[^"']*\1\s*""", value) is not None
+        return is_string(value)
     return type_ not in _INDIRECT
 
 

@@ -81,7 +81,7 @@ class Redactor:
     def _spans(self, text: str, kind: Kind, language: Language) -> list[Span]:
         """Masking brings words closer to each other, so the result is read again until it is stable."""
         named: list[Span] = []
-        if kind and language in (Language.TEXT, Language.JSONATA):
+        if kind and (language is Language.TEXT or (language is Language.JSONATA and records.is_string(text))):
             start = secret_start(kind, text)
             named = [] if start is None else list(without_statements(text, Span(start, len(text))))
             if named == [Span(start or 0, len(text))]:
@@ -152,7 +152,7 @@ class Redactor:
         masked = {}
         for name, item in record.items():
             own = told[name] if name in told else kind_of(str(name), neighbours)
-            if is_collection or (name in records.WRAPPERS and name not in told):
+            if is_collection or (name in records.WRAPPERS and name not in told and "pin" not in record):
                 own = max(own, kind)
             if name == "credentials":
                 own = Kind.PASSWORD

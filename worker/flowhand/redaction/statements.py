@@ -50,12 +50,15 @@ _ELEMENT = re.compile(r">([^<>\n]{1,200})</")
 
 _STARTS_LINE = re.compile(r"(?:^|\n)[ \t]*+(?:export |set |- |# ?)?[\w./-]*+$")
 _ENDS_LINE = re.compile(r"[ \t]*+(?:$|[\r\n]|#\s)")
-_NEXT_FIELD = re.compile(r"[&;,](?:[A-Za-z][a-z]{2}|[A-Z]{3})[\w.-]{0,30}[=:]|&$|</[a-z]{1,20}>")
+_NEXT_FIELD = re.compile(
+    r"[&;,](?:[A-Za-z][a-z]{2}|[A-Z]{3})[\w.-]{0,30}[=:]|&$|</[a-z]{1,20}>|,[\"']\w+[\"']:|,\w+:[\"']"
+)
 _IDENTIFIER = re.compile(r"[A-Za-z_$][\w$.]*")
 _CODE_BEFORE = re.compile(
     r"(?:\b(?:const|let|var) +|\b(?:msg|this|self|node|headers|options|config)\.[\w.]*)$"
 )
 _NUMBER = re.compile(r"-?\d[\d.]{0,80}+(?![^\s,}\]])")
+_JSON_VALUE = re.compile(r"[\[{]|(?:null|true|false|None|True|False|-?[\d.]++[eE][+-]?\d++)\b")
 
 # A key as a list of its bytes, as Zigbee and LoRaWAN have it.
 _BYTES = re.compile(
@@ -157,6 +160,8 @@ class _Reader(Passage):
         if not (bridge := _PAYLOAD.match(self.lowered, end)):
             return []
         at = bridge.end()
+        if re.search(r"[\"'] ?:\s*$", bridge[0]):
+            return self.quoted(kind, at)  # A member of an object, whose numbers are left to `records`.
         value = self.bare(at)
         if bridge["beside"] and (bridge[0].strip() or not _STARTS_LINE.search(before.rpartition('"')[2])):
             return []
@@ -198,6 +203,8 @@ class _Reader(Passage):
         if assigns["close"] in ('"', "'") and (number := _NUMBER.match(self.text, at)):
             # In quotes, so that JSON stays JSON.
             return [Span(*number.span(), f'"{PLACEHOLDER}"')] if is_secret_number(kind, number[0]) else []
+        if assigns["close"] in ('"', "'") and _JSON_VALUE.match(self.text, at):
+            return []
         if assigns["sign"] in ("==", "===", "!=", "!==", "=>") and not self.text[at : at + 4].isdigit():
             return []
         if (quote := self.text[at : at + 1]) in ('"', "'"):
