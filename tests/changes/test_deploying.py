@@ -42,7 +42,7 @@ async def test_an_edit_shows_its_diff_and_is_read_back_at_once(site):
     assert "old" in json.dumps(await site.ann.tool("get-flow", id="t1"))
     proposal = await site.ann.update(setting("work", func="msg.payload = 'new'; return msg;"), id="garage")
     assert "'old'" in proposal["summary"] and "'new'" in proposal["summary"]
-    assert {each["id"] for each in proposal["restarts"]} == {"go", "work", "out"}
+    assert {each["id"] for each in proposal["restarts"]} == {"work"}
     await site.ann.tool("get-flow", id="t1")
     assert await site.ann.outcome("approve", proposal) == "applied"
     assert "'new'" in json.dumps(await site.ann.tool("get-flow", id="t1"))

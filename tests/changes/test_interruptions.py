@@ -118,7 +118,7 @@ async def test_a_retried_turn_shows_the_same_proposal_and_the_approval_holds(sta
 @pytest.mark.parametrize(
     "code",
     [
-        "setTimeout(() => { Promise.reject(new Error('unhandled')) }, 200)",
+        "setTimeout(async () => JSON.parse('{'), 200)",
         pytest.param("setTimeout(() => { while (Date.now()) {} }, 200)", marks=slow),
         pytest.param("while (Date.now()) {}", marks=slow),
     ],

@@ -57,7 +57,7 @@ async def test_unreadable_credentials_are_named_and_never_overwritten(pool, user
         refusal = (await ann.decide("approve", proposal))["error"]
         diagnosis = await ann.tool("diagnose-flow", id="t1")
         assert (refusal["code"], diagnosis["runtime"]) == ("conflict", "start")
-        for told in (refusal["message"], diagnosis["notes"][0]):
+        for told in (proposal["summary"], refusal["message"], diagnosis["notes"][0]):
             assert "credentialSecret" in told and "stopped" not in told
         assert stored.read_text() == encrypted
 

@@ -2,16 +2,11 @@
 
 open ──► applying ──► applied ──► undoing ──► undone
             └► rolling_back ──► rolled_back
-
-A post that got no answer may reach Node-RED at any later time, and is taken if the flows then have the `rev`
-that it names. So each post is recorded until it is answered, no deploy ends while the flows have a recorded
-`rev`, and no post brings one back.
 """
 
 import asyncio
 import contextlib
 import json
-import time
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -20,10 +15,12 @@ import structlog
 
 from flowhand.changes.ledger import Ledger
 from flowhand.changes.observations import Observations
+from flowhand.changes.posting import Poster
 from flowhand.changes.proposal import KEPT_SECONDS, UNDO_DAYS, Entry, Line, Progress, Report, State
 from flowhand.changes.reports import DOWN, UNANSWERED, Reporter
 from flowhand.changes.vetting import losing_credentials, obstacle
 from flowhand.changes.watch import Sighting, Watch, touched_ids
+from flowhand.changes.wording import lost_now, not_restored
 from flowhand.errors import Failure
 from flowhand.flows.check import check_change
 from flowhand.flows.diff import Patch
@@ -31,7 +28,6 @@ from flowhand.flows.export import Node
 from flowhand.flows.findings import mention
 from flowhand.flows.graph import Graph
 from flowhand.flows.locks import require_unlocked
-from flowhand.flows.revisions import with_another_rev
 from flowhand.nodered.admin import DeployUnknown, Flows, NodeRed
 from flowhand.nodered.comms import Comms
 from flowhand.nodered.connection import NoAnswer
@@ -47,10 +43,6 @@ from flowhand.store.lock import Lock
 log = structlog.get_logger()
 
 _TRIES = 5
-# Node-RED gives each node 15 s to close.
-_POST_SECONDS = 20
-# Every deploy passes through "stop", somebody else's too.
-_RESTART_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -77,7 +69,12 @@ class Deployment:
         self._patch = patch.invert() if self._undoing else patch
         self._promised_watch = bool(action["watched"]) and not self._undoing
         self._reporter = Reporter(site.redactor, Graph([]))
+        self._poster = Poster(
+            site.nodered, site.ledger, lambda writes: self._move(self._decision, writes=writes)
+        )
         self._nodes: Sequence[Node] = ()
+        self._context_lost: list[Line] = []
+        self._context_not_restored = not_restored(action)
         # A post may have reached Node-RED, so only the flows themselves can tell what happened.
         self._maybe_sent = False
 
@@ -124,6 +121,7 @@ class Deployment:
             await self._give_up(causes)
             return
         remarks = self._reporter.remarks(sighting) if comms else [Line.of("changes.remark.unwatched")]
+        remarks += self._context_lost + (self._context_not_restored if self._undoing else [])
         status: DecisionStatus = "undone" if self._undoing else "applied"
         if not self._undoing and self._entry.heading.reversible:
             remarks.append(Line.of("changes.remark.undo", id=self._entry.heading.id, days=UNDO_DAYS))
@@ -151,10 +149,11 @@ class Deployment:
                 return flows.rev if posted else None
             self._nodes = await self._vetted(flows.nodes)
             await self._require_running(comms)
+            self._context_lost = await lost_now(flows.nodes, self._nodes, self._nodered, self._site.redactor)
             await self._journal(flows, begun)
             posted = True
             try:
-                return await self._post(self._nodes, flows.rev) or ""
+                return await self._poster.post(flows, self._nodes) or ""
             except DeployUnknown:
                 self._maybe_sent = True
             except Failure as failure:
@@ -179,16 +178,10 @@ class Deployment:
         return nodes
 
     async def _require_running(self, comms: Comms | None) -> None:
-        state = RuntimeState(await self._state_after_restart())
+        state = RuntimeState(await self._poster.state_after_restart())
         # Only /comms tells of missing types and modules, and of unreadable credentials.
         if cause := obstacle(comms.state if comms and comms.state.error else state):
             raise cause
-
-    async def _state_after_restart(self) -> str:
-        end = time.monotonic() + _RESTART_SECONDS
-        while (state := await self._nodered.state()) == "stop" and time.monotonic() < end:  # noqa: ASYNC110
-            await asyncio.sleep(0.1)
-        return state
 
     async def _journal(self, flows: Flows, begun: asyncio.Event) -> None:
         first = self._entry.progress.state != self._decision.state
@@ -199,29 +192,6 @@ class Deployment:
         previous = Write("SET", self._site.keys.previous_flows, (kept, "EX", KEPT_SECONDS))
         await self._move(self._decision, "approved" if first else None, writes=[previous])
 
-    async def _post(self, nodes: Sequence[Node], rev: str) -> str | None:
-        ledger, key, post_id = self._site.ledger, self._site.keys.unanswered_deploys, new_id()
-        if taken := await ledger.unanswered_revs():
-            nodes = await asyncio.to_thread(with_another_rev, nodes, taken)
-        record = [Write("HSET", key, (post_id, rev)), Write("EXPIRE", key, (KEPT_SECONDS,))]
-        await self._move(self._decision, writes=record)
-        try:
-            new_rev = await self._nodered.deploy(nodes, rev, _POST_SECONDS)
-        except Failure as failure:
-            if not isinstance(failure, DeployUnknown):
-                await ledger.answered(post_id)
-            raise
-        await ledger.answered(post_id)
-        return new_rev
-
-    async def _restore(self, nodes: Sequence[Node], rev: str) -> None:
-        """Post flows that ran before. That needs no running flows, but must do no harm of its own."""
-        state = await self._nodered.runtime()
-        if (state.safe_mode or state.credentials_unreadable) and (harm := obstacle(state)):
-            raise harm
-        await self._post(nodes, rev)
-        await self._state_after_restart()
-
     async def _settle(self, failure: Failure) -> None:
         """Find out what became of a post that was not answered."""
         if isinstance(failure, NoAnswer) or failure.key == "nodered.unreachable":
@@ -230,8 +200,8 @@ class Deployment:
         cause = self._reporter.refusal(failure)
         try:
             flows = await self._nodered.flows()
-            if flows.rev in await self._site.ledger.unanswered_revs():
-                await self._restore(flows.nodes, flows.rev)
+            if await self._poster.may_be_replaced(flows):
+                await self._poster.restore(flows, flows.nodes)
         except Failure:
             await self._give_up([UNANSWERED, cause])
             return
@@ -269,6 +239,8 @@ class Deployment:
         if conflict:
             await self._end("unknown", "unknown", [*causes, self._reporter.refusal(conflict)])
             return
+        if not self._undoing:
+            causes += self._context_not_restored
         if not self._entry.heading.reversible:
             causes.append(Line.of("changes.remark.credentials_gone"))
         await self._end("applied" if self._undoing else "rolled_back", "rolled_back", causes)
@@ -280,14 +252,14 @@ class Deployment:
             await self._nodered.state()
             flows = await self._nodered.flows()
             is_back = inverse.is_applied(flows.nodes)
-            if is_back and flows.rev not in await self._site.ledger.unanswered_revs():
+            if is_back and not await self._poster.may_be_replaced(flows):
                 return None
             try:
                 nodes = flows.nodes if is_back else inverse.apply(flows.nodes)
             except Failure as conflict:
                 return conflict
             try:
-                await self._restore(nodes, flows.rev)
+                await self._poster.restore(flows, nodes)
             except Failure as failure:
                 if failure.key != "nodered.deploy_conflict":
                     raise

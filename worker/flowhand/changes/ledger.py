@@ -76,6 +76,11 @@ class Ledger:
         revs: Any = await persist(partial(self._store.redis.hvals, self._keys.unanswered_deploys))
         return set(map(bytes.decode, revs))
 
+    def posting(self, post_id: str, rev: str) -> list[Write]:
+        """The writes that record a post as unanswered."""
+        key = self._keys.unanswered_deploys
+        return [Write("HSET", key, (post_id, rev)), Write("EXPIRE", key, (KEPT_SECONDS,))]
+
     async def answered(self, post_id: str) -> None:
         await persist(partial(self._store.redis.hdel, self._keys.unanswered_deploys, post_id))
 

@@ -41,13 +41,18 @@ def run(arguments: argparse.Namespace) -> int:
 async def _read(settings: "Settings") -> dict[str, Any]:
     from redis.exceptions import RedisError
 
+    from flowhand.changes.ledger import Ledger
+    from flowhand.flows.revisions import with_another_rev
     from flowhand.store.client import Store, describe
 
     try:
         async with Store(settings) as store:
             kept = await store.redis.get(store.keys.previous_flows)
+            taken = await Ledger(store).unanswered_revs()
     except RedisError as error:
         raise SetupError(f"Redis failed ({describe(error)}). Check FLOWHAND_REDIS_URL.") from None
     if kept is None:
         raise SetupError("Flowhand has deployed nothing in the last 30 days, so it has no earlier flows.")
-    return dict(json.loads(kept))
+    found = dict(json.loads(kept))
+    # A deploy that is still on its way must not find the flows that it was meant for.
+    return found | {"flows": with_another_rev(found["flows"], taken)} if taken else found

@@ -13,6 +13,7 @@ from urllib.parse import quote
 from flowhand.errors import Failure
 from flowhand.flows.export import Node
 from flowhand.flows.graph import Graph
+from flowhand.flows.restarts import DeployType
 from flowhand.nodered.comms import Comms, open_comms
 from flowhand.nodered.connection import Connection, NoAnswer, Reply
 from flowhand.nodered.help_text import help_texts
@@ -177,8 +178,10 @@ class NodeRed:
     async def help_text(self, node_type: str, language: str = "en-US") -> str | None:
         return (await self.help_texts(language)).get(node_type)
 
-    async def deploy(self, nodes: Sequence[Node], rev: str, timeout: float = DEPLOY_SECONDS) -> str | None:
-        """Replace all flows, restart only the tabs that changed, and return the new `rev` if one is given.
+    async def deploy(
+        self, nodes: Sequence[Node], rev: str, timeout: float = DEPLOY_SECONDS, kind: DeployType = "flows"
+    ) -> str | None:
+        """Replace all flows, restart only what `kind` says, and return the new `rev` if one is given.
 
         Success means saved, not started: watch `comms()`. A deploy also ends safe mode, so look there first.
         After any `Failure` but `DeployUnknown`, nothing was changed. Its code is `conflict` for a stale
@@ -186,7 +189,7 @@ class NodeRed:
         """
         connection = self._connection
         body = json.dumps({"rev": rev, "flows": list(nodes)}, separators=(",", ":")).encode()
-        headers = _V2 | {"Node-RED-Deployment-Type": "flows", "Content-Type": "application/json"}
+        headers = _V2 | {"Node-RED-Deployment-Type": kind, "Content-Type": "application/json"}
         unknown = DeployUnknown("timeout", "nodered.deploy_unknown", url=connection.address.root)
         try:
             reply = await connection.request("POST", "/flows", headers, body, timeout)
