@@ -117,7 +117,7 @@ class Stack:
 @contextlib.asynccontextmanager
 async def running(broker, redis_server, folder, logins=False, **editor):
     settings = own_settings(broker, redis_server)
-    shared = {"approvers": ",".join(["owner", *LOGINS, "zoë%2Bops@example.org", *APPROVERS])}
+    shared = {"approvers": ",".join(["owner", *(name.replace("+", "%2B") for name in LOGINS), *APPROVERS])}
     gateway = Gateway(folder / "gateway", settings, ["owner", "guest", *APPROVERS], **shared)
     link = {"url": gateway.url, "token": gateway.tokens["*"]}
     nodered = editor_server(folder / "node-red", logins=logins, flowhand=link, **editor)
