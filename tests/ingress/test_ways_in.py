@@ -258,3 +258,14 @@ async def test_a_broken_request_is_refused_with_its_place_and_not_stored(shared,
     assert error["code"] == "invalid_request" and "line 1, column 21" in error["message"]
     assert "Bertha" not in error["message"] and not shared.model.requests
     assert (await way.call("history"))["history"] == []
+
+
+async def test_a_broken_request_from_redis_is_refused_to_the_default_conversation(shared, store):
+    await store.redis.rpush(store.keys.queue, "{userId: 'ann', message: 'hi'}")
+
+    def refusals():
+        return [
+            done for done in shared.user.on("chat/default/default/answer") if "line 1, column 2," in str(done)
+        ]
+
+    assert (await shared.user.until(refusals))[0]["status"] == "error" and not shared.model.requests
