@@ -8,7 +8,7 @@ from tests.eval.bench import Bench
 from tests.eval.runs import contestant, run_task
 from tests.eval.task import TAB
 from tests.eval.tasks import TASKS
-from tests.support.model import calls, fails, says
+from tests.support.model import calls, fails, last_message, says
 
 ALARM = TASKS["boiler-alarm"]
 SELECTED = {"selectedFlow": {"id": TAB}}
@@ -125,6 +125,48 @@ async def test_a_model_with_tool_calls(bench, model, pool, user):
     # A server that refuses tools gets guided steps.
     model.will(fails(400, "this model does not support tools"), sketches(start, test, alarm))
     assert len((await user.ask(ALARM.message, "ann/plain"))["proposals"]) == 1
+
+
+def limit(done):
+    (proposal,) = done["proposals"]
+    return [node["rules"][0]["v"] for node in proposal["flow"] if node["type"] == "switch"]
+
+
+@pytest.mark.slow
+async def test_numbers_and_steps_are_the_users(bench, model, pool, user):
+    await pool.start(nodered_url=bench.nodered.url)
+    start, alarm = hear("haus/leistung"), say("haus/alarm", "HOCH")
+    wish = "Erstelle einen Flow: Wenn haus/leistung über 2.000 liegt, sende HOCH an haus/alarm."
+
+    # A model with tool calls is told to ask.
+    model.will(builds([start, when(">", 2), alarm]), says("Meinst du mit 2.000 zweitausend?"))
+    assert (await user.ask(wish, "ann/tools", language="de"))["proposals"] == []
+    assert "2000 oder 2" in last_message(model.requests[-1])
+    model.will(builds([start, when(">", 2000), alarm]), says("Vorgeschlagen."))
+    assert limit(await user.ask("2000", "ann/tools", language="de")) == ["2000"]
+
+    # For a guided one, code asks.
+    model.will(fails(400, "this model does not support tools"), sketches(start, when(">", 2), alarm))
+    done = await user.ask(wish, "ann/guided", language="de")
+    assert done["proposals"] == [] and "mit 2.000: 2000 oder 2?" in done["text"]
+    model.will(sketches(start, when(">", "2.000"), alarm))
+    assert limit(await user.ask("2000", "ann/guided")) == ["2000"]
+    assert "über 2000 liegt" in last_message(model.requests[-1])
+
+    # A lost minus goes back to the model, and then to the user.
+    model.will(*[sketches(start, when("<", 18), alarm)] * 2)
+    done = await user.ask(
+        "Make a flow that sends HOCH to haus/alarm when haus/leistung is under -18", "ann/cold"
+    )
+    assert "with a minus sign" in last_message(model.requests[-1])
+    assert done["proposals"] == [] and "-18 or 18?" in done["text"]
+    model.will(sketches(start, when("<", -18), alarm))
+    assert limit(await user.ask("-18", "ann/cold")) == ["-18"]
+
+    # No step is taken out.
+    model.will(sketches(start, when(">", 30), wait("delay", 30), alarm))
+    wish = "Make a flow: when haus/leistung is above 30, wait half a minute and send HOCH to haus/alarm"
+    assert limit(await user.ask(wish, "ann/half")) == ["30"]
 
 
 async def test_a_guided_model(bench, model, pool, user):

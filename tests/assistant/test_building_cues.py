@@ -21,6 +21,8 @@ from flowhand.flows.sketch.addresses import Mentions
         ("フィルターを削除して", "remove", "delay"),
         ("최근 값의 평균", "average", "compute"),
         ("Text me if it stays open for ten minutes", "stays", "silent_for"),
+        ("Text me if it stays open for ten minutes", "stays", "delay"),
+        ("The fan should stay on for 5 minutes", "delay", "count"),
         ("Text me if it stays silent for ten minutes", "silent_for", "count"),
         ("When a/b is wet, call https://hooks.example/wet", "request", "publish"),
         ("At 7:30 put https://api.example/now on a/b", "publish", "count"),

@@ -12,7 +12,7 @@ from flowhand.flows.layout import is_tidy
 from flowhand.flows.palette import NodeType, Palette, Reference, stock_palette
 from flowhand.flows.sketch.addresses import Known, Mentions, Unnamed
 from flowhand.flows.sketch.compiler import compile_sketch
-from flowhand.flows.sketch.expansion import typed_value
+from flowhand.flows.sketch.fields import field_at
 from flowhand.flows.sketch.mending import lost_wire, mends, renamings
 from flowhand.flows.sketch.packages import missing_packages
 from flowhand.flows.sketch.revision import Edit, Revision
@@ -95,6 +95,9 @@ def test_the_broker_is_the_one_that_carries_such_topics_and_is_asked_for_when_th
     chat = [HOME, listen("e", "flowhand/chat/owner/+/events", ""), publish("r", "")]
     assert built(HEAR, SAY, deployed=[*chat, barn]).nodes[1]["broker"] == "barn"
     assert built(HEAR, SAY, deployed=[*chat, barn, listen("x", "c/1", "")]).nodes[1]["broker"] == BROKER
+    own = [HOME | {"id": key} for key in ("f10a11d000000002", "f10a11d0000000d1")]
+    stack = [*own, listen("x", "a/1", "") | {"broker": own[0]["id"]}]
+    assert built(HEAR, SAY, deployed=stack).nodes[1]["broker"] == own[1]["id"]
     (new,) = of_type(built(HEAR, SAY, deployed=[], broker="mqtts://pi.lan").nodes, "mqtt-broker")
     assert (new["broker"], new["port"], new["usetls"]) == ("pi.lan", "8883", True)
     with pytest.raises(Unnamed, match="broker"):
@@ -135,19 +138,59 @@ def test_an_incomplete_or_impossible_step_is_refused(step):
         built(HEAR, step)
 
 
+@pytest.mark.parametrize(
+    ("step", "said"),
+    [
+        *(({"do": "if", "is": ">", "value": each}, "needs a number") for each in ("warm", "30 °C", "", True)),
+        (SAY | {"field": "temp"}, "takes no field"),
+        (SAY | {"properties": {"retain": True}}, "takes no properties"),
+        ({"do": "if", "is": "==", "value": 1, "amount": 5}, "takes no amount"),
+        ({"do": "request", "url": "http://pi.lan/", "message": "ON"}, "sends no message"),
+        ({"do": "request", "url": "http://{{value}}/x"}, "not in its host"),
+        ({"do": "request", "url": "http://pi.lan{{value}}"}, "not in its host"),
+        ({"do": "node", "type": "debug", "properties": {"wires": [["x"]]}}, "takes no wires"),
+        ({"do": "average", "amount": 2.5}, "whole"),
+        ({"do": "set"}, "needs message"),
+        (HEAR | {"topic": "a/{{value}}"}, "goes in a message"),
+        (SAY | {"message": '{"a": "{{value}}"'}, "no valid JSON"),
+        ({"do": "compute", "formula": "'{{value}} W'"}, "quotes"),
+        ({"do": "respond", "message": "<script>go({{value}})</script>"}, "between tags"),
+    ],
+)
+def test_what_would_be_ignored_or_misread_is_refused(step, said):
+    with pytest.raises(ValidationError, match=said):
+        built(HEAR, step, SAY)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"do": "if", "is": ">", "value": "2.000"},
+        {"do": "stays", "is": "==", "value": "2,000", "amount": 1, "unit": "hours"},
+        {"do": "delay", "amount": "2.000", "unit": "seconds"},
+    ],
+)
+def test_a_number_with_two_readings_is_asked_about(step, locales):
+    with pytest.raises(Failure) as refusal:
+        built(HEAR, step, SAY)
+    assert "2000 or 2." in locales.get("en").problem(refusal.value).message
+
+
+def test_a_property_that_says_nothing_is_no_fault():
+    assert built(HEAR | {"field": "", "message": None, "amount": 1, "days": [], "method": "GET"}, SAY).nodes
+
+
+def test_else_may_name_its_condition():
+    first, second = ({"do": "if", "is": ">", "value": each, "id": f"t{each}"} for each in (1, 2))
+    nodes = built(HEAR, first, second, SAY, {"do": "else", "after": "t1"}, {"do": "debug"}).nodes
+    assert [len(each["rules"]) for each in of_type(nodes, "switch")] == [2, 1]
+
+
 def test_a_package_is_named_only_when_its_nodes_are_missing():
     assert missing_packages("Send me a Telegram about modbus/tank", PALETTE) == [
         "node-red-contrib-telegrambot"
     ]
     assert missing_packages("Send me a Telegram", Palette([NodeType("telegram sender")])) == []
-
-
-def test_a_message_stays_text():
-    assert typed_value("${HOME}") == ('"${HOME}"', "jsonata")
-    assert typed_value('a" & $env("X") {{in-side.t}}') == (
-        r'"a\" & $env(\"X\") " & payload.`in-side`.t',
-        "jsonata",
-    )
 
 
 @pytest.mark.parametrize(
@@ -160,6 +203,17 @@ def test_a_message_stays_text():
         ("POST /in to http://pi.lan:81/a", "paths", ["/in"]),
         ("The broker is 10.0.0.2:1884.", "brokers", ["10.0.0.2:1884"]),
         ('{"a": {"b": 1}, "c": 2} or payload.d.', "fields", ["a.b", "c", "d"]),
+        (
+            '{"S": {"PM2.5": 1}, "t": "1:2", "Außen °C": 2, "value": 3}',
+            "fields",
+            ["S.PM2.5", "t", "Außen °C", "value.value"],
+        ),
+        (
+            "Call http://pi.lan/set?ids=1,2&v={{value}}, then stop.",
+            "urls",
+            ["http://pi.lan/set?ids=1,2&v={{value}}"],
+        ),
+        ("From a/b to out/{{room}}/t.", "topics", ["a/b", "out/{{room}}/t"]),
     ],
 )
 def test_addresses_are_found_as_users_type_them(said, field, found):
@@ -191,11 +245,11 @@ ALARM = deployed_tab(
 )
 
 
-def revised(*edits):
-    revision = Revision(ALARM[2:], Graph(ALARM), PALETTE)
+def revised(*edits, flow=ALARM):
+    revision = Revision(flow[2:], Graph(flow), PALETTE)
     for edit in edits:
-        revision.apply(Edit.model_validate(edit), Known(["c/new"], ALARM))
-    return changed(ALARM, revision.changes())
+        revision.apply(Edit.model_validate(edit), Known(["c/new c/{{room}} http://pi.lan/set"], flow))
+    return changed(flow, revision.changes())
 
 
 def test_turning_dials_leaves_everything_else_alone():
@@ -203,6 +257,37 @@ def test_turning_dials_leaves_everything_else_alone():
         {"op": "set", "what": "switch.limit", "to": 9}, {"op": "set", "what": "switch.is", "to": "<"}
     )
     assert nodes == [*ALARM[:3], ALARM[3] | {"rules": [{"t": "lt", "v": "9", "vt": "num"}]}, *ALARM[4:]]
+
+
+def sets(what, to):
+    return {"op": "set", "what": what, "to": to}
+
+
+def test_an_edit_reads_numbers_as_a_step_does():
+    assert revised(sets("switch.limit", "21,5"))[3]["rules"] == [{"t": "gt", "v": "21.5", "vt": "num"}]
+    words = deployed_tab(listen("a", "a/in", "b"), switch("b", "eq", "on", ""))
+    for edit, flow in [
+        (sets("switch.limit", "2.000"), ALARM),
+        (sets("switch.limit", "hot"), ALARM),
+        (sets("switch.is", ">"), words),
+    ]:
+        with pytest.raises(Failure):
+            revised(edit, flow=flow)
+
+
+@pytest.mark.parametrize(
+    ("values", "wired"),
+    [(("cool", "heat"), {"heat": "c", "cool": "d"}), (("warm", "heat"), {"warm": "c", "heat": "d"})],
+)
+def test_wires_stay_with_their_rules(values, wired):
+    rules = [{"t": "eq", "v": each, "vt": "str"} for each in ("heat", "cool")]
+    modes = switch("b", "eq", "heat", "c", "d") | {"rules": rules}
+    flow = deployed_tab(listen("a", "a/in", "b"), modes, publish("c", "heater"), publish("d", "cooler"))
+    also = {"op": "insert", "step": {"do": "debug"}, "before": "mqtt_out"}
+    after = revised(sets("switch.value", values[0]), sets("switch.value2", values[1]), also, flow=flow)[3]
+    assert {rule["v"]: port[0] for rule, port in zip(after["rules"], after["wires"], strict=True)} == wired
+    with pytest.raises(Failure, match="several_outputs"):
+        revised({"op": "remove", "what": "switch"}, flow=flow)
 
 
 def test_removing_joins_the_neighbours_and_inserting_parts_them():
@@ -250,7 +335,7 @@ def test_a_fault_with_one_remedy_is_mended_in_code(faulty):
 @pytest.mark.parametrize(
     ("sample", "meant"),
     [
-        (["air.Humidity", "rssi"], ["payload.air.Humidity"]),
+        (["air.Humidity", "rssi"], ["air.Humidity"]),
         (["hum", "humidity"], []),
         (["hum_in", "hum_out"], []),
         (["rssi"], []),
@@ -258,7 +343,8 @@ def test_a_fault_with_one_remedy_is_mended_in_code(faulty):
 )
 def test_a_switch_follows_a_renamed_field_only_when_there_is_no_doubt(sample, meant):
     deployed = deployed_tab(listen("a", "a/in", "b"), switch("b", "gt", 5, "", on="payload.hum"))
-    assert [each["properties"]["property"] for each in renamings(deployed, sample, Graph(deployed))] == meant
+    found = [each["properties"] for each in renamings(deployed, sample, Graph(deployed))]
+    assert [field_at(each["property"], each["propertyType"]) for each in found] == meant
 
 
 @pytest.mark.parametrize(

@@ -101,7 +101,7 @@ async def plant(site):
 
 
 def test_all_twelve_start_without_a_complaint(site):
-    log = site[0].log.partition("Server now running")[2]
+    log = site[0].log.partition("Updated flows")[2]
     assert len(TEMPLATES) == 12
     assert "Connected to broker" in log
     assert [line for line in log.splitlines() if "[error]" in line or "[warn]" in line] == []
@@ -191,15 +191,18 @@ async def test_an_alarm_is_not_repeated_and_hides_no_other(plant):
     assert await plant.seen(2) == ["alerts/pressure p1 is at 7 bar", "alerts/pressure p2 is at 6.5 bar"]
 
 
-async def test_readings_are_appended_as_csv(plant):
-    await plant.send("plant/log/line1", "21.5", 'a, "b"')
+async def test_readings_are_appended_as_csv_with_no_formula(plant):
+    kept = ["21.5", 'a, "b"', "-3.5", "+1e-3", "-3,5", "a-b=c"]
+    formulas = ["=1+1", "@SUM(1,1)", "-2+3", "+A1", " =1", "\uff1d1"]
+    await plant.send("plant/log/line1", *kept, *formulas, "a;=1")
+    cells = [*kept, *(f"'{each}" for each in formulas), "a;'=1"]
     rows = []
     async with asyncio.timeout(30):
-        while len(rows) < 2:  # A file gives no signal.
+        while len(rows) < len(cells):  # A file gives no signal.
             await asyncio.sleep(0.05)
             files = sorted(plant.red.folder.glob("logs/20??-??-??.csv"))
             rows = [row for file in files for row in csv.reader(file.read_text().splitlines())]
-    assert [row[1:] for row in rows] == [["plant/log/line1", "21.5"], ["plant/log/line1", 'a, "b"']]
+    assert [row[1:] for row in rows] == [["plant/log/line1", cell] for cell in cells]
 
 
 async def test_an_error_is_published_with_its_node(plant):

@@ -4,7 +4,8 @@ import json
 from dataclasses import replace
 from functools import partial
 
-from flowhand.assistant.building_request import thread
+from flowhand.assistant.building_numbers import said_numbers, with_doubts
+from flowhand.assistant.building_request import asked_numbers, thread
 from flowhand.assistant.building_steps import GuidedBuild
 from flowhand.assistant.device_order import guided_order
 from flowhand.assistant.devices import briefing_for, order_in, speaks_of_flows
@@ -56,7 +57,9 @@ async def answer_or_build(
     if services.models.takes_tools(loop.profile):
         try:
             prepared = await _with_guide(loop, message) if asks_for_change else loop
-            return await _with_devices(prepared, briefing).with_calls(tools, partial(_vetted, loop, briefing))
+            return await _with_devices(prepared, briefing).with_calls(
+                tools, partial(_vetted, loop, plan, message, briefing)
+            )
         except ToolsRejected:
             pass
     if asks_for_change and loop.profile.tool_calls != "off" and services.nodered.configured:
@@ -125,8 +128,8 @@ def _essence(template: Template) -> str:
     return written if len(written) <= _TEMPLATE_CHARS else template.description[:_TEMPLATE_CHARS]
 
 
-async def _vetted(loop: ToolLoop, briefing: Briefing, call: Call) -> Call:
-    """`build-flow` then refuses a made-up address, and tells the model to ask for it."""
+async def _vetted(loop: ToolLoop, plan: Plan, message: str, briefing: Briefing, call: Call) -> Call:
+    """`build-flow` then refuses a made-up address or a number in doubt, and tells the model to ask for it."""
     tool, prompt, nodered = loop.services.toolbox.tool(call.name), loop.prompt, loop.services.nodered
     if not tool or tool.name != "build-flow" or not isinstance(call.arguments, dict):
         return call
@@ -140,4 +143,6 @@ async def _vetted(loop: ToolLoop, briefing: Briefing, call: Call) -> Call:
     read = (each.outcome for each in loop.runs.evidence if each.tool == READ_TOPIC)
     live = [*briefing.topics, *(topic for each in read if not each.problem for topic in topics_in(each.text))]
     nodes = [*deployed, *({"topic": topic} for topic in live)]
-    return replace(call, arguments=Known(texts, nodes).vetted(call.arguments))
+    said = said_numbers(thread(message, prompt.history, plan.locale), plan)
+    asked = [each for role, text in prompt.history if role == "assistant" for each in asked_numbers(text)]
+    return replace(call, arguments=with_doubts(Known(texts, nodes).vetted(call.arguments), said, asked))

@@ -35,6 +35,9 @@ def withheld(request: str, named: Mentions, locales: Iterable[Locale]) -> frozen
         names -= {*_TIMED}
     if says("lasting") and not says("silence"):
         names.add("silent_for")
+    # A condition and then a delay would raise the alarm even if the state had ended meanwhile.
+    if says("lasting") and not says("pause"):
+        names.add("delay")
     # With no clock or endpoint to start the flow, the one topic is its source and the URL its target.
     if (
         named.urls

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from flowhand.assistant.services import Services
 from flowhand.flows.sketch.addresses import Mentions
+from flowhand.flows.sketch.numbers import numbers_in, readings
 from flowhand.intent.plan import Plan
 from flowhand.locales.locale import Locale
 from flowhand.memory.memory import Message
@@ -73,6 +74,12 @@ def _answers(message: str, question: str, locale: Locale) -> bool:
         return False
     if message.lstrip().startswith(("/approve", "/reject", "/undo", "@tools:")):
         return False
+    if _is_worded_as(question, locale, "building.gave_up"):
+        return False  # It asks for the whole request.
+    if numbers_in(message) and (
+        _is_worded_as(question, locale, "building.ask.number") or asked_numbers(question)
+    ):
+        return True
     if Mentions.of(message, cues(locale, "building.cues.topic")).addresses:
         return True
     words = len(message.split())
@@ -80,6 +87,15 @@ def _answers(message: str, question: str, locale: Locale) -> bool:
         return words <= _MOST_WORDS_IN_A_NAME
     kinds = ("source", "target", "broker")
     return words == 1 and question.startswith(tuple(locale.text(f"building.ask.{kind}") for kind in kinds))
+
+
+def asked_numbers(question: str) -> list[str]:
+    """Those with two readings, in a question of the assistant's."""
+    return [each for each in numbers_in(question) if len(readings(each)) > 1] if _asks(question) else []
+
+
+def _is_worded_as(text: str, locale: Locale, key: str) -> bool:
+    return text.startswith(locale.text(key).partition("{{")[0])
 
 
 def _asks(text: str) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, get_args
 
 from flowhand.flows.sketch.addresses import Mentions
+from flowhand.flows.sketch.fields import WHOLE
 from flowhand.flows.sketch.revision import Revision
 from flowhand.flows.sketch.steps import (
     FILTERS,
@@ -12,7 +13,6 @@ from flowhand.flows.sketch.steps import (
     STARTS,
     TAKES,
     UNKNOWN,
-    WHOLE,
     Day,
     Method,
     Operator,
@@ -42,16 +42,12 @@ class Choices:
     # Devices' command topics that take only these payloads.
     commands: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
-    @property
-    def lasting(self) -> bool:
-        """The request is about a state that stays, and not about a silence."""
-        return self.withheld & {"stays", "silent_for"} == {"silent_for"}
-
     def sketch(self) -> Schema:
         paths = self.mentions.paths
         starts = [name for name in STARTS if name != "on_http" or paths]
         steps = self._steps([*FILTERS, "else", *OUTPUTS], serves=bool(paths))
-        other = {"otherwise": {"anyOf": self._steps(OUTPUTS, serves=bool(paths))}} if self.two_ways else {}
+        cases = [*self._steps(OUTPUTS, serves=bool(paths)), {"type": "null"}]
+        other = {"otherwise": {"anyOf": cases}} if self.two_ways else {}
         start = self._steps(starts)
         if len(self.mentions.topics) > 1:
             start[0]["properties"]["topic"] = one_of(self.mentions.topics)
@@ -92,6 +88,10 @@ class Choices:
             object_of(do=one_of([name]), **{part: self._property(part) for part in TAKES[name]})
             for name in (*names, *(["node"] if self.types else []))
         ]
+        if "request" in names:
+            sends = steps[names.index("request")]["properties"]
+            sends["method"] = one_of(method for method in get_args(Method) if method != "GET")
+            steps.append(object_of(do=sends["do"], method=one_of(["GET"]), url=sends["url"]))
         if self.commands and "publish" in names:
             others = [topic for topic in self.mentions.topics if topic not in self.commands]
             steps[names.index("publish")]["properties"]["topic"] = one_of([*others, UNKNOWN])

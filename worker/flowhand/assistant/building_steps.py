@@ -13,6 +13,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 from pydantic import ValidationError
 
 from flowhand.assistant.building_cues import starts_a_word, withheld
+from flowhand.assistant.building_numbers import limits, said_numbers, used_numbers, with_answers
 from flowhand.assistant.building_request import cues, has_cue, thread
 from flowhand.assistant.building_schemas import Choices, Schema
 from flowhand.assistant.tool_loop import ToolLoop
@@ -25,10 +26,11 @@ from flowhand.flows.palette import Palette
 from flowhand.flows.sketch.addresses import Known, Mentions, Unnamed, related_topics
 from flowhand.flows.sketch.compiler import compile_sketch
 from flowhand.flows.sketch.mending import lost_wire, mends, renamings
+from flowhand.flows.sketch.mismatches import require_fitting
+from flowhand.flows.sketch.numbers import LostMinus, UnclearNumber, readings
 from flowhand.flows.sketch.packages import missing_packages
 from flowhand.flows.sketch.revision import Edits, Revision
-from flowhand.flows.sketch.slips import signed, tidied
-from flowhand.flows.sketch.steps import OUTPUTS, Sketch
+from flowhand.flows.sketch.steps import Sketch
 from flowhand.intent.plan import Plan
 from flowhand.llm.models import Question
 from flowhand.llm.reply import Call, estimate_tokens, prompt_tokens
@@ -52,7 +54,7 @@ Action = tuple[str, dict[str, Any]]
 class GuidedBuild:
     def __init__(self, loop: ToolLoop, plan: Plan, message: str, devices: Briefing | None = None) -> None:
         self._devices = devices or Briefing()
-        self._loop, self._intent, self._locale = loop, plan.intent, plan.locale
+        self._loop, self._plan, self._locale = loop, plan, plan.locale
         self._services, self._has_locale = loop.services, plan.answer_language is None
         self._said = thread(message, loop.prompt.history, plan.locale)
         self._notes = "\n".join([*loop.prompt.background, *loop.prompt.passing])
@@ -66,6 +68,8 @@ class GuidedBuild:
             said = await self._route()
         except Unnamed as unnamed:
             said = self._locale.text(f"building.ask.{unnamed.kind}")
+        except UnclearNumber as unclear:
+            said = self._locale.text("building.ask.number", **unclear.values)
         packages = missing_packages(self._request, self._palette)
         return "\n\n".join(
             [said, *(self._locale.text("building.install", package=each) for each in packages)]
@@ -73,7 +77,7 @@ class GuidedBuild:
 
     @property
     def _request(self) -> str:
-        return "\n".join(self._said)
+        return said_numbers(self._said, self._plan).clarified("\n".join(self._said))
 
     def _mentions(self, words: str) -> Mentions:
         return Mentions.of(words, cues(self._locale, "building.cues.topic"))
@@ -85,7 +89,7 @@ class GuidedBuild:
         users = self._tabs_using(named)
         if len(tabs) == 1 and has_cue(self._request, self._locale, "building.cues.this_flow"):
             return await self._edit(tabs[0])
-        if self._intent == "create_flow" or (len(named.addresses) > 1 and not users):
+        if self._plan.intent == "create_flow" or (len(named.addresses) > 1 and not users):
             return await self._create()
         if len(tabs := tabs or users) == 1:
             return await self._edit(tabs[0])
@@ -119,6 +123,7 @@ class GuidedBuild:
             len(self._said) > 1
             and len(self._said[-1].split()) == 1
             and not self._mentions(self._said[-1]).addresses
+            and not readings(self._said[-1].strip(" .!"))
         ):
             named = replace(named, topics=[*named.topics, self._said[-1].strip(" .\"'`")])
         earlier = Mentions.of("\n".join(said for role, said in self._loop.prompt.history if role == "user"))
@@ -169,18 +174,14 @@ class GuidedBuild:
 
     def _sketched(self, choices: Choices, written: dict[str, Any]) -> Action:
         steps = [*([written["start"]] if "start" in written else []), *written["steps"]]
-        kinds = {step["do"] for step in steps}
-        if "otherwise" in written and "if" in kinds and "else" not in kinds:
-            steps += [{"do": "else"}, written["otherwise"]]
+        # The schema makes it write the second case, which it may have among its steps already.
+        if (other := written.get("otherwise")) and not _has_case(steps, other):
+            steps += [{"do": "else"}, other]
         draft = {"label": written.get("label", ""), "steps": steps}
         if choices.mentions.brokers:
             draft["broker"] = choices.mentions.brokers[0]
         sketch = Sketch.model_validate(self._known(choices).vetted(draft))
-        sketch = tidied(
-            sketch, self._request, choices.mentions, any_field=choices.any_field, lasting=choices.lasting
-        )
-        if sketch.steps[-1].do not in (*OUTPUTS, "node"):
-            raise Failure("invalid_flow", "building.no_output")
+        require_fitting(sketch.steps, self._request, None if choices.any_field else choices.mentions.fields)
         if self._commands_regardless(sketch, choices):
             raise Failure("invalid_flow", "devices.no_condition")
         # Here, so that a missing address is a question to the user and not a failed tool.
@@ -232,7 +233,7 @@ class GuidedBuild:
         for edit in Edits.model_validate(written).edits:
             if edit.op == "delete_flow":
                 return "delete-flow", {"id": tab}
-            revision.apply(edit.model_copy(update={"to": signed(edit.to, self._request)}), known)
+            revision.apply(edit, known)
         if not (changes := revision.changes()):
             raise Failure("invalid_request", "building.no_change")
         return "update-flow", {"id": tab, "changes": changes}
@@ -242,16 +243,19 @@ class GuidedBuild:
     ) -> str:
         asked, tried = self._messages(kind, "\n".join(shown)), set()
         repair: list[BaseMessage] = []
+        doubt: LostMinus | None = None
         for _ in range(1 + REPAIRS):
             reply = await self._loop.ask(Question([*asked, *repair], schema=schema))
             if reply.text in tried:
                 break
             tried.add(reply.text)
             try:
-                outcome = await self._use(_parsed(reply.text, read))
-            except Unnamed:
-                raise
+                outcome = await self._use(self._parsed(reply.text, read))
             except Failure as failure:
+                if isinstance(failure, LostMinus):
+                    doubt = failure
+                elif isinstance(failure, Unnamed | UnclearNumber):
+                    raise
                 problem = self._locale.problem(failure)
                 outcome = ToolOutcome(problem.message, problem)
             if outcome.proposal:
@@ -260,7 +264,22 @@ class GuidedBuild:
                 return outcome.text
             again = self._locale.text("building.repair", findings=outcome.text[:_NOTES_CHARS])
             repair = [AIMessage(reply.text), HumanMessage(again)]
+        if doubt:
+            raise doubt
         return self._locale.text("building.gave_up", findings=self._services.redactor.text(outcome.text))
+
+    def _parsed(self, reply: str, read: Callable[[dict[str, Any]], Action]) -> Action:
+        said = said_numbers(self._said, self._plan)
+        try:
+            written = with_answers(json.loads(unfence(reply)), said)
+            if unclear := said.misread(used_numbers(written)):
+                raise unclear
+            said.require_signs(limits(written))
+            return read(written)
+        except ValidationError as error:
+            raise bad_argument("build-flow", error) from None
+        except (ValueError, KeyError, TypeError):
+            raise Failure("invalid_request", "building.not_json") from None
 
     def _messages(self, kind: str, question: str) -> list[BaseMessage]:
         """All but the last are the same every time, so a local server reads them only once."""
@@ -283,10 +302,11 @@ class GuidedBuild:
         return self._locale.text("building.proposed", summary=proposal.summary, id=proposal.proposal_id)
 
 
-def _parsed(reply: str, read: Callable[[dict[str, Any]], Action]) -> Action:
-    try:
-        return read(json.loads(unfence(reply)))
-    except ValidationError as error:
-        raise bad_argument("build-flow", error) from None
-    except (ValueError, KeyError, TypeError):
-        raise Failure("invalid_request", "building.not_json") from None
+def _has_case(steps: list[dict[str, Any]], other: dict[str, Any]) -> bool:
+    """After an `else`, or anywhere if there is no condition that it could be the other case of."""
+    kinds = [step["do"] for step in steps]
+    if "else" in kinds:
+        if other not in steps[kinds.index("else") :]:
+            raise Failure("invalid_flow", "building.two_otherwise")
+        return True
+    return other in steps and not {"if", "stays"} & {*kinds}

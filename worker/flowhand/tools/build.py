@@ -21,8 +21,9 @@ average(amount), code(code: a function node's body).
 Outputs: publish(topic, message), respond(message), request(method, url, message), debug(message). The step \
 after an output gets the same message as it did, but after a GET request gets the reply.
 Any installed node or config node: node(type, properties).
-`field` is a path in the payload, or "value" for all of it. `message` is text with {{value}} or {{field}}; \
-without it the payload is sent. An `if` right after an output is another case beside the last `if`."""
+`field` is a name or path in the payload, or "value" for all of it. `message` is text or JSON with {{value}} \
+or {{field}}; without it the payload is sent. A url or a topic to publish to may hold them too, and each is \
+encoded for its place. An `if` right after an output is another case beside the last `if`."""
 
 
 def build_tool(nodered: NodeRed, palette: LivePalette, tools: Iterable[Tool]) -> Tool:

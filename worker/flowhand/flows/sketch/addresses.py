@@ -9,14 +9,19 @@ from typing import Any, Literal
 from flowhand.errors import Failure
 from flowhand.flows.export import Node
 from flowhand.flows.mqtt import address_of
+from flowhand.flows.sketch.fields import PLACEHOLDER, field_name
 from flowhand.flows.sketch.steps import UNKNOWN, Step
 
 # Chinese, Japanese and Korean words touch an address with no space between.
 _LETTER = r"0-9A-Za-z_\u00c0-\u024f\u0370-\u052f"
-_TOKEN = re.compile(rf"[{_LETTER}$/+#][{_LETTER}$/+#.:%?&=@~-]*")
+_BLANK = r"\{\{[^{}\n]{1,200}\}\}"
+_PART = rf"[{_LETTER}$/+#.:%?&=@~-]|{_BLANK}"
+_TOKEN = re.compile(
+    rf"(?i:https?)://(?:{_PART}|[,;](?=[0-9A-Za-z{{-]))+|(?:[{_LETTER}$/+#]|{_BLANK}(?=/))(?:{_PART})*"
+)
 _QUOTED = re.compile(r"""["'`“„«「]([^\s"'`“”«»「」]{1,100})["'`”“»」](?!\s?:)""")
-_KEY = re.compile(r"""["']([\w-]{1,60})["']\s?:|\bpayload\.(\w[\w.]{0,100})""")
-_NESTING = re.compile(r"""["']([\w-]{1,60})["']\s?:\s?(\{)?|(\})""")
+_DOTTED = re.compile(r"\bpayload\.(\w[\w.]{0,100})")
+_NESTING = re.compile(r"""("(?:[^"\\\n]|\\.){1,60}"|(?<!\w)'[^'"\n]{1,60}')(\s?:\s?(\{)?)?|(\})""")
 _HOST = re.compile(r"(\d{1,3}(\.\d{1,3}){3}|localhost|[\w-]{1,63}\.(local|lan|home))(:\d{1,5})?")
 # Written with a slash, and no topics.
 _NOT_TOPICS = re.compile(r"[\d/.:-]+|on/off|and/or|true/false|yes/no|open/closed?|km/h|m/s|i/o|tcp/ip", re.I)
@@ -77,7 +82,7 @@ class Mentions:
                 if token.startswith(("mqtt://", "mqtts://")) or _HOST.fullmatch(token)
             ),
             fields=_distinct(
-                [*_json_fields(text), *(dotted.rstrip(".") for _, dotted in _KEY.findall(text))]
+                map(field_name, [*_json_fields(text), *(each.rstrip(".") for each in _DOTTED.findall(text))])
             ),
         )
 
@@ -144,15 +149,20 @@ class Known:
             name: UNKNOWN
             for name in _ADDRESS_PROPERTIES
             if isinstance(value := item.get(name), str) and value and value not in own
-            if not self._knows(item, name, value)
+            if not self.knows(item, name, value)
         }
         inner = {"properties": self._vetted(item["properties"], own)} if "properties" in item else {}
         return item | made_up | inner
 
-    def _knows(self, item: dict[str, Any], name: str, value: str) -> bool:
+    def knows(self, item: dict[str, Any], name: str, value: str) -> bool:
         if name == "topic":
             # To a trigger or a dashboard widget, `topic` names a property of the message.
             return value in self or (value in ("topic", "payload") and "do" not in item)
+        if name == "url" and (blank := PLACEHOLDER.search(value)):
+            # A model may add where the value goes to a URL that the user named.
+            start = value[: blank.start()]
+            if any(each in self._words for each in (start, start.rstrip("/"), start.partition("?")[0])):
+                return True
         host = value.rpartition("://")[2].partition(":")[0]
         return value in self or (name == "broker" and host in self) or value.rstrip("/") in self
 
@@ -164,12 +174,13 @@ def _tokens(text: str) -> list[str]:
 def _json_fields(text: str) -> Iterator[str]:
     """The leaves of the JSON samples in a text, as dotted paths."""
     inside: list[str] = []
-    for key, opens, closes in _NESTING.findall(text):
+    for quoted, is_key, opens, closes in _NESTING.findall(PLACEHOLDER.sub("0", text)):
+        key = re.sub(r"\\([\"\\/])", r"\1", quoted[1:-1])
         if closes:
             del inside[-1:]
         elif opens:
             inside.append(key)
-        else:
+        elif is_key:
             yield ".".join([*inside[:5], key])
 
 

@@ -8,6 +8,9 @@ from flowhand.flows.mqtt import address_of
 from flowhand.flows.sketch.addresses import Unnamed
 from flowhand.flows.sketch.steps import UNKNOWN
 
+# The broker nodes that `up` and Compose give their Node-RED. The chat's login reaches no device.
+_CHAT, _DEVICES = "f10a11d000000002", "f10a11d0000000d1"
+
 
 def broker_for(wanted: str, users: Sequence[Node], deployed: Graph) -> Node:
     """The one named, else the one that carries such topics, else the busiest. A new one has no id."""
@@ -18,6 +21,8 @@ def broker_for(wanted: str, users: Sequence[Node], deployed: Graph) -> Node:
         raise Unnamed("broker")
     if wanted:
         return _named(wanted, brokers)
+    if _DEVICES in map(id_of, brokers):
+        brokers = [broker for broker in brokers if id_of(broker) != _CHAT]
     roots = set(map(_root, users))
 
     def use(broker: Node) -> tuple[int, int, int]:

@@ -45,20 +45,23 @@ class Drawing:
         self.ends = list(ends)
         self._named: dict[str, Node] = {}
         self._before = ""
+        self._condition: tuple[object, ...] = ()
         # The latest condition, and what feeds it.
         self._fork: tuple[Node, list[Port]] | None = None
 
     def add(self, step: Step) -> None:
         require_known(step)
+        if step.id in self._named:
+            raise Failure("invalid_flow", "flows.edit.id_taken", id=quote(step.id))
         if step.do == "node" and step.type not in self._palette.types and not self._is_subflow(step.type):
             raise _not_installed(step.type)
         if step.do == "else":
-            self._otherwise()
+            self._otherwise(step)
         elif row := [{"id": self._new_id(), **node} for node in expand(step)]:
             self._place(step, row)
         elif step.after or step.id:
             self._place(step, [{"id": self._new_id(), "type": "junction"}])
-        self._before = step.do
+        self._before, self._condition = step.do, step.condition if step.do == "if" else ()
 
     def lead_to(self, target: Node) -> None:
         _wire(self.ends, target)
@@ -101,11 +104,14 @@ class Drawing:
         feeds = self._feeds(step)
         for node, sources in zip(row, [feeds, *([(node, 0)] for node in row[:-1])], strict=True):
             _wire(sources, node)
-        if step.do in ("if", "stays"):
-            self._fork = (row[0], feeds)
+        test = row[0]
+        if step.do == "stays" and self._fork and step.condition == self._condition and not step.after:
+            test = self._fork[0]  # The same condition as an `if` has turned away all that ends the wait.
+        elif step.do in ("if", "stays"):
+            self._fork = (test, feeds)
         if step.do == "stays":
             self.nodes.append(reset := {"id": self._new_id(), **setter("reset", "true", "bool")})
-            _wire([_else_port(row[0])], reset)
+            _wire([_else_port(test)], reset)
             _wire([(reset, 0)], row[1])
         fetches = step.do == "request" and step.method == "GET"
         is_output = (step.do in OUTPUTS and not fetches) or (kind and kind.outputs == 0)
@@ -120,18 +126,22 @@ class Drawing:
             raise Failure("invalid_flow", "building.no_start", step=step.do)
         return self.ends
 
-    def _otherwise(self) -> None:
-        if not self._fork:
+    def _otherwise(self, step: Step) -> None:
+        """`after` may name the condition."""
+        named = [self._port(name)[0] for name in step.after]
+        conditions = named or ([self._fork[0]] if self._fork else [])
+        if not conditions or not all(map(_is_condition, conditions)):
             raise Failure("invalid_flow", "building.lone_else")
-        self.ends = [_else_port(self._fork[0])]
+        self.ends = list(map(_else_port, conditions))
+        if step.id:
+            self._place(step.model_copy(update={"after": []}), [{"id": self._new_id(), "type": "junction"}])
 
     def _port(self, name: str) -> Port:
         key, _, port = name.partition(":")
         if key not in self._named or (port and not (port.isdecimal() and len(port) < 3)):
             raise Failure("invalid_flow", "building.no_such_step", id=quote(name))
         node = self._named[key]
-        is_plain_condition = node["type"] == "switch" and len(node.get("rules", ())) == 1
-        return _else_port(node) if port == "1" and is_plain_condition else (node, int(port or 0))
+        return _else_port(node) if port == "1" and _is_condition(node) else (node, int(port or 0))
 
     def _config(self, given: object, kind: str) -> object:
         """A config node by a step's id or a deployed one's name. Anything else is left to the checker."""
@@ -150,6 +160,11 @@ def _wire(sources: Sequence[Port], target: Node) -> None:
         wires = node.setdefault("wires", [])
         wires += [[] for _ in range(port + 1 - len(wires))]
         wires[port].append(id_of(target))
+
+
+def _is_condition(node: Node) -> bool:
+    rules = node.get("rules") if node["type"] == "switch" else None
+    return isinstance(rules, list) and bool(rules) and rules[1:] in ([], [{"t": "else"}])
 
 
 def _else_port(switch: Node) -> Port:

@@ -7,8 +7,11 @@ from typing import Any, Literal
 
 from flowhand.flows.export import Node
 from flowhand.flows.graph import records, text
-from flowhand.flows.sketch.expansion import OPERATORS, number, property_of, rule_for, sending, typed_value
-from flowhand.flows.sketch.steps import WHOLE
+from flowhand.flows.sketch.expansion import OPERATORS, number, rule_for, sending, tested
+from flowhand.flows.sketch.fields import WHOLE, field_at, reference
+from flowhand.flows.sketch.numbers import plain, read_number
+from flowhand.flows.sketch.placeholders import fields_in, topic_value, typed_value
+from flowhand.flows.sketch.steps import LONGEST_SECONDS, ORDERINGS
 
 Kind = Literal["topic", "url", "field", "operator", "number", "value", "text"]
 
@@ -39,12 +42,13 @@ class Dial:
     # The properties that give a node, as it is by now, another value.
     turn: Callable[[Node, Any], Node]
 
-    def takes(self, value: object) -> bool:
+    def taken(self, value: object) -> object | None:
+        """The value as this setting holds it, or None if it cannot."""
         if self.kind == "number":
-            return type(value) in (int, float)
-        return (
-            value in OPERATORS if self.kind == "operator" else self.kind == "value" or isinstance(value, str)
-        )
+            return read_number(value)
+        if self.kind == "operator":
+            return value if value in OPERATORS else None
+        return value if self.kind == "value" or isinstance(value, str) else None
 
 
 def dials_of(node: Node) -> list[Dial]:
@@ -79,10 +83,13 @@ def _with_rule(node: Node, at: int, rule: Node) -> Node:
     return {"rules": [rule if place == at else old for place, old in enumerate(records(node, "rules"))]}
 
 
+def _field(switch: Node) -> str | None:
+    return field_at(text(switch, "property"), text(switch, "propertyType") or "msg")
+
+
 def _switch(node: Node) -> Iterator[Dial]:
-    if node.get("propertyType", "msg") == "msg":
-        field = text(node, "property").removeprefix("payload").lstrip(".") or WHOLE
-        yield Dial("field", "field", field, lambda _, to: {"property": property_of(to)})
+    if field := _field(node):
+        yield Dial("field", "field", field, lambda _, to: tested(to))
     for at, rule in enumerate(records(node, "rules")):
         if text(rule, "t") in _SYMBOLS and rule.get("vt", "str") in ("str", "num"):
             yield from _comparison(at, rule)
@@ -90,11 +97,14 @@ def _switch(node: Node) -> Iterator[Dial]:
 
 def _comparison(at: int, rule: Node) -> Iterator[Dial]:
     def compare(node: Node, to: str) -> Node:
-        return _with_rule(node, at, records(node, "rules")[at] | {"t": OPERATORS[to]})
+        now = records(node, "rules")[at]
+        # A text or a truth that is to be ordered has to be a number.
+        limit = rule_for(to, now.get("v")) if to in ORDERINGS and now.get("vt") != "num" else {}
+        return _with_rule(node, at, now | {"t": OPERATORS[to]} | limit)
 
     def against(node: Node, to: object) -> Node:
         now = records(node, "rules")[at]
-        return _with_rule(node, at, now | rule_for(_SYMBOLS.get(now["t"], "=="), to))
+        return _with_rule(node, at, now | rule_for(_SYMBOLS.get(now["t"], "=="), to, _field(node) or WHOLE))
 
     suffix, value = str(at + 1) if at else "", rule.get("v", "")
     yield Dial(f"is{suffix}", "operator", _SYMBOLS[rule["t"]], compare)
@@ -114,7 +124,14 @@ def _assignment(at: int, rule: Node) -> Dial:
     kind = rule.get("tot", "str")
 
     def assign(node: Node, to: Any) -> Node:
-        written, new_kind = typed_value(to) if kind == "str" else (str(to), kind)
+        if kind == "num":
+            written, new_kind = plain(to), kind
+        elif kind == "str" or any(fields_in(to)):
+            written, new_kind = (topic_value if name == "topic" and any(fields_in(to)) else typed_value)(to)
+        elif kind == "msg" and to.startswith(("payload", WHOLE)):
+            written, new_kind = reference(to)
+        else:
+            written, new_kind = to, kind
         return _with_rule(node, at, rule | {"to": written, "tot": new_kind})
 
     name = "message" if rule.get("p") == "payload" else text(rule, "p")
@@ -127,11 +144,14 @@ def _assignment(at: int, rule: Node) -> Dial:
 
 
 def _seconds(node: Node, name: str, amount: str, unit: str = "", second: str = "") -> Iterator[Dial]:
+    def wait(_: Node, to: float) -> Node:
+        if not 0 <= to <= LONGEST_SECONDS:
+            raise ValueError("a timer runs for 0 seconds to 24 days")
+        return {amount: number(to)} | ({unit: second} if unit else {})
+
     if isinstance(value := _numeric(node.get(amount)), int | float):
         seconds = _numeric(number(value * _SECONDS.get(text(node, unit), 1)))
-        yield Dial(
-            name, "number", seconds, lambda _, to: {amount: number(to)} | ({unit: second} if unit else {})
-        )
+        yield Dial(name, "number", seconds, wait)
 
 
 def _delay(node: Node) -> Iterator[Dial]:

@@ -6,23 +6,45 @@ from collections.abc import Callable
 from typing import Any
 
 from flowhand.flows.export import Node
-from flowhand.flows.sketch.steps import WHOLE, Step
+from flowhand.flows.sketch.fields import PLACEHOLDER, WHOLE, jsonata, literal, reference
+from flowhand.flows.sketch.numbers import plain, read_number
+from flowhand.flows.sketch.placeholders import (
+    URL_VALUES,
+    Typed,
+    as_json,
+    fields_in,
+    formula_code,
+    is_page,
+    page_value,
+    topic_value,
+    typed_value,
+    url_values,
+)
+from flowhand.flows.sketch.steps import ORDERINGS, Step, limit_of
 from flowhand.flows.sketch.units import conversion
 
 OPERATORS = {">": "gt", ">=": "gte", "<": "lt", "<=": "lte", "==": "eq", "!=": "neq", "contains": "cont"}
 _DAYS = {"daily": "0123456", "weekdays": "12345", "weekends": "06"} | {
     day: str(number) for number, day in enumerate(("sun", "mon", "tue", "wed", "thu", "fri", "sat"))
 }
-_PLACEHOLDER = re.compile(r"\{\{ ?([\w.-]{1,200}) ?\}\}")
-_NUMBER = re.compile(r"-?\d{1,15}(\.\d{1,15})?")
+_NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,15})?")
 _SENDS = re.compile(r"\breturn\b|\bnode\.send\b")
 
 _COUNT = "msg.payload = (context.get('count') || 0) + 1;\ncontext.set('count', msg.payload);\nreturn msg;"
-_AVERAGE = """const last = [...(context.get('last') || []), Number(msg.payload)].slice(-%d);
-if (Number.isNaN(last.at(-1))) return null;
+# JavaScript would take an empty text, null and false for 0.
+_NUMBERS_ONLY = """const value = Number(String(msg.payload).trim() || NaN);
+if (!Number.isFinite(value)) return null;
+"""
+_AVERAGE = """const last = [...(context.get('last') || []), value].slice(-%d);
 context.set('last', last);
 msg.payload = last.reduce((sum, each) => sum + each) / last.length;
 return msg;"""
+# Node-RED would serve a text as a page. Headers that the flow set stay, but not those of a fetched reply.
+_TEXT_AS_TEXT = (
+    '$merge([{"content-type": $type(payload) = "string" ? "text/plain"}, '
+    "headers[$not($exists(`x-node-red-request-node`))]])"
+)
+_AS_IT_IS = ("payload", "msg")
 
 
 def expand(step: Step) -> list[Node]:
@@ -31,37 +53,36 @@ def expand(step: Step) -> list[Node]:
     return [*row[:-1], row[-1] | {"name": step.name}] if row and step.name else row
 
 
-def property_of(field: str) -> str:
-    """`power`, `value.power` and `msg.payload.power` are all `payload.power`."""
-    parts = [part for part in field.strip().removeprefix("msg.").split(".") if part]
-    if parts == ["topic"]:
-        return "topic"
-    return ".".join(["payload", *(parts[1:] if parts[:1] in (["payload"], [WHOLE]) else parts)])
+def tested(field: str) -> Node:
+    """The properties with which a switch tests the field."""
+    return dict(zip(("property", "propertyType"), reference(field), strict=True))
 
 
-def rule_for(operator: str, value: object) -> Node:
+def rule_for(operator: str, value: object, field: str = WHOLE) -> Node:
+    """Raises `ValueError` for an ordering with no number, and `UnclearNumber`."""
+    test = {"t": OPERATORS[operator]}
+    if operator in ORDERINGS:
+        return test | {"v": plain(limit_of(operator, value)), "vt": "num"}
     written = value if isinstance(value, str) else json.dumps(value)
-    if written in ("true", "false") and operator in ("==", "!="):
+    if operator != "contains" and written in ("true", "false"):
         return {"t": "true" if (written == "true") == (operator == "==") else "false"}
-    numeric = operator != "contains" and _NUMBER.fullmatch(written)
-    return {"t": OPERATORS[operator], "v": written, "vt": "num" if numeric else "str"}
+    if operator == "contains" or (found := read_number(value)) is None:
+        return test | dict(zip(("v", "vt"), typed_value(written), strict=True))
+    if not isinstance(value, str) or _NUMBER.fullmatch(written):
+        return test | {"v": plain(found), "vt": "num"}
+    # "21,5" may be a number as the user writes it, or a text as the device sends it.
+    either = f'$type({jsonata(field)}) = "number" ? {plain(found)} : {literal(written)}'
+    return test | {"v": either, "vt": "jsonata"}
 
 
-def typed_value(message: object) -> tuple[str, str]:
-    """A change node's `to` and `tot` for a message, in whose text `{{field}}` is filled in."""
-    written = message if isinstance(message, str) else json.dumps(message, ensure_ascii=False)
-    pieces = _PLACEHOLDER.split(written)
-    # Node-RED would take "${NAME}" for an environment variable.
-    if len(pieces) == 1 and not written.startswith(("${", "$(")):
-        return written, "str" if isinstance(message, str) else "json"
-    if len(pieces) == 3 and not pieces[0] and not pieces[2]:
-        return property_of(pieces[1]), "msg"
-    terms = (
-        _path(property_of(piece)) if at % 2 else json.dumps(piece, ensure_ascii=False)
-        for at, piece in enumerate(pieces)
-        if piece
-    )
-    return " & ".join(terms), "jsonata"
+def addressed(node: Node) -> tuple[list[Node], Node]:
+    """What goes before an output with placeholders in its topic or URL, and the output itself."""
+    if node["type"] == "mqtt out" and any(fields_in(node["topic"])):
+        return [setter("topic", *topic_value(node["topic"]))], node | {"topic": ""}
+    if node["type"] == "http request" and any(fields_in(node["url"])):
+        url, values = url_values(node["url"])
+        return [setter(URL_VALUES, *values)], node | {"url": url}
+    return [], node
 
 
 def sending(code: str) -> str:
@@ -73,20 +94,39 @@ def number(value: float) -> str:
 
 
 def setter(name: str, to: str, kind: str, title: str = "") -> Node:
-    rule = {"t": "set", "p": name, "pt": "msg", "to": to, "tot": kind}
-    return {"type": "change", "name": title, "rules": [rule]}
+    return {"type": "change", "name": title, "rules": [_rule(name, (to, kind))]}
 
 
-def _path(name: str) -> str:
-    return ".".join(
-        part if part.isascii() and part.isidentifier() else f"`{part}`" for part in name.split(".")
-    )
+def _rule(name: str, value: Typed) -> Node:
+    return {"t": "set", "p": name, "pt": "msg", "to": value[0], "tot": value[1]}
+
+
+def _payload(value: Typed, title: str = "") -> list[Node]:
+    return [] if value == _AS_IT_IS else [setter("payload", *value, title)]
 
 
 def _message(message: object) -> list[Node]:
-    if message is None or message == "" or (typed := typed_value(message)) == ("payload", "msg"):
-        return []
-    return [setter("payload", *typed)]
+    return [] if message in (None, "") else _payload(typed_value(message))
+
+
+def _publish(step: Step) -> list[Node]:
+    # Left empty, `retain` would follow the incoming message's flag.
+    before, out = addressed({"type": "mqtt out", "topic": step.topic, "qos": "1", "retain": "false"})
+    if not (before and (message := _message(step.message))):
+        return [*before, *_message(step.message), out]
+    # The topic may be made of the old payload, and the payload of the old topic.
+    rules = [before[0]["rules"][0] | {"p": "target"}, *message[0]["rules"], _rule("topic", ("target", "msg"))]
+    return [before[0] | {"rules": rules}, out]
+
+
+def _respond(step: Step) -> list[Node]:
+    message, response = step.message, {"type": "http response"}
+    if message in (None, "") or PLACEHOLDER.fullmatch(str(message)):
+        return [*_message(message), setter("headers", _TEXT_AS_TEXT, "jsonata"), response]
+    if is_page(message):
+        return [*_payload(page_value(message)), response | {"headers": {"content-type": "text/html"}}]
+    kind = "text/plain" if isinstance(message, str) and as_json(message) is None else "application/json"
+    return [*_message(message), response | {"headers": {"content-type": kind}}]
 
 
 def _function(code: str, title: str = "") -> list[Node]:
@@ -94,7 +134,14 @@ def _function(code: str, title: str = "") -> list[Node]:
 
 
 def _formula(formula: str, title: str) -> list[Node]:
-    return _function(f"const value = msg.payload;\nmsg.payload = {formula};\nreturn msg;", title)
+    return _function(
+        f"const value = msg.payload;\nmsg.payload = {formula_code(formula)};\nreturn msg;", title
+    )
+
+
+def _convert(step: Step) -> list[Node]:
+    code = f"{_NUMBERS_ONLY}msg.payload = {conversion(step.source, step.to)};\nreturn msg;"
+    return _function(code, f"{step.source} → {step.to}")
 
 
 def _inject(**when: Any) -> list[Node]:
@@ -109,8 +156,8 @@ def _at(step: Step) -> list[Node]:
 
 
 def _switch(step: Step) -> list[Node]:
-    rules = [rule_for(step.operator, step.value)]
-    return [{"type": "switch", "property": property_of(step.field), "rules": rules, "outputs": 1}]
+    rules = [rule_for(step.operator, step.value, step.field)]
+    return [{"type": "switch", **tested(step.field), "rules": rules, "outputs": 1}]
 
 
 def _timer(step: Step) -> list[Node]:
@@ -128,13 +175,10 @@ def _limit(step: Step) -> list[Node]:
 
 def _request(step: Step) -> list[Node]:
     reads = step.method == "GET"
-    request = {
-        "type": "http request",
-        "method": step.method,
-        "url": step.url,
-        "ret": "obj" if reads else "txt",
-    }
-    return [request] if reads else [*_message(step.message), request]
+    before, request = addressed(
+        {"type": "http request", "method": step.method, "url": step.url, "ret": "obj" if reads else "txt"}
+    )
+    return [*before, *([] if reads else _message(step.message)), request]
 
 
 _ROWS: dict[str, Callable[[Step], list[Node]]] = {
@@ -152,25 +196,19 @@ _ROWS: dict[str, Callable[[Step], list[Node]]] = {
         {"type": "delay", "pauseType": "delay", "timeout": number(step.amount), "timeoutUnits": step.unit}
     ],
     "at_most_every": _limit,
-    "take": lambda step: (
-        [] if (name := property_of(step.field)) == "payload" else [setter("payload", name, "msg", step.field)]
-    ),
-    "convert": lambda step: _formula(conversion(step.source, step.to), f"{step.source} → {step.to}"),
+    "take": lambda step: _payload(reference(step.field), step.field),
+    "convert": _convert,
     "compute": lambda step: _formula(step.formula, step.formula[:40]),
     "count": lambda step: _function(_COUNT, "+1"),
-    "average": lambda step: _function(_AVERAGE % max(step.amount, 1), f"⌀ {number(step.amount)}"),
+    "average": lambda step: _function(_NUMBERS_ONLY + _AVERAGE % step.amount, f"⌀ {number(step.amount)}"),
     "code": lambda step: _function(sending(step.code)),
-    "set": lambda step: _message(step.message),
+    "set": lambda step: _payload(typed_value(step.message)),
     "node": lambda step: [
         {name: value for name, value in step.properties.items() if name not in ("id", "z", "x", "y", "wires")}
         | {"type": step.type}
     ],
-    # Left empty, `retain` would follow the incoming message's flag.
-    "publish": lambda step: [
-        *_message(step.message),
-        {"type": "mqtt out", "topic": step.topic, "qos": "1", "retain": "false"},
-    ],
-    "respond": lambda step: [*_message(step.message), {"type": "http response"}],
+    "publish": _publish,
+    "respond": _respond,
     "request": _request,
     "debug": lambda step: [*_message(step.message), {"type": "debug"}],
 }

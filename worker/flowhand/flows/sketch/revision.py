@@ -4,19 +4,22 @@ import json
 import re
 from collections import Counter
 from copy import deepcopy
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from flowhand.errors import Failure
 from flowhand.flows.export import Node
-from flowhand.flows.findings import quote
-from flowhand.flows.graph import Graph, id_of, is_placed, ports_of, text, title_of
+from flowhand.flows.findings import mention, quote
+from flowhand.flows.graph import Graph, id_of, is_placed, ports_of, records, text, title_of
 from flowhand.flows.palette import Palette
 from flowhand.flows.ports import has_input, output_count
 from flowhand.flows.sketch.addresses import Known, Unnamed
 from flowhand.flows.sketch.compiler import Drawing, Port
 from flowhand.flows.sketch.dials import Dial, dials_of
+from flowhand.flows.sketch.expansion import addressed, expand
+from flowhand.flows.sketch.fields import field_at
+from flowhand.flows.sketch.placeholders import fields_in
 from flowhand.flows.sketch.steps import OUTPUTS, UNKNOWN, Step
 
 _NOT_SHOWN = ("group", "comment")
@@ -29,6 +32,12 @@ class Edit(BaseModel):
     to: str | int | float | bool = ""
     step: Step | None = None
     before: str = ""
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if (self.op == "insert") != (self.step is not None):
+            raise ValueError("insert needs a step, and no other edit takes one")
+        return self
 
 
 class Edits(BaseModel):
@@ -93,7 +102,7 @@ class Revision:
     def apply(self, edit: Edit, known: Known) -> None:
         if edit.op == "set":
             self._turn(edit.what, edit.to, known)
-        elif edit.op == "insert" and edit.step:
+        elif edit.step:
             self._insert(known.step(edit.step), self._node(edit.before))
         elif edit.op == "remove":
             self._remove(self._node(edit.what))
@@ -107,10 +116,10 @@ class Revision:
         for key, old in self._original.items():
             if key not in self._nodes:
                 found.append({"op": "remove", "nodeId": key})
-            elif changed := {
-                name: value for name, value in self._nodes[key].items() if value != old.get(name)
-            }:
-                found.append({"op": "set", "nodeId": key, "properties": changed})
+                continue
+            found += [
+                {"op": "set", "nodeId": key, "properties": each} for each in _settings(old, self._nodes[key])
+            ]
         return found
 
     def _node(self, handle: str) -> Node:
@@ -118,14 +127,55 @@ class Revision:
             raise Failure("not_found", "building.no_such_node", id=quote(handle))
         return self.handles[handle]
 
-    def _turn(self, name: str, to: str | float, known: Known) -> None:
+    def _turn(self, name: str, given: str | float, known: Known) -> None:
         node, dial = self._node(name.partition(".")[0]), self.dials.get(name)
-        if dial is None or not dial.takes(to):
+        if dial is None or (to := dial.taken(given)) is None:
             raise Failure("invalid_request", "building.no_such_node", id=quote(name))
-        if dial.kind in ("topic", "url") and (to == UNKNOWN or str(to) not in known):
+        if dial.kind in ("topic", "url") and (to == UNKNOWN or not known.knows({}, dial.kind, str(to))):
             raise Unnamed("address")
-        if to != dial.value:
+        try:
+            if {*fields_in(to)} - {*fields_in(dial.value)} and node["type"] != "function":
+                self._fill(node, dial, str(to))
+            elif to != dial.value:
+                node |= dial.turn(node, to)
+        except ValueError as error:
+            raise Failure("invalid_request", "building.bad_value", id=quote(name), reason=error) from None
+
+    def _fill(self, node: Node, dial: Dial, to: str) -> None:
+        """Gives a setting placeholders as a step would. Its node might leave them empty, or escape HTML."""
+        if {*fields_in(to)} & {*fields_in(dial.value)}:
+            raise ValueError("new {{placeholders}} cannot be mixed with the node's own")
+        if dial.name.startswith("message") and _writes_message(node):
+            self._write(node, to)
+        elif node["type"] == "change":
             node |= dial.turn(node, to)
+        else:
+            before, filled = addressed(node | dial.turn(node, to))
+            if not before:
+                raise ValueError("it takes no {{placeholder}}: insert a step with a message")
+            node |= filled
+            # The address is made of the payload as it was before the message replaced it.
+            feeders = [feeder for feeder, _ in self._feeders(node)]
+            is_own = len(feeders) == 1 and ports_of(feeders[0]) == [[id_of(node)]]
+            target = feeders[0] if is_own and _writes_message(feeders[0]) else node
+            self._insert(Step(do="node", type="change", properties=before[0]), target)
+
+    def _write(self, node: Node, message: str) -> None:
+        """An HTTP response that the node feeds is told what kind of text it gets."""
+        fed = (self._nodes.get(key, {}) for port in ports_of(node) for key in port)
+        responses = [each for each in fed if each.get("type") == "http response"]
+        row = expand(Step(do="respond" if responses else "set", message=message))
+        rules = [rule for each in row for rule in records(each, "rules")]
+        for response in responses:
+            kept = (response.get("headers") or {}).items()
+            others = {name: value for name, value in kept if name.lower() != "content-type"}
+            response["headers"] = others | row[-1].get("headers", {})
+        if node["type"] == "change":
+            old = records(node, "rules")
+            node["rules"] = [new for rule in old for new in (rules if _is_message(rule) else [rule])]
+        else:
+            self._insert(Step(do="node", type="change", properties={"rules": rules}), node)
+            self._remove(node)
 
     def _feeders(self, target: Node) -> list[Port]:
         return [
@@ -150,6 +200,9 @@ class Revision:
 
     def _remove(self, gone: Node) -> None:
         """What fed it now feeds what its first output fed."""
+        cases = ports_of(gone)[: -1 if records(gone, "rules")[-1:] == [{"t": "else"}] else None]
+        if any(key in self._nodes for port in cases[1:] for key in port):
+            raise Failure("invalid_request", "building.several_outputs", node=mention(gone))
         onward = [key for port in ports_of(gone)[:1] for key in port]
         for node, port in self._feeders(gone):
             kept = (key for key in (*node["wires"][port], *onward) if key != id_of(gone))
@@ -163,3 +216,26 @@ class Revision:
         elif not any(target in port for port in ports):
             next((port for port in ports if not port), ports[0]).append(target)
             source["wires"] = ports
+
+
+def _writes_message(node: Node) -> bool:
+    if node["type"] == "template":
+        return text(node, "field") in ("", "payload")
+    return node["type"] == "change" and any(map(_is_message, records(node, "rules")))
+
+
+def _is_message(rule: Node) -> bool:
+    """It sets the payload, and to more than one of its fields."""
+    is_payload = (rule.get("t"), rule.get("p"), rule.get("pt", "msg")) == ("set", "payload", "msg")
+    return is_payload and not field_at(text(rule, "to"), text(rule, "tot"))
+
+
+def _settings(old: Node, new: Node) -> list[Node]:
+    """A rule that got another value keeps its wires, and rules that changed places take theirs along."""
+    changed = {name: value for name, value in new.items() if value != old.get(name)}
+    if new.get("type") != "switch" or "rules" not in changed:
+        return [changed] if changed else []
+    if not all(rule in new["rules"] for rule in old["rules"]):
+        return [changed | {"wires": ports_of(new)}]
+    # `update-flow` moves the wires unless it is given them with the rules.
+    return [{"wires": changed.pop("wires")}, changed] if "wires" in changed else [changed]

@@ -22,12 +22,12 @@ UNITS = tuple(name for quantity in _QUANTITIES for name in quantity)
 
 
 def conversion(source: str, target: str) -> str:
-    """JavaScript over `value`. Twelve digits keep 0.30000000000000004 out of the result."""
+    """JavaScript over the number `value`. Twelve digits keep 0.30000000000000004 out of the result."""
     quantity = next((each for each in _QUANTITIES if source in each and target in each), None)
     if quantity is None:
         raise ValueError(f"{source} cannot be converted to {target}; use compute")
     (offset, factor), (back, divisor) = quantity[source], quantity[target]
-    reading = f"(Number(value) {_plus(offset)})" if offset else "value"
+    reading = f"(value {_plus(offset)})" if offset else "value"
     scaled = f"{reading} * {factor / divisor:.15g}"
     return f"Number(({scaled}{f' {_plus(-back)}' if back else ''}).toPrecision(12))"
 

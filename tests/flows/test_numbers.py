@@ -1,0 +1,58 @@
+"""Numbers as people write them."""
+
+import pytest
+
+from flowhand.flows.sketch.numbers import LostMinus, SaidNumbers, plain, readings
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        *((each, [21.5]) for each in ("21,5", " 21.5 ", "+21,50", "２１．５", "٢١٫٥")),
+        *((each, [-3.5]) for each in ("\u22123,5", "- 3.5", "\uff0d3.5")),
+        *((each, [1234.5]) for each in ("1.234,5", "1,234.5", "1\u202f234,5", "1'234.5")),
+        ("1.000.000", [1_000_000]),
+        ("2 000", [2000]),
+        ("0,125", [0.125]),
+        ("1234.567", [1234.567]),
+        ("1e3", [1000]),
+        ("2.000", [2000, 2]),
+        ("-1,250", [-1250, -1.25]),
+        *((each, []) for each in ("", "warm", "30 °C", "1.2.3", "10²", "nan", "1e999", "1_000", "07:30")),
+    ],
+)
+def test_readings(written, meant):
+    assert readings(written) == meant
+
+
+@pytest.mark.parametrize("number", [2000, 2.0, 1.125, -1.125, 1e-7, 0.125])
+def test_a_number_that_is_offered_has_one_reading(number):
+    assert readings(plain(number)) == [number]
+
+
+@pytest.mark.parametrize(
+    ("said", "mark", "used", "asks"),
+    [
+        (["über 2.000 W"], ",", [2], True),
+        (["über 2.000 W, nach 2 Minuten"], ",", [2, 2], True),
+        (["über 2.000 W"], ",", [2000], False),
+        (["oltre 2.000 W"], "", [2000], True),
+        (["over 2,000 W"], ".", [2000], False),
+        (["over 2,000 W"], ".", [2], True),
+        (["over 2.000 W"], ".", [2], True),
+        (["over 1.125 V"], ".", [1.125], False),
+        (["über 2.000 W", "2000"], ",", [2], True),
+        (["über 2.000 W", "Ich meine 2."], ",", [2], False),
+        (['{"v": 1.250, "w":-1.250} PM1.250 über 1,25'], ",", [1.25, -1.25], False),
+    ],
+)
+def test_only_a_reading_in_doubt_is_asked_about(said, mark, used, asks):
+    assert bool(SaidNumbers(said, mark).misread(used)) == asks
+
+
+@pytest.mark.parametrize(("said", "limit"), [("under -18", 18), ("unter \u22122,5", 2.5), ("低于-4度", 4)])
+def test_a_lost_minus_is_noticed(said, limit):
+    with pytest.raises(LostMinus):
+        SaidNumbers([said]).require_signs([limit])
+    SaidNumbers([said]).require_signs([-limit])
+    SaidNumbers([said, str(limit)]).require_signs([limit])
