@@ -60,7 +60,7 @@ class Rehearser:
         try:
             cast, masked = await asyncio.to_thread(self._cast, change.after, change.tab_id)
             changed = {step.id for step in change.patch.steps} & cast.nodes.keys()
-            safe = [(topic, self._redactor.json(payload)) for topic, payload in examples]
+            safe = [(topic, self._redactor.under(topic, payload)) for topic, payload in examples]
             material = Material(await self._real(cast), safe, self._redactor.text(request))
             cases, reads = await asyncio.to_thread(choose, cast, changed, material)
             take = await self._scratch.run(await asyncio.to_thread(stage, cast, cases))
