@@ -197,6 +197,8 @@ async def test_readers_that_leave_are_not_counted_against_the_limit(shared, ann)
         ("POST search", {"json": {"lang": "de"}}, 400, "fehlt"),
         ("POST search", {"data": b" " * 50_001, "chunked": True}, 413, "50000"),
         ("POST approve", {"json": {"proposalId": "p1"}}, 403, "FLOWHAND_APPROVERS"),
+        ("POST forget", {"params": {"scope": "all", "key": ""}}, 400, '"key" is empty'),
+        ("POST forget", {"json": {"userId": "bob"}}, 400, "userId"),
         ("GET history/a%2Fb", {}, 400, "sessionId"),
         ("GET events/default", {}, 400, "requestId"),
         ("GET search", {}, 405, "method"),
@@ -256,7 +258,7 @@ async def test_the_openapi_document_describes_what_the_routes_really_give(strang
     given = {"query": "hello", "toolName": "get_user_preferences", "target": "r", "name": "n"}
     given["flow"] = '[{"id": "a", "type": "debug"}]'
     for op in sorted(CALLS.keys() - {"approve", "reject", "undo"}, key=lambda op: op == "forget"):
-        check(op, (await ann.call(op, **given))[1])
+        check(op, (await ann.call(op, **{"cancel": {"target": "r"}, "forget": {}}.get(op, given)))[1])
     for name, path in (("status", "status"), ("pending", "pending/default")):
         check(name, (await ann.request("GET", path))[1])
     check("undo", (await ann.call("undo"))[1], "default")

@@ -44,7 +44,7 @@ async def read_payload(request: Request, limits: Limits, op: str | None) -> Payl
     is_text = request.headers.get("Content-Type", "").lower().startswith("text/")
     if not payload.is_object and (op or not is_text):
         raise Failure("invalid_request", "http.not_an_object", reason=_fault(raw))
-    payload.fill({name: value for name, value in request.query_params.items() if value})
+    payload.fill(dict(request.query_params))
     payload.fix(request.path_params | ({"op": op} if op else {}))
     request.state.language = payload.language
     return payload
@@ -55,7 +55,7 @@ def make_job(payload: Payload, caller: Caller, op: str | None, spare_id: str = "
     job = Job(
         request_id=(spare_id or new_id()) if given is None else given,
         route=Route(via="http", read_only=caller.read_only),
-        body=payload.body("call" if op else "turn"),
+        body=payload.body("call" if op else "turn", user=caller.user),
         language=payload.language,
         made_up_id=given is None,
     )
