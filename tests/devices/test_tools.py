@@ -87,6 +87,10 @@ async def test_values_come_with_names_history_and_no_secret(things, ann, shared)
         "wifi_password/state": "hunter2",
         "info": {"network_key": [201, 3, 5, 7, 9, 11, 13, 15], "serial": 10**23 + 1},
         "login": {"user": "a", "password": "hunter2"},
+        "pswd": "hunter2",
+        "wifi/key": "hunter2",
+        "keypad": {"action_code": "605918"},
+        "qa": {"pass": 120, "fail": 3},
         "z": "\ufeffend",
     }
     await things.say((f"lab/odd/{name}", payload) for name, payload in odd.items())
@@ -97,6 +101,8 @@ async def test_values_come_with_names_history_and_no_secret(things, ann, shared)
     assert json.loads(shown["info"]["value"]) == {"network_key": ["[REDACTED]"], "serial": 10**23 + 1}
     told = json.dumps(shared.user.seen) + shared.worker.log
     assert "hunter2" not in told and SECRET not in told
+    assert shown["keypad"]["value"] == {"action_code": "[REDACTED]"}
+    assert shown["qa"]["value"] == {"pass": 120, "fail": 3}
 
 
 async def test_a_long_list_says_how_to_narrow_it_and_quiet_topics_come_first(things, ann):

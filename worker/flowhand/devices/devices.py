@@ -3,11 +3,12 @@
 import asyncio
 import contextlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice, zip_longest
 
 from flowhand.devices.directory import Directory
 from flowhand.devices.entity import Entity, is_discovery
+from flowhand.devices.reading import Reading
 from flowhand.devices.records import SHORTEST_SILENCE_MS, Record, Records, Watch
 from flowhand.devices.scope import Scope, is_well_formed, under
 from flowhand.devices.words import words
@@ -121,10 +122,7 @@ class Devices:
     async def known(self, topics: list[str], *, history: bool = False) -> list[Known]:
         """Of topics that `find` gave."""
         return [
-            Known(
-                record if record.topic in self.read else Record(record.topic, None, None, []),
-                self._directory.entities(record.topic),
-            )
+            Known(self._readable(record), self._directory.entities(record.topic))
             for record in await self._records.of(topics, history=history)
         ]
 
@@ -143,7 +141,19 @@ class Devices:
         chosen = islice(
             chain.from_iterable(sorted(filter(None, each), reverse=True) for each in rounds), limit
         )
-        return [(self._redactor.text(topic), text) for _, _, topic, text in sorted(chosen, reverse=True)]
+        mask, newest_first = self._redactor, sorted(chosen, reverse=True)
+        return [(mask.text(topic), mask.under(topic, text)) for _, _, topic, text in newest_first]
+
+    def _readable(self, record: Record) -> Record:
+        """Masked once more, since what is stored may predate a secret that is known now."""
+        if record.topic not in self.read:
+            return Record(record.topic, None, None, [])
+
+        def masked(reading: Reading) -> Reading:
+            return replace(reading, text=self._redactor.under(record.topic, reading.text))
+
+        live, retained = (each and masked(each) for each in (record.live, record.retained))
+        return Record(record.topic, live, retained, list(map(masked, record.earlier)))
 
     def _reports(self, topic: str) -> bool:
         """Nobody expects a command topic or a discovery message to be heard again."""

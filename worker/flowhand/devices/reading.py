@@ -16,7 +16,6 @@ _START_CHARS = 120
 _DEEPEST = 32
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
-_UNTELLING = re.compile(r"(?:/(?:state|value|set|get|command|cmd))+$", re.IGNORECASE)
 _LONG_INTEGER = re.compile(r"(?:^|[\s:,\[])-?\d{20}")
 
 Kind = Literal["text", "long", "binary"]
@@ -68,15 +67,9 @@ def content_of(topic: str, head: bytes, size: int, redactor: Redactor) -> str:
     if _CONTROL.search(text):
         return f"binary {size} "
     if is_whole:
-        return f"text {size} {masked(topic, text, redactor)}"
+        return f"text {size} {redactor.under(topic, text)}"
     # Cut after masking, which would not know half a secret.
-    return f"long {size} {masked(topic, text[: 8 * _START_CHARS], redactor)[:_START_CHARS]}"
-
-
-def masked(topic: str, payload: Any, redactor: Redactor) -> Any:
-    """The topic's last telling level is the payload's name, as in `router/password` or `wifi_key/state`."""
-    (value,) = redactor.json({_UNTELLING.sub("", topic).rpartition("/")[2]: payload}).values()
-    return value
+    return f"long {size} {redactor.under(topic, text[: 8 * _START_CHARS])[:_START_CHARS]}"
 
 
 def _depth(text: str) -> int:

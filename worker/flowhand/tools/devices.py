@@ -10,7 +10,6 @@ from flowhand.changes.ledger import Ledger
 from flowhand.changes.proposal import Draft
 from flowhand.changes.proposals import Proposals
 from flowhand.devices.devices import Devices
-from flowhand.devices.reading import masked
 from flowhand.devices.report import entry, report
 from flowhand.devices.scope import MAX_TOPIC_BYTES, Scope, is_well_formed
 from flowhand.errors import Failure
@@ -146,7 +145,7 @@ class DeviceTools:
         action = {"topic": topic, "payload": _sendable(given.payload), "retain": retain}
 
         async def draft() -> Draft:
-            payload, say = masked(topic, given.payload, self.redactor), context.locale.text
+            payload, say = self.redactor.under(topic, given.payload), context.locale.text
             shown = {"topic": self.redactor.text(topic), "payload": _text(payload), "retain": retain}
             lines = [
                 say("devices.summary", topic=shown["topic"]),
