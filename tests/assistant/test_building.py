@@ -158,7 +158,7 @@ async def test_numbers_and_steps_are_the_users(bench, model, pool, user):
     done = await user.ask(
         "Make a flow that sends HOCH to haus/alarm when haus/leistung is under -18", "ann/cold"
     )
-    assert "with a minus sign" in last_message(model.requests[-1])
+    assert "says -18, not 18" in last_message(model.requests[-1])
     assert done["proposals"] == [] and "-18 or 18?" in done["text"]
     model.will(sketches(start, when("<", -18), alarm))
     assert limit(await user.ask("-18", "ann/cold")) == ["-18"]

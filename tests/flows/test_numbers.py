@@ -2,7 +2,7 @@
 
 import pytest
 
-from flowhand.flows.sketch.numbers import LostMinus, SaidNumbers, plain, readings
+from flowhand.flows.sketch.numbers import MiscopiedNumber, SaidNumbers, plain, readings
 
 
 @pytest.mark.parametrize(
@@ -50,9 +50,28 @@ def test_only_a_reading_in_doubt_is_asked_about(said, mark, used, asks):
     assert bool(SaidNumbers(said, mark).misread(used)) == asks
 
 
-@pytest.mark.parametrize(("said", "limit"), [("under -18", 18), ("unter \u22122,5", 2.5), ("低于-4度", 4)])
-def test_a_lost_minus_is_noticed(said, limit):
-    with pytest.raises(LostMinus):
-        SaidNumbers([said]).require_signs([limit])
-    SaidNumbers([said]).require_signs([-limit])
-    SaidNumbers([said, str(limit)]).require_signs([limit])
+@pytest.mark.parametrize(
+    ("said", "wrong", "right"),
+    [
+        ("under -18", 18, -18),
+        ("unter \u22122,5", 2.5, -2.5),
+        ("低于-4度", 4, -4),
+        ("über 21,5 Grad", 21, 21.5),
+        ("plus de 2 000 W", 2, 2000),
+        ("über 1.234,5", 1.234, 1234.5),
+        ("über 1.000.000", 1, 1_000_000),
+    ],
+)
+def test_a_miscopied_number_is_noticed(said, wrong, right):
+    with pytest.raises(MiscopiedNumber):
+        SaidNumbers([said]).require_copied([wrong], [wrong])
+    SaidNumbers([said]).require_copied([right], [right])
+    SaidNumbers([said, plain(wrong)]).require_copied([wrong], [wrong])
+
+
+@pytest.mark.parametrize(
+    ("said", "used"),
+    [("from -5 to 5", [5]), ("between 3-7", [7]), ("in the modes 1,2", [1, 2]), ("über 2,5 kW", [2500])],
+)
+def test_a_number_with_another_reason_passes(said, used):
+    SaidNumbers([said]).require_copied(used, used)

@@ -27,7 +27,7 @@ from flowhand.flows.sketch.addresses import Known, Mentions, Unnamed, related_to
 from flowhand.flows.sketch.compiler import compile_sketch
 from flowhand.flows.sketch.mending import lost_wire, mends, renamings
 from flowhand.flows.sketch.mismatches import require_fitting
-from flowhand.flows.sketch.numbers import LostMinus, UnclearNumber, readings
+from flowhand.flows.sketch.numbers import MiscopiedNumber, UnclearNumber, readings
 from flowhand.flows.sketch.packages import missing_packages
 from flowhand.flows.sketch.revision import Edits, Revision
 from flowhand.flows.sketch.steps import Sketch
@@ -243,7 +243,7 @@ class GuidedBuild:
     ) -> str:
         asked, tried = self._messages(kind, "\n".join(shown)), set()
         repair: list[BaseMessage] = []
-        doubt: LostMinus | None = None
+        doubt: MiscopiedNumber | None = None
         for _ in range(1 + REPAIRS):
             reply = await self._loop.ask(Question([*asked, *repair], schema=schema))
             if reply.text in tried:
@@ -252,7 +252,7 @@ class GuidedBuild:
             try:
                 outcome = await self._use(self._parsed(reply.text, read))
             except Failure as failure:
-                if isinstance(failure, LostMinus):
+                if isinstance(failure, MiscopiedNumber):
                     doubt = failure
                 elif isinstance(failure, Unnamed | UnclearNumber):
                     raise
@@ -274,7 +274,7 @@ class GuidedBuild:
             written = with_answers(json.loads(unfence(reply)), said)
             if unclear := said.misread(used_numbers(written)):
                 raise unclear
-            said.require_signs(limits(written))
+            said.require_copied(limits(written), used_numbers(written))
             return read(written)
         except ValidationError as error:
             raise bad_argument("build-flow", error) from None

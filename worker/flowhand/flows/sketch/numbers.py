@@ -14,7 +14,11 @@ _MARKS = str.maketrans(
 _PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?")
 _GROUPED = re.compile(r"[+-]?(?!0)\d{1,3}(?P<mark>[., '])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?")
 # Not the end of a name such as PM2.5, and not a value in JSON, where a point has one meaning.
-_IN_TEXT = re.compile(r"""(?<![\dA-Za-z_])(?<!\d[.,])(?<!":)(?<!": )(?<!":-)(?<!": -)-?\d+(?:[.,']\d+)*""")
+_IN_TEXT = re.compile(
+    r"""(?<![\dA-Za-z_])(?<!\d[.,])(?<!":)(?<!": )(?<!":-)(?<!": -)"""
+    r"-?\d+(?:[.,']\d+| (?:0\d\d|\d00)(?!\d))*"
+)
+_CUT_SHORT = re.compile(r"(-?\d+(?:\.\d+)?)(?:[,' ]|(?<=\.\d{3})\.)(\d+).*")
 _LONGEST = 40
 
 
@@ -27,12 +31,12 @@ class UnclearNumber(Failure):
         )
 
 
-class LostMinus(UnclearNumber):
+class MiscopiedNumber(UnclearNumber):
     """The model hears of it first."""
 
-    def __init__(self, number: float) -> None:
-        super().__init__(plain(number), number, -number)
-        self.key = "building.lost_minus"
+    def __init__(self, written: str, said: float, copied: float) -> None:
+        super().__init__(written, said, copied)
+        self.key = "building.miscopied_number"
 
 
 def readings(written: str) -> list[float]:
@@ -101,13 +105,19 @@ class SaidNumbers:
                 return UnclearNumber(written, *found)
         return None
 
-    def require_signs(self, limits: Iterable[float]) -> None:
-        """A small model drops the minus of a number that it copies."""
-        used = set(limits)
-        said = {number for each in numbers_in("\n".join(self.said)) for number in readings(each)}
-        for number in sorted(said - used):
-            if number < 0 and -number in used - said:
-                raise LostMinus(number)
+    def require_copied(self, limits: Iterable[float], used: Iterable[float]) -> None:
+        """A small model drops the minus of a number that it copies, or stops at its comma."""
+        written, numbers = numbers_in("\n".join(self.said)), set(used)
+        unsaid = set(limits) - {number for each in written for number in readings(each)}
+        for each in written:
+            if (meant := self._meant(each)) is None or meant in numbers:
+                continue
+            copies = {abs(meant)}
+            # With both of its halves in use, 1,2 was a list.
+            if (cut := _CUT_SHORT.fullmatch(each.translate(_MARKS))) and float(cut[2]) not in numbers - {0}:
+                copies.add(float(cut[1]))
+            for copy in sorted(copies & unsaid):
+                raise MiscopiedNumber(each, meant, copy)
 
     def _meant(self, written: str) -> float | None:
         """By the language's custom. Decimals that end in 0, as in 1.500, look too much like thousands."""

@@ -15,7 +15,7 @@ URL_VALUES = "urlValues"
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _IN_JSON = re.compile(rf"{_STRING}|{PLACEHOLDER.pattern}", re.DOTALL)
 _IN_CODE = re.compile(rf"{_STRING}|'(?:[^'\\]|\\.)*'|`[^`]*`|{PLACEHOLDER.pattern}", re.DOTALL)
-_MEANT_AS_JSON = re.compile(r"""[\s\[]*\{\s*["']|\s*\[\s*\"""")
+_MEANT_AS_JSON = re.compile(r"""[\s\[]*\{\s*(["']|\w+\s*:)|\s*\[\s*\"""")
 # Marks a placeholder that stood in JSON without quotes.
 _BARE = "\0"
 _TAG = re.compile(r"</[a-z]\w*>|<(!doctype|br\b|img\b)", re.IGNORECASE)
