@@ -87,6 +87,7 @@ async def test_a_failed_model_gives_error_and_done_and_no_history(shared, reply,
     done = await shared.user.ask("hello")
     assert (done["status"], done["error"]["code"]) == ("error", code)
     assert shared.user.events(type="error")[0]["code"] == code
+    assert ("FLOWHAND_TURN_TIMEOUT_SECONDS" in done["error"]["message"]) == (code == "timeout")
     assert KEY not in json.dumps(shared.user.events())
     assert await history(shared.user) == []
 
@@ -100,6 +101,14 @@ async def test_reasoning_is_no_part_of_the_answer(shared):
     shared.model.will(says(delta(reasoning_content="Hm."), 0.1, "<thi", 0.1, "nk>More.</think>\n", "Yes."))
     assert (await shared.user.ask("hello"))["text"] == "Yes."
     assert "".join(event["content"] for event in shared.user.events(type="reasoning")) == "Hm.More."
+
+
+async def test_reasoning_with_no_opening_tag_is_out_of_the_answer_and_the_history(shared):
+    looking = calls(("get_user_preferences", {}), text="Looking.")
+    shared.model.will(looking, says("They want ", 0.1, "a yes.\n</th", 0.1, "ink>\n\nYes."))
+    assert (await shared.user.ask("hello"))["text"] == "Looking.\n\nYes."
+    assert await history(shared.user) == ["hello", "Looking.\n\nYes."]
+    assert "".join(event["content"] for event in shared.user.events(type="reasoning")) == "They want a yes.\n"
 
 
 async def test_cancel_stops_the_running_turn_and_the_next_one_runs(shared):

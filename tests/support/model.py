@@ -61,10 +61,13 @@ class ScriptedModel:
         self.respond = lambda request: says("You said: ", last_message(request))
         self.requests = []
         self.headers = []
+        self.paths = []
+        # Functions from a request to a response, for the paths beside the one for chat.
+        self.routes = {}
 
     async def __aenter__(self):
         app = web.Application(client_max_size=2**26)
-        app.router.add_post("/{path:.*}", self._handle)
+        app.router.add_route("*", "/{path:.*}", self._handle)
         self._runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.01, access_log=None)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", self.port, backlog=4096).start()
@@ -89,6 +92,11 @@ class ScriptedModel:
             self._changed.notify_all()
 
     async def _handle(self, request):
+        if route := self.routes.get(request.path):
+            return await route(request)
+        if request.method != "POST":
+            return web.Response(status=404)
+        self.paths.append(request.path)
         self.requests.append(body := await request.json())
         self.headers.append(request.headers)
         await self._count(1)

@@ -8,6 +8,7 @@ import json
 
 from aiohttp import web
 
+from flowhand.default_models import DEFAULT_MODELS
 from tests.support.model import delta
 
 
@@ -22,7 +23,7 @@ def halves(arguments):
 
 
 class OpenAI:
-    name, model, key_header = "openai", "gpt-4.1-mini", "Authorization"
+    name, model, key_header = "openai", "any-model", "Authorization"
     thought_field = "reasoning"
 
     def reply(self, *texts, thought=None, calls=(), truncated=False):
@@ -74,12 +75,12 @@ class OpenAI:
 
 
 class DeepSeek(OpenAI):
-    name, model = "deepseek", "deepseek-reasoner"
+    name, model = "deepseek", DEFAULT_MODELS["deepseek"]
     thought_field = "reasoning_content"
 
 
 class Anthropic(OpenAI):
-    name, model = "anthropic", "claude-haiku-4-5"
+    name, model = "anthropic", DEFAULT_MODELS["anthropic"]
 
     def reply(self, *texts, thought=None, calls=(), truncated=False):
         blocks = []
@@ -145,14 +146,14 @@ NO_SIGNATURE = "skip_thought_signature_validator"
 
 
 class Google(OpenAI):
-    name, model, key_header = "google", "gemini-2.5-flash", "x-goog-api-key"
+    name, model, key_header = "google", DEFAULT_MODELS["google"], "x-goog-api-key"
 
     def reply(self, *texts, thought=None, calls=(), truncated=False, reason=None):
         parts = [{"text": thought, "thought": True}] if thought else []
         parts += [{"text": text} for text in texts]
         for n, (name, arguments) in enumerate(calls):
             signed = {"thoughtSignature": "c2ln"} if thought and n == 0 else {}
-            parts.append({"functionCall": {"name": name, "args": arguments}} | signed)
+            parts.append({"functionCall": {"id": f"fc{n}", "name": name, "args": arguments}} | signed)
         chunks = [
             {
                 "candidates": [{"content": {"role": "model", "parts": [part]}, "index": 0}],
@@ -195,6 +196,7 @@ class Google(OpenAI):
         calls = [part["functionCall"] for part in parts]
         results = [part["functionResponse"] for part in answered["parts"]]
         assert [call["name"] for call in calls] == [result["name"] for result in results]
+        assert [call["id"] for call in calls] == [result["id"] for result in results]
         return [
             (call["name"], call["args"], result["response"].get("output") or result["response"])
             for call, result in zip(calls, results, strict=True)

@@ -49,16 +49,10 @@ from flowhand.runner.turns import Turns
 from flowhand.settings import Settings
 from flowhand.store.client import Store, persist
 from flowhand.store.journal import Journal
-from flowhand.tools.build import build_tool
-from flowhand.tools.changes import change_tools
+from flowhand.tools.built_in import built_in_tools
 from flowhand.tools.devices import DEVICE_COMMAND, DeviceTools
-from flowhand.tools.diagnose import diagnose_tool
 from flowhand.tools.mcp_policy import MCP_CALL, McpPolicy
-from flowhand.tools.memory import memory_tools
-from flowhand.tools.nodered import nodered_tools
-from flowhand.tools.rehearsable import rehearsable
 from flowhand.tools.toolbox import Toolbox
-from flowhand.tools.validate import validate_tool
 
 if TYPE_CHECKING:
     from flowhand.changes.rehearsal.rehearser import Rehearser
@@ -121,17 +115,13 @@ async def _tools(
     proposals = Proposals(store, settings, decisions)
     rehearser = _rehearser(settings, nodered, redactor, devices) if settings.rehearsal_url else None
     device_tools = DeviceTools(devices, proposals, ledger, settings, redactor)
-    tools = [
-        *nodered_tools(nodered, redactor),
-        validate_tool(nodered, palette),
-        diagnose_tool(nodered, palette, observations, redactor),
-        *change_tools(proposals, FlowDrafts(nodered, palette, redactor, rehearser)),
-        *memory_tools(memory),
-        *device_tools.tools(),
-    ]
-    tools.append(build_tool(nodered, palette, tools))
-    if rehearser:
-        tools = [rehearsable(tool, rehearser.longest_seconds) for tool in tools]
+    drafts, seconds = (
+        FlowDrafts(nodered, palette, redactor, rehearser),
+        rehearser.longest_seconds if rehearser else None,
+    )
+    tools = built_in_tools(
+        nodered, palette, observations, proposals, drafts, memory, device_tools, redactor, seconds
+    )
     policy = McpPolicy(proposals, Journal(store), redactor)
     toolbox = Toolbox(settings, redactor, tools, policy, ledger.last_change)
     performers[MCP_CALL] = toolbox.run_approved

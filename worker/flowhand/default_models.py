@@ -2,8 +2,8 @@
 
 # With a key and no FLOWHAND_MODEL, the first of these that has a key is used.
 DEFAULT_MODELS = {
-    "openai": "gpt-4.1-mini",
+    "openai": "gpt-6-luna",
     "anthropic": "claude-haiku-4-5",
-    "google": "gemini-2.5-flash",
-    "deepseek": "deepseek-chat",
+    "google": "gemini-3.8-flash",
+    "deepseek": "deepseek-flash",
 }

@@ -17,6 +17,9 @@ from flowhand.memory.memory import Message
 _CHANGES = ("create_flow", "modify_flow")
 _LONGEST_ORDER = 160
 
+# In a smaller budget the tools for building do not fit, and guided steps take over.
+_LARGE_FROM_TOKENS = 6000
+
 
 def speaks_of_flows(message: str, locale: Locale) -> bool:
     return starts_a_word(Mentions.of(message).blanked(message), locale, "devices.cues.editor")
@@ -86,7 +89,8 @@ def _search(words: list[str]) -> dict[str, Any]:
 async def briefing_for(services: Services, request: str, locale: Locale, profile: Profile) -> Briefing:
     if not services.devices:
         return Briefing()
-    size = LARGE if services.models.takes_tools(profile) else SMALL
+    has_room = services.models.takes_tools(profile) and profile.prompt_tokens >= _LARGE_FROM_TOKENS
+    size = LARGE if has_room else SMALL
     return await brief(
         services.devices, request, Mentions.of(request).topics, locale, services.redactor, size
     )

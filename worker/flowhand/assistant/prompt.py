@@ -44,6 +44,11 @@ class Prompt:
     # Background that goes just before the question, where it does not have the history read again.
     passing: Sequence[str] = ()
 
+    @property
+    def room_for_tools(self) -> int:
+        """Tools' definitions leave a third of the room to their results, the background and the history."""
+        return (self.budget - estimate_tokens(self.instructions) - estimate_tokens(self.question)) * 2 // 3
+
     def messages(self, evidence: Sequence[Evidence] = (), closing: str = "") -> list[BaseMessage]:
         """When it does not all fit, evidence has first call on the room, then background, then history."""
         room = self.budget - sum(map(estimate_tokens, (self.instructions, self.question, closing)))

@@ -2,21 +2,28 @@
 
 import json
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from langchain_core.messages import BaseMessage, ToolMessage
 
+from flowhand.assistant.outside_calls import checked
 from flowhand.assistant.prompt import Prompt
 from flowhand.assistant.services import Services
+from flowhand.assistant.tool_offer import MORE_TOOLS, ToolOffer, beyond, definition, warn_once
 from flowhand.assistant.tool_runs import ToolRuns
+from flowhand.assistant.typed_checker import Checker
 from flowhand.llm.models import Meter, Question, ToolsRejected
 from flowhand.llm.profiles import Profile
-from flowhand.llm.reply import Call, Listener, Reply, prompt_tokens
+from flowhand.llm.reply import Call, Listener, Reply, estimate_tokens, prompt_tokens
 from flowhand.protocol.ids import new_id
+from flowhand.tools.portable_schema import portable_schema
 from flowhand.userjson import unfence
 
 _NO_TOOL = "none"
+_NO_ROOM = (
+    "native tool calls do not fit FLOWHAND_PROMPT_TOKENS or the model's context, so guided ones are used"
+)
 
 Vet = Callable[[Call], Awaitable[Call]]
 
@@ -29,6 +36,7 @@ class ToolLoop:
     runs: ToolRuns
     meter: Meter
     listener: Listener
+    checker: Checker
 
     async def answer(self, tools: list[str], *, worth_a_step: bool) -> Reply:
         """A guided step is an extra request to a slow model, so it is taken only if `worth_a_step`."""
@@ -54,33 +62,56 @@ class ToolLoop:
 
     async def _native(self, tools: list[str], vet: Vet | None) -> Reply | None:
         """None when the steps or the token budget ran out before the model answered."""
-        schemas = self.services.toolbox.schemas(tools)
-        messages: list[BaseMessage] = self.prompt.messages(self.runs.evidence)
+        toolbox, budget = self.services.toolbox, self.prompt.budget
+        offer = ToolOffer(toolbox.schemas(tools), set(toolbox.outside), self.prompt.room_for_tools)
+        if not offer.is_possible:
+            warn_once(_NO_ROOM, len(tools))
+            raise ToolsRejected
+        offered = offer.nearest_to(self.prompt.question)
+        size = sum(each.tokens for each in offered) if offer.is_whole else self.prompt.room_for_tools
+        prompt = replace(self.prompt, budget=budget - size)
+        messages: list[BaseMessage] = prompt.messages(self.runs.evidence)
         for _ in range(self.services.settings.tool_steps):
+            schemas = [each.tool for each in offered]
             reply = await self.ask(Question(list(messages), schemas, listener=self.listener))
             message, calls = reply.calls()
             if not message:
                 return reply
-            calls = [await vet(call) for call in calls] if vet else calls
-            found = await self.runs.run(calls, lambda name: self._may_pick(name, tools))
+            searches = [call for call in calls if call.name == MORE_TOOLS]
+            results = await self._results([call for call in calls if call not in searches], tools, vet)
+            if searches:
+                before, offered = offered, offer.nearest_to(" ".join(map(_query, searches)))
+                new = ", ".join(each.name for each in offered[:-1] if each not in before) or "-"
+                found = self.prompt.locale.text("prompt.more_tools", tools=new)
+                results |= {call.id: ToolMessage(found, tool_call_id=call.id) for call in searches}
             if any(call.arguments is None for call in calls):
                 # A server would refuse its own broken call in the next request.
-                messages = self.prompt.messages(self.runs.evidence)
+                messages = prompt.messages(self.runs.evidence)
                 continue
-            messages.append(message)
-            for call, each in zip(calls, found, strict=True):
-                status: Any = "error" if each.outcome.problem else "success"
-                messages.append(ToolMessage(each.outcome.text, tool_call_id=call.id, status=status))
-            if prompt_tokens(messages) > self.prompt.budget:
+            messages += [message, *(results[call.id] for call in calls)]
+            if prompt_tokens(messages) + sum(each.tokens for each in offered) > budget:
                 break
         return None
+
+    async def _results(self, calls: list[Call], tools: list[str], vet: Vet | None) -> dict[str, ToolMessage]:
+        calls = [await self._checked(await vet(call) if vet else call) for call in calls]
+        found = await self.runs.run(calls, lambda name: self._may_pick(name, tools))
+        return {
+            call.id: ToolMessage(
+                each.outcome.text, tool_call_id=call.id, status="error" if each.outcome.problem else "success"
+            )
+            for call, each in zip(calls, found, strict=True)
+        }
+
+    async def _checked(self, call: Call) -> Call:
+        return await checked(call, self.services.toolbox, self.checker, self.runs.context.conversation.user)
 
     def _may_pick(self, name: str, tools: list[str]) -> bool:
         """The toolbox itself deals with a tool that does not exist, or that the operator holds back."""
         return name in tools or name not in self.services.toolbox or self.services.toolbox.holds_back(name)
 
     async def _guided(self, tools: list[str]) -> None:
-        functions = [schema["function"] for schema in self.services.toolbox.schemas(tools)]
+        functions = self._choices(tools)
         closing = self.prompt.locale.text("prompt.choose_tool", tools="\n".join(map(_signature, functions)))
         schema, used = _choice_schema(functions), {each.tool for each in self.runs.evidence}
         for _ in range(min(2, self.services.settings.tool_steps)):
@@ -89,7 +120,22 @@ class ToolLoop:
             if not (call := _chosen(reply.text)) or call.name not in tools or call.name in used:
                 return
             used.add(call.name)
-            await self.runs.run([call], tools.__contains__)
+            await self.runs.run([await self._checked(call)], tools.__contains__)
+
+    def _choices(self, tools: list[str]) -> list[dict[str, Any]]:
+        """Flowhand's own tools, and as many outside ones as there is room to list."""
+        toolbox = self.services.toolbox
+        schemas = {schema["function"]["name"]: schema for schema in toolbox.schemas(tools)}
+        sizes = {name: estimate_tokens(_signature(schema["function"])) for name, schema in schemas.items()}
+        outside = [definition(schema) for name, schema in schemas.items() if name in toolbox.outside]
+        room = self.prompt.room_for_tools - sum(sizes.values()) + sum(sizes[each.name] for each in outside)
+        for each in beyond(outside, self.prompt.question, room, lambda each: sizes[each.name]):
+            del schemas[each.name]
+        return [schema["function"] for schema in schemas.values()]
+
+
+def _query(call: Call) -> str:
+    return str(call.arguments.get("query", "")) if isinstance(call.arguments, dict) else ""
 
 
 def _signature(function: dict[str, Any]) -> str:
@@ -99,26 +145,13 @@ def _signature(function: dict[str, Any]) -> str:
 
 def _choice_schema(functions: list[dict[str, Any]]) -> dict[str, Any]:
     def option(name: str, parameters: dict[str, Any]) -> dict[str, Any]:
-        # A reference inside a tool's own schema would point nowhere from here.
-        arguments = {"type": "object"} if "$defs" in parameters else _unbounded(parameters)
+        # Written out, a tool's nested parts would make a grammar that takes long to build.
+        arguments = {"type": "object"} if "$defs" in parameters else portable_schema(parameters)
         properties = {"tool": {"enum": [name]}, "arguments": arguments}
         return {"type": "object", "properties": properties, "required": list(properties)}
 
     options = [option(function["name"], function["parameters"]) for function in functions]
     return {"anyOf": [option(_NO_TOOL, {"type": "object", "properties": {}}), *options]}
-
-
-def _unbounded(schema: Any) -> Any:
-    """Ollama spells a maximum out in its grammar, and crashes on a large one. The tool checks them."""
-    if isinstance(schema, list):
-        return [_unbounded(each) for each in schema]
-    if not isinstance(schema, dict):
-        return schema
-    return {
-        key: _unbounded(value)
-        for key, value in schema.items()
-        if key not in ("maxLength", "maxItems", "pattern") or isinstance(value, dict)
-    }
 
 
 def _chosen(text: str) -> Call | None:

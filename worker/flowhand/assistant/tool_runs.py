@@ -52,6 +52,7 @@ class ToolRuns:
             await self._emit(ToolCall(tool=name, params=self._redactor.json(arguments), call_id=call.id))
             if refusal := _refusal(call, name, place, allowed(name)):
                 problem = self.context.locale.problem(refusal)
+                problem = problem.model_copy(update={"message": self._redactor.text(problem.message)})
                 outcome = ToolOutcome(problem.message, problem)
             else:
                 outcome = await self._toolbox.run(name, call.arguments or {}, self.context)
@@ -89,4 +90,4 @@ def _refusal(call: Call, name: str, place: int, allowed: bool) -> Failure | None
         return Failure("invalid_request", "turn.bad_arguments", tool=name)
     if place >= _MAX_CALLS_AT_ONCE:
         return Failure("too_large", "turn.too_many_calls", tool=name)
-    return None
+    return call.fault

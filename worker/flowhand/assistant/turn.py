@@ -23,9 +23,9 @@ from flowhand.assistant.typed_checker import Checker
 from flowhand.errors import Failure
 from flowhand.intent.commands import DecisionCommand, ToolCommand, parse_command
 from flowhand.intent.plan import Plan
-from flowhand.llm.models import Meter
+from flowhand.llm.models import Meter, SmallerFallback
 from flowhand.llm.profiles import Profile
-from flowhand.llm.reply import Call
+from flowhand.llm.reply import Call, TakenBack
 from flowhand.memory.history import timestamp
 from flowhand.memory.memory import Hit, Message
 from flowhand.protocol.events import Decision, Done, Event, Reasoning, Start, Status, Token, ToolCall
@@ -56,11 +56,11 @@ class Turn:
         self._request_id = request_id
         self._request = request
         self._publish = emit
-        self._checker = checker
+        self._checker = checker or Checker()
         self._asked_at = time.time()
         self._message = services.redactor.text(request.message)
         self._locale = services.locales.get(request.language)
-        self._meter = Meter()
+        self._meter = Meter(self._conversation.user)
         self._text = ""
         self._paused = False
         self._runs: ToolRuns | None = None
@@ -104,12 +104,35 @@ class Turn:
             await fetch_evidence(services, plan, subject, runs, policy)
 
         prompt = await self._prompt(profile, plan, subject, stored, still_true(await recalling, runs))
-        loop = ToolLoop(services, profile, prompt, runs, self._meter, self._say)
+        tools = [] if command or request.response_schema is not None else policy.offered(plan)
+        loop = ToolLoop(services, profile, prompt, runs, self._meter, self._say, self._checker)
+        try:
+            return await self._within_context(loop, plan, tools)
+        except SmallerFallback as smaller:
+            return await self._within_context(replace(loop, profile=smaller.profile), plan, tools)
+
+    async def _within_context(self, loop: ToolLoop, plan: Plan, tools: list[str]) -> Status:
+        """Has the model answer, with a budget that its server will not cut."""
+        profile, context = await self._services.models.fitted(loop.profile)
+        loop = replace(loop, profile=profile, prompt=replace(loop.prompt, budget=profile.prompt_tokens))
+        try:
+            return await self._reply(loop, plan, tools)
+        except Failure as failure:
+            if (
+                context
+                and failure.code == "too_large"
+                and failure.values.get("limit") == profile.prompt_tokens
+            ):
+                model = profile.model.model
+                raise Failure("too_large", "model.small_context", model=model, context=context) from None
+            raise
+
+    async def _reply(self, loop: ToolLoop, plan: Plan, tools: list[str]) -> Status:
+        services, request, runs, profile = self._services, self._request, loop.runs, loop.profile
         if request.response_schema is not None:
-            self._typed = await typed_answer(loop, request.response_schema, self._checker or Checker())
+            self._typed = await typed_answer(loop, request.response_schema)
             await self._say(Token(content=self._typed.text))
             return "ok"
-        tools = [] if command else policy.offered(plan)
         reply = await answer_or_build(
             loop, plan, self._message, tools, worth_a_step=may_need_a_tool(services, plan, self._message)
         )
@@ -160,13 +183,15 @@ class Turn:
         await self._publish(event)
 
     async def _say(self, event: Token | Reasoning) -> None:
-        """The answer is what was published, so the tokens always add up to it."""
+        """The answer is what was published, less the tokens that turn out to be reasoning."""
         if isinstance(event, Token):
             if self._paused and self._text[-1:].strip() and event.content[:1].strip():
                 event = Token(content=f"\n\n{event.content}")
             await self._publish(event)
             self._text, self._paused = self._text + event.content, False
         else:
+            if isinstance(event, TakenBack):
+                self._text, self._paused = self._text.removesuffix(event.content).rstrip(), True
             await self._publish(event)
 
     async def _stored(self, profile: Profile) -> list[Message]:

@@ -13,7 +13,6 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
 from flowhand.assistant.subject import Subject
 from flowhand.assistant.tool_loop import ToolLoop
-from flowhand.assistant.typed_checker import Checker
 from flowhand.assistant.typed_reading import MAX_CHARS, Unreadable, values_in
 from flowhand.assistant.typed_schema import AnswerSchema
 from flowhand.errors import Failure
@@ -52,12 +51,12 @@ def with_lookups(plan: Plan, request: ChatRequest, subject: Subject) -> Plan:
     return replace(plan, tools=(*plan.tools, *tools), stage="typed")
 
 
-async def typed_answer(loop: ToolLoop, given: Schema | bool, checker: Checker) -> TypedAnswer:
+async def typed_answer(loop: ToolLoop, given: Schema | bool) -> TypedAnswer:
     """Raises `Failure`. The user sees nothing of a reply before it has passed."""
-    checker.prepare()
+    loop.checker.prepare()
     # Masking many small texts can take a tenth of a second.
     schema = await asyncio.to_thread(AnswerSchema, given, loop.services.redactor)
-    judge, text = _Judge(loop, schema, checker), loop.prompt.locale.text
+    judge, text = _Judge(loop, schema), loop.prompt.locale.text
     asked, enforced = _messages(loop, schema), True
     repair: list[BaseMessage] = []
     for _ in range(TRIES):
@@ -93,7 +92,6 @@ def _shortened(fault: str) -> str:
 class _Judge:
     loop: ToolLoop
     schema: AnswerSchema
-    checker: Checker
 
     async def verdict(self, reply: Reply) -> TypedAnswer | list[str]:
         """The answer in a reply, or what is wrong with it."""
@@ -116,7 +114,7 @@ class _Judge:
         # Masking comes first, so that what is validated is what is delivered.
         values = await asyncio.to_thread(lambda: list(map(schema.masked, written)))
         user = self.loop.runs.context.conversation.user
-        if (faults := await self.checker.faults(user, schema.draft, schema.exact, values)) is None:
+        if (faults := await self.loop.checker.faults(user, schema.draft, schema.exact, values)) is None:
             return [text("typed.fault.too_slow")]
         valid = {
             json.dumps(value, sort_keys=True): value

@@ -8,10 +8,10 @@ import asyncio
 import contextlib
 from collections.abc import AsyncGenerator, Sequence
 from typing import Any
-from urllib.parse import urlsplit
 
 import aiohttp
 import orjson
+import structlog
 from langchain_core.language_models import LanguageModelInput
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.messages.ai import UsageMetadata
@@ -20,10 +20,14 @@ from langchain_core.outputs import ChatGenerationChunk
 from langchain_openai import ChatOpenAI
 from pydantic import Field
 
-from flowhand.llm.deltas import NOT_AN_API, Deltas, fault_in
-from flowhand.llm.faults import ModelFault, retry_after
+from flowhand.llm.deltas import Deltas, fault_in
+from flowhand.llm.dialect import Dialect
+from flowhand.llm.faults import NO_TOOLS, NOT_AN_API, ModelFault, retry_after
 from flowhand.llm.reply import Piece
-from flowhand.llm.think_tags import ThinkTags
+from flowhand.llm.responses import ResponseEvents, as_responses
+from flowhand.llm.think_tags import ThinkTags, speaks_of_tags
+
+log = structlog.get_logger()
 
 # The first token goes out at once. After it, one event carries what has arrived in this time.
 MERGE_SECONDS = 0.06
@@ -36,18 +40,14 @@ _MAX_ERROR_BYTES = 65_536
 class CompatibleChat(ChatOpenAI):
     session: aiohttp.ClientSession = Field(exclude=True)
     url: str = Field(repr=False)
+    responses_url: str = Field(repr=False)
     headers: dict[str, str] = Field(repr=False, exclude=True)
     proxy: str | None = Field(default=None, repr=False, exclude=True)
-    # Turned off for a server that refuses `stream_options`.
-    asks_for_usage: bool = True
+    dialect: Dialect = Dialect()
 
     def _get_request_payload(self, input_: LanguageModelInput, **options: Any) -> dict[str, Any]:
-        payload: dict[str, Any] = super()._get_request_payload(input_, **options) | {"stream": True}
-        # Only OpenAI's own models insist on the newer name. Ollama ignores it.
-        if "max_completion_tokens" in payload and not _is_openai(self.url):
-            payload["max_tokens"] = payload.pop("max_completion_tokens")
-        if self.asks_for_usage:
-            payload["stream_options"] = {"include_usage": True}
+        payload: dict[str, Any] = super()._get_request_payload(input_, **options)
+        payload |= {"stream": True, "stream_options": {"include_usage": True}}
         for message, sent in zip(input_, payload["messages"], strict=True):
             if isinstance(message, AIMessage) and (echo := message.additional_kwargs.get(_ECHO)):
                 sent |= echo["message"]
@@ -66,41 +66,49 @@ class CompatibleChat(ChatOpenAI):
 
     async def chunks(self, messages: Sequence[BaseMessage], **options: Any) -> AsyncGenerator[Piece]:
         """`astream` without its callbacks, which cost more than the request. `<think>` is sorted out."""
-        async with await self._post(messages, options) as response:
-            reading = _Reading(response.content)
+        response, deltas = await self._accepted(self._get_request_payload(messages, **options))
+        async with response:
+            reading = _Reading(response.content, deltas, ThinkTags(is_topic=speaks_of_tags(messages)))
             while not reading.over:
                 if chunk := await reading.next():
                     yield chunk
             last = reading.last()
         yield last
 
-    async def _post(self, messages: Sequence[BaseMessage], options: dict[str, Any]) -> aiohttp.ClientResponse:
-        payload = self._get_request_payload(messages, **options)
-        response = await self.session.post(
-            self.url,
-            data=orjson.dumps(payload),
+    async def _accepted(self, payload: dict[str, Any]) -> tuple[aiohttp.ClientResponse, Deltas]:
+        """Asks again in other words for as long as a refusal shows how. Only what worked is remembered."""
+        dialect = first = self.dialect
+        while (response := await self._post(dialect, sent := dialect.spoken(payload))).status != 200:
+            async with response:
+                fault = await _refusal(response)
+            if dialect.responses_api and not first.responses_api and "tools" in sent and _lacks_route(fault):
+                raise ModelFault(NO_TOOLS, 400)
+            if not (other := dialect.after(fault, sent)):
+                raise fault
+            dialect = other
+        if dialect != first:
+            log.info("the model is asked in another way", model=self.model_name, dialect=repr(dialect))
+            self.dialect = dialect
+        return response, ResponseEvents() if dialect.responses_api else Deltas()
+
+    async def _post(self, dialect: Dialect, payload: dict[str, Any]) -> aiohttp.ClientResponse:
+        return await self.session.post(
+            self.responses_url if dialect.responses_api else self.url,
+            data=orjson.dumps(as_responses(payload) if dialect.responses_api else payload),
             headers=self.headers,
             proxy=self.proxy,
             allow_redirects=False,
         )
-        if response.status == 200:
-            return response
-        async with response:
-            fault = await _refusal(response)
-        if fault.status in (400, 422) and "stream_options" in fault.detail and "stream_options" in payload:
-            self.asks_for_usage = False
-            return await self._post(messages, options)
-        raise fault
 
 
 class _Reading:
     """Paces one response. The first reasoning and the first word of the answer never wait to be merged."""
 
-    def __init__(self, body: aiohttp.StreamReader) -> None:
+    def __init__(self, body: aiohttp.StreamReader, deltas: Deltas, tags: ThinkTags) -> None:
         self.over = False
         self._body = body
-        self._deltas = Deltas()
-        self._tags = ThinkTags()
+        self._deltas = deltas
+        self._tags = tags
         self._text: list[str] = []
         self._reasoning: list[str] = []
         self._to_echo: list[str] = []
@@ -143,8 +151,9 @@ class _Reading:
         )
         if deltas.calls:
             extras = {call.id: call.extra_content for call in deltas.calls if call.extra_content}
+            thoughts = {deltas.reasoning_field: "".join(self._to_echo)} if deltas.reasoning_field else {}
             chunk.additional_kwargs[_ECHO] = {
-                "message": {deltas.reasoning_field: "".join(self._to_echo)} if deltas.reasoning_field else {},
+                "message": thoughts | deltas.echoed,
                 "calls": {id_: {"extra_content": extra} for id_, extra in extras.items()},
             }
         return chunk
@@ -214,5 +223,6 @@ def _usage(usage: dict[str, Any]) -> UsageMetadata:
     return UsageMetadata(input_tokens=read, output_tokens=written, total_tokens=read + written)
 
 
-def _is_openai(url: str) -> bool:
-    return (urlsplit(url).hostname or "").endswith((".openai.com", ".azure.com"))
+def _lacks_route(fault: ModelFault) -> bool:
+    """Not every gateway passes the Responses API on."""
+    return fault.status in (404, 405, 501) or fault.wants_responses_api

@@ -6,12 +6,10 @@ from typing import Any
 
 import orjson
 
-from flowhand.llm.faults import ModelFault, retry_delay
+from flowhand.llm.faults import NOT_AN_API, ModelFault, retry_delay
 from flowhand.protocol.ids import new_id
 
 REASONING_FIELDS = ("reasoning_content", "reasoning")
-
-NOT_AN_API = "this is no model's API. Does the base URL end in /v1?"
 
 MAX_LINE_BYTES = 4 * 2**20
 # A token takes up to 400 bytes on the wire, and the longest answers have 128,000.
@@ -53,6 +51,8 @@ class Deltas:
         self.text: list[str] = []
         self.reasoning: list[str] = []
         self.reasoning_field: str | None = None
+        # Further fields that the server wants back with a message that calls tools.
+        self.echoed: dict[str, Any] = {}
         self.calls: list[PartialCall] = []
         self.finish_reason: str | None = None
         self.usage: dict[str, Any] | None = None
@@ -169,8 +169,11 @@ def fault_in(body: Any, status: int | None = None, retry_after: float | None = N
     if not isinstance(error, dict):
         return ModelFault(str(error), status, retry_after)
     code = error.get("code")
-    notes = [error[name] for name in ("code", "param") if isinstance(error.get(name), str)]
-    detail = str(error.get("message") or error) + (f" ({', '.join(notes)})" if notes else "")
+    notes = [error[name] for name in ("code", "param", "type") if isinstance(error.get(name), str)]
+    # OpenRouter passes the provider's own words on here.
+    if isinstance(metadata := error.get("metadata"), dict) and metadata.get("raw"):
+        notes.insert(0, str(metadata["raw"]))
+    detail = str(error.get("message") or error) + (f" ({', '.join(dict.fromkeys(notes))})" if notes else "")
     status = status or (code if isinstance(code, int) and 400 <= code < 600 else None)
     return ModelFault(detail, status, retry_after or retry_delay(str(error)))
 

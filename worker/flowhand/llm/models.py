@@ -13,15 +13,17 @@ from urllib.parse import unquote, urlsplit
 import aiohttp
 import structlog
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessageChunk, BaseMessage, HumanMessage
+from langchain_core.messages import AIMessageChunk, BaseMessage, HumanMessage, SystemMessage
 
 from flowhand.errors import Failure
 from flowhand.llm.addresses import stop_tracing
+from flowhand.llm.catalogue import alternatives, listed_models
 from flowhand.llm.compatible import CompatibleChat
-from flowhand.llm.faults import ModelFault, as_fault
+from flowhand.llm.faults import NO_TOOLS, ModelFault, as_fault
+from flowhand.llm.ollama import Contexts, prompt_room
 from flowhand.llm.profiles import DEFAULT_PROFILE, ModelSpec, Profile, Profiles
-from flowhand.llm.providers import CONNECT_SECONDS, build, close, schema_options, with_tools
-from flowhand.llm.reply import Listener, Piece, Reply, for_reader
+from flowhand.llm.providers import CONNECT_SECONDS, build, close, drop_temperature, schema_options, with_tools
+from flowhand.llm.reply import Listener, Piece, Reply, for_reader, prompt_tokens, tool_tokens
 from flowhand.protocol.events import Usage
 from flowhand.redaction import Redactor
 from flowhand.settings import Settings
@@ -32,6 +34,7 @@ _TRIES = 3
 _FIRST_PAUSE_SECONDS = 0.25
 _MAX_PAUSE_SECONDS = 8
 _MAX_DETAIL_CHARS = 300
+_MOST_THINKERS = 10_000
 # A failing model is reported within seconds. Only a rate limit is worth a longer wait.
 _MAX_FAULT_PAUSE_SECONDS = 2
 # The ends of a whole answer. Other servers have too many words for that to list.
@@ -39,7 +42,14 @@ _GOOD_FINISH = {"anthropic": {"end_turn", "tool_use", "stop_sequence"}, "google"
 
 
 class ToolsRejected(Exception):
-    """The server takes no native tool calls for this model."""
+    """The server takes no native tool calls for this model, or the prompt has no room for them."""
+
+
+class SmallerFallback(Exception):
+    """The prompt does not fit the fallback's context. It is to be built again, for `profile`."""
+
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
 
 
 @dataclass(frozen=True)
@@ -57,6 +67,7 @@ class Question:
 class Meter:
     """What one turn has used of models, failed and cancelled replies included."""
 
+    user: str = ""
     replies: list[Reply] = field(default_factory=list)
 
     @property
@@ -72,6 +83,9 @@ class Models:
         self._clients: dict[ModelSpec, BaseChatModel] = {}
         self._busy_until: dict[ModelSpec, float] = {}
         self._without_tools: set[ModelSpec] = set()
+        # Models whose last reply to a user began with reasoning and no opening tag. Each user has an entry of
+        # their own, so that none who has the model write that tag holds up the answers of the others.
+        self._thinkers: dict[tuple[ModelSpec, str], None] = {}
         for spec in self.profiles.specs():
             for secret in _secrets(spec):
                 self._redactor.add(secret)
@@ -84,6 +98,7 @@ class Models:
             timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),
         )
+        self._contexts = Contexts(self._session, self._patience)
         try:
             for spec in self.profiles.specs():
                 self._clients[spec] = build(spec, self._session)
@@ -100,18 +115,36 @@ class Models:
     def takes_tools(self, profile: Profile) -> bool:
         return profile.tool_calls == "native" and profile.model not in self._without_tools
 
-    async def probe(self) -> None:
-        """Have the default model write a few tokens."""
-        spec = replace(self.profiles.by_name[DEFAULT_PROFILE].model, max_tokens=16)
+    async def fitted(self, profile: Profile) -> tuple[Profile, int | None]:
+        """The profile with a budget that its model's context holds, and that context if it is the limit."""
+        # A budget that the operator has chosen outranks a guess.
+        is_default = profile.prompt_tokens == Settings.model_fields["prompt_tokens"].default
+        context = await self._contexts.of(profile.model, may_guess=is_default)
+        if not context or (room := prompt_room(context, profile.model.max_tokens)) >= profile.prompt_tokens:
+            return profile, None
+        return replace(profile, prompt_tokens=room), context
+
+    async def last_day(self, spec: ModelSpec) -> str | None:
+        """The day on which the provider will end the model, if it tells."""
+        return (await listed_models(spec, self._session)).get(spec.model)
+
+    async def probe(self, spec: ModelSpec | None = None, tools: Sequence[dict[str, Any]] = ()) -> None:
+        """Have a model write a few tokens, with no retry and no fallback. Raises `ToolsRejected` too."""
+        spec = spec or self.profiles.by_name[DEFAULT_PROFILE].model
+        # A limit that is configured stays, since a model may refuse it.
+        spec = replace(spec, max_tokens=spec.max_tokens or 16)
         if spec not in self._clients:
             self._clients[spec] = build(spec, self._session)
+        question = Question([SystemMessage("This is a test."), HumanMessage("Say OK.")], tools)
         try:
-            await self._once(spec, Question([HumanMessage("Say OK.")]), Meter(), None)
+            await self._once(spec, question, Meter(), None)
         except ModelFault as fault:
-            raise self._failure(spec, fault) from None
+            if tools and fault.rejects_tools:
+                raise ToolsRejected from None
+            raise await self._failure(spec, fault) from None
 
     async def ask(self, profile: Profile, question: Question, meter: Meter) -> Reply:
-        """Returns only a reply that arrived whole."""
+        """Returns only a reply that arrived whole. Raises `SmallerFallback`."""
         spec, fallback = profile.model, profile.fallback
         while True:
             try:
@@ -122,11 +155,18 @@ class Models:
                     self._without_tools.add(spec)
                     raise ToolsRejected from None
                 # Not its text, in which a server may quote the prompt.
-                log.warning("the model failed", model=spec.model, status=fault.status)
+                kind = fault.failure(spec.model, "").key
+                log.warning("the model failed", model=spec.model, status=fault.status, kind=kind)
                 if spoken or not fallback:
-                    raise self._failure(spec, fault) from None
-                log.warning("asking the fallback model", model=fallback.model)
-                spec, fallback = fallback, None
+                    raise await self._failure(spec, fault) from None
+            log.warning("asking the fallback model", model=fallback.model)
+            spec, fallback = fallback, None
+            spare, context = await self.fitted(replace(profile, model=spec, fallback=None))
+            if (
+                context
+                and prompt_tokens(question.messages) + tool_tokens(question.tools) > spare.prompt_tokens
+            ):
+                raise SmallerFallback(replace(profile, model=spec, fallback=None))
 
     async def _with_retries(
         self, spec: ModelSpec, question: Question, meter: Meter, last_resort: bool
@@ -160,8 +200,26 @@ class Models:
                     await asyncio.sleep(pause)
 
     async def _once(self, spec: ModelSpec, question: Question, meter: Meter, patience: float | None) -> Reply:
-        tagged = not isinstance(self._clients[spec], CompatibleChat)
-        meter.replies.append(reply := Reply(question.messages, question.listener, repr(spec), tagged=tagged))
+        try:
+            return await self._reply(spec, question, meter, patience)
+        except ModelFault as fault:
+            refused = fault.refuses("temperature") and not meter.replies[-1].has_spoken
+            if not (refused and drop_temperature(spec, self._clients[spec])):
+                raise
+        log.warning("the model takes no temperature, so none is sent", model=spec.model)
+        return await self._reply(spec, question, meter, patience)
+
+    async def _reply(
+        self, spec: ModelSpec, question: Question, meter: Meter, patience: float | None
+    ) -> Reply:
+        reply = Reply(
+            question.messages,
+            question.listener,
+            repr(spec),
+            tagged=not isinstance(self._clients[spec], CompatibleChat),
+            begins_thinking=bool(question.listener) and (spec, meter.user) in self._thinkers,
+        )
+        meter.replies.append(reply)
         reply.had_schema = question.schema is not None
         async with aclosing(self._chunks(spec, question, patience)) as chunks:
             async for chunk in chunks:
@@ -173,6 +231,12 @@ class Models:
         ):
             raise ModelFault(f"the stream ended before the answer did ({reply.finish_reason or 'no reason'})")
         await reply.end()
+        if reply.had_lone_tag:
+            self._thinkers[spec, meter.user] = None
+            if len(self._thinkers) > _MOST_THINKERS:
+                del self._thinkers[next(iter(self._thinkers))]
+        elif question.listener and reply.text:
+            self._thinkers.pop((spec, meter.user), None)
         return reply
 
     async def _chunks(
@@ -199,15 +263,22 @@ class Models:
         try:
             bound = with_tools(spec, client, question.tools) if question.tools else client
         except NotImplementedError:
-            raise ModelFault("the model does not support tools", 400) from None
+            raise ModelFault(NO_TOOLS, 400) from None
         return _read_ahead(bound.astream(messages, **options))
 
-    def _failure(self, spec: ModelSpec, fault: ModelFault) -> Failure:
-        detail = self._redactor.text(fault.detail)
+    async def _failure(self, spec: ModelSpec, fault: ModelFault) -> Failure:
+        others = (
+            alternatives(spec, await listed_models(spec, self._session)) if fault.is_unknown_model else ""
+        )
+        detail = self._masked(spec, fault.detail)[:_MAX_DETAIL_CHARS]
+        return fault.failure(spec.model, detail, self._masked(spec, others))
+
+    def _masked(self, spec: ModelSpec, said: str) -> str:
+        said = self._redactor.text(said)
         # The redactor spares a key that looks like an ordinary word. Here it can only be the key.
         for secret in _secrets(spec):
-            detail = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", "***", detail)
-        return fault.failure(spec.model, " ".join(detail.split())[:_MAX_DETAIL_CHARS])
+            said = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", "***", said)
+        return " ".join(said.split())
 
 
 async def _read_ahead(stream: AsyncIterator[AIMessageChunk]) -> AsyncGenerator[AIMessageChunk]:

@@ -14,14 +14,14 @@ from flowhand.default_models import DEFAULT_MODELS
 from flowhand.errors import SetupError
 from flowhand.llm.addresses import OWN_URLS, proxy_for, refuse_vertex
 from flowhand.llm.compatible import CompatibleChat
+from flowhand.llm.dialect import Dialect
 from flowhand.llm.profiles import ModelSpec
 from flowhand.llm.structured import is_strict
 
 CONNECT_SECONDS = 3
 
 _COMPATIBLE = ("openai", "deepseek")
-# LangChain's names for the providers that have clients of their own.
-_NATIVE = {"anthropic": "anthropic", "google": "google_genai"}
+_NATIVE = ("anthropic", "google")
 
 
 def build(spec: ModelSpec, session: aiohttp.ClientSession) -> BaseChatModel:
@@ -93,20 +93,48 @@ def _has_open_object(schema: object) -> bool:
     return isinstance(schema, list) and any(map(_has_open_object, schema))
 
 
-def _compatible(spec: ModelSpec, session: aiohttp.ClientSession) -> BaseChatModel:
+def endpoint(spec: ModelSpec, route: str, *, versioned: bool = True) -> str:
+    """The address of a route beside the one for chat. If not `versioned`, it is not under /v1."""
     base = urlsplit(spec.base_url or OWN_URLS[spec.provider])
     path = base.path.rstrip("/").removesuffix("/chat/completions")
+    route, _, query = route.partition("?")
+    path = path if versioned and spec.provider in _COMPATIBLE else _root(path)
+    return base._replace(path=path + route, query="&".join(filter(None, (base.query, query)))).geturl()
+
+
+def headers_for(spec: ModelSpec) -> dict[str, str]:
     headers = {"Content-Type": "application/json"}
+    base = urlsplit(spec.base_url or "")
+    if spec.provider == "anthropic":
+        return headers | {"x-api-key": spec.api_key or "none", "anthropic-version": "2023-06-01"}
+    if spec.provider == "google":
+        return headers | {"x-goog-api-key": spec.api_key or "none"}
     if spec.api_key and not (base.username or base.password):
         headers["Authorization"] = f"Bearer {spec.api_key}"
-    return CompatibleChat(
+    return headers
+
+
+def drop_temperature(spec: ModelSpec, client: BaseChatModel) -> bool:
+    """For the providers with clients of their own. A `Dialect` does it for the others."""
+    if spec.provider in _NATIVE:
+        cast(Any, client).temperature = None
+    return spec.provider in _NATIVE
+
+
+def _compatible(spec: ModelSpec, session: aiohttp.ClientSession) -> BaseChatModel:
+    url = endpoint(spec, "/chat/completions")
+    # DeepSeek's models think unless told not to, which takes the time and the tokens meant for the answer.
+    stops_thinking = spec.provider == "deepseek" and "reasoner" not in spec.model
+    chat = CompatibleChat(
         model=spec.model,
         temperature=spec.temperature,
         max_completion_tokens=spec.max_tokens,
+        model_kwargs={"thinking": {"type": "disabled"}} if stops_thinking else {},
         session=session,
-        url=base._replace(path=f"{path}/chat/completions").geturl(),
-        headers=headers,
-        proxy=proxy_for(base.geturl()),
+        url=url,
+        responses_url=endpoint(spec, "/responses"),
+        headers=headers_for(spec),
+        proxy=proxy_for(url),
         streaming=True,
         use_responses_api=False,
         # Given these, LangChain makes none of OpenAI's own clients, which would go unused.
@@ -114,12 +142,21 @@ def _compatible(spec: ModelSpec, session: aiohttp.ClientSession) -> BaseChatMode
         client=session,
         async_client=session,
     )
+    # What LangChain knows of a model only saves the first refusals.
+    efforts = cast(Any, chat.profile or {}).get("reasoning_effort_levels") or ()
+    is_openai = bool(efforts) or (urlsplit(url).hostname or "").endswith((".openai.com", ".azure.com"))
+    chat.dialect = Dialect(
+        token_limit="max_completion_tokens" if is_openai else "max_tokens",
+        reasoning="off" if "none" in efforts else "always" if efforts else "default",
+    )
+    return chat
 
 
 def _native(spec: ModelSpec) -> BaseChatModel:
-    from langchain.chat_models import init_chat_model  # With the provider's SDK, it costs tens of MB.
-
+    """Each provider's SDK costs tens of MB, so only the one in use is imported."""
+    client: type[BaseChatModel]
     options: dict[str, Any] = {
+        "model": spec.model,
         "api_key": spec.api_key or "none",
         # Without an address, LangChain would look for a gateway in the environment.
         "base_url": _root(spec.base_url or OWN_URLS[spec.provider]),
@@ -128,17 +165,20 @@ def _native(spec: ModelSpec) -> BaseChatModel:
     }
     # Flowhand retries by itself. Google counts the first try among them.
     if spec.provider == "google":
+        from flowhand.llm.gemini import GeminiChat
+
         refuse_vertex()
+        client = GeminiChat
         options |= {"max_retries": 1, "use_interactions_api": False}
     else:
         from anthropic import Timeout
+        from langchain_anthropic import ChatAnthropic
 
+        client = ChatAnthropic
         options |= {"max_retries": 0, "timeout": Timeout(None, connect=CONNECT_SECONDS)}
         # The turn has its own timeout, and on Python 3.11 this one can swallow a cancellation.
         options["stream_chunk_timeout"] = 0
-    given = {name: value for name, value in options.items() if value is not None}
-    model: BaseChatModel = init_chat_model(spec.model, model_provider=_NATIVE[spec.provider], **given)
-    return model
+    return client(**{name: value for name, value in options.items() if value is not None})
 
 
 def _root(url: str) -> str:

@@ -7,11 +7,19 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.messages.ai import add_ai_message_chunks
+from pydantic_core import to_json
 
+from flowhand.errors import Failure
 from flowhand.llm.faults import ModelFault
-from flowhand.llm.think_tags import ThinkTags
+from flowhand.llm.lone_tag import LoneTag
+from flowhand.llm.think_tags import ThinkTags, speaks_of_tags
 from flowhand.protocol.events import Reasoning, Token, Usage
 from flowhand.protocol.ids import new_id
+
+
+class TakenBack(Reasoning):
+    """All the tokens of a reply so far, which have turned out to be reasoning."""
+
 
 Listener = Callable[[Token | Reasoning], Awaitable[None]]
 # Plain text of the answer comes as it is, since a LangChain object costs more than all else done with it.
@@ -30,7 +38,12 @@ def estimate_tokens(text: str) -> int:
 
 
 def prompt_tokens(messages: Sequence[BaseMessage]) -> int:
-    return sum(estimate_tokens(str(message.content)) + 4 for message in messages)
+    calls = (str(each.tool_calls) for each in messages if isinstance(each, AIMessage) and each.tool_calls)
+    return sum(estimate_tokens(text) + 4 for text in (*(str(each.content) for each in messages), *calls))
+
+
+def tool_tokens(tools: Sequence[dict[str, Any]]) -> int:
+    return estimate_tokens(to_json(tools).decode()) if tools else 0
 
 
 @dataclass(frozen=True)
@@ -39,6 +52,8 @@ class Call:
     name: str
     # None when the model wrote something other than a JSON object.
     arguments: dict[str, Any] | list[Any] | None
+    # Why the call must not run.
+    fault: Failure | None = None
 
 
 class Reply:
@@ -51,12 +66,19 @@ class Reply:
         author: str = "",
         *,
         tagged: bool = True,
+        begins_thinking: bool = False,
     ) -> None:
-        """`tagged` says that the chunks' text may still hold `<think>` tags."""
+        """`tagged` says that the chunks' text may still hold `<think>` tags.
+
+        With `begins_thinking`, text counts as reasoning until a lone `</think>`, or else until the end.
+        """
         self._author = author
         self._prompt = prompt
         self._listener = listener
-        self._tags = ThinkTags() if tagged else None
+        is_topic = speaks_of_tags(prompt)
+        self._tags = ThinkTags(is_topic=is_topic) if tagged else None
+        self._lone = LoneTag(is_topic=is_topic)
+        self._presumed: list[str] | None = [] if begins_thinking else None
         self._chunks: list[AIMessageChunk] = []
         self._plain = ""
         self._usage = Usage()
@@ -70,6 +92,10 @@ class Reply:
     def has_spoken(self) -> bool:
         """The user has seen part of it, so it is too late to start again."""
         return self._listener is not None and bool(self.text)
+
+    @property
+    def had_lone_tag(self) -> bool:
+        return self._lone.found
 
     @property
     def truncated(self) -> bool:
@@ -86,7 +112,7 @@ class Reply:
     async def add(self, chunk: Piece) -> None:
         if isinstance(chunk, str):
             self._plain += chunk
-            await self._tell(False, chunk)
+            await self._sort(False, chunk)
             return
         if self._plain and chunk.content:  # So that the text stays in order.
             self._chunks.append(AIMessageChunk(content=self._plain, id=None))
@@ -103,11 +129,14 @@ class Reply:
             await self._tell(True, thought)
         if text := chunk.content if isinstance(chunk.content, str) else chunk.text:
             for piece in self._tags.feed(text) if self._tags else [(False, text)]:
-                await self._tell(*piece)
+                await self._sort(*piece)
 
     async def end(self) -> None:
         for piece in self._tags.flush() if self._tags else ():
-            await self._tell(*piece)
+            await self._sort(*piece)
+        await self._sort(False, "", last=True)
+        if self._presumed and not self._lone.found and not self.truncated:
+            await self._tell(False, "".join(self._presumed))
 
     def calls(self) -> tuple[AIMessage | None, list[Call]]:
         """The tool calls of a whole reply, with the message that holds them."""
@@ -117,10 +146,30 @@ class Reply:
             *self._chunks, *([AIMessageChunk(content=self._plain)] if self._plain else ())
         )
         message.response_metadata[_AUTHOR] = self._author
+        if self._lone.found and isinstance(message.content, str):
+            message.content = self.text
         parts = message.tool_call_chunks
         return message, [Call(p["id"] or new_id(), p["name"] or "", _arguments(p["args"])) for p in parts]
 
+    async def _sort(self, thinking: bool, text: str, *, last: bool = False) -> None:
+        if thinking:
+            await self._tell(True, text)
+            return
+        was_found = self._lone.found
+        before, after = self._lone.feed(text, last=last)
+        if self._lone.found and not was_found and self.text:
+            said, self.text = self.text, ""
+            self._thoughts += said
+            if self._listener:
+                await self._listener(TakenBack(content=said))
+        if self._presumed is not None:
+            self._presumed.append(before)
+        await self._tell(self._lone.found or self._presumed is not None, before)
+        await self._tell(False, after)
+
     async def _tell(self, thinking: bool, text: str) -> None:
+        if not text:
+            return
         if self._listener:
             await self._listener(Reasoning(content=text) if thinking else Token(content=text))
         if thinking:

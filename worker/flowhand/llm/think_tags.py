@@ -1,14 +1,23 @@
 """Separates reasoning that a model writes between `<think>` tags from its answer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-_OPEN, _CLOSE = "<think>", "</think>"
+from langchain_core.messages import BaseMessage
+
+_OPEN, CLOSE = "<think>", "</think>"
+
+
+def speaks_of_tags(prompt: Sequence[BaseMessage]) -> bool:
+    """Whether the user or a tool's result names the tag, as in a question about it."""
+    return any("think>" in str(each.content) for each in prompt if each.type in ("human", "tool"))
 
 
 class ThinkTags:
-    def __init__(self) -> None:
+    def __init__(self, *, is_topic: bool = False) -> None:
+        """With `is_topic`, the tag is text within the answer, and where a sentence begins with it."""
         # Whether the answer has more than white space yet.
         self.answering = False
+        self._is_topic = is_topic
         self._thinking = False
         self._held = ""
         self._last = ""
@@ -18,10 +27,13 @@ class ThinkTags:
     def feed(self, text: str) -> Iterator[tuple[bool, str]]:
         """Pieces of text, each with whether it is reasoning. What may be the start of a tag is held back."""
         text, self._held, start = self._held + text, "", 0
-        while (at := text.find(tag := _CLOSE if self._thinking else _OPEN, start)) >= 0:
+        while (at := text.find(tag := CLOSE if self._thinking else _OPEN, start)) >= 0:
             yield from self._piece(text[start:at])
             start = at + len(tag)
-            if not self._thinking and self._last == "`":
+            if not self._thinking and self._is_topic and start == len(text):
+                self._held = tag  # What follows it decides.
+                return
+            if not self._thinking and self._is_text(text[start : start + 1]):
                 yield from self._piece(tag)
             else:
                 self._thinking = not self._thinking
@@ -36,6 +48,9 @@ class ThinkTags:
             # An answer that only mentions the tag must not lose its end.
             self._thinking, held = False, "".join([_OPEN, *self._unclosed, held])
         return self._piece(held)
+
+    def _is_text(self, following: str) -> bool:
+        return self._last == "`" or (self._is_topic and (self.answering or following in " ,.:…<"))
 
     def _piece(self, text: str) -> Iterator[tuple[bool, str]]:
         if not self._thinking:

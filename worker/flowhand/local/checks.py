@@ -31,7 +31,6 @@ _REFUSED_LOGIN = {4, 5, 134, 135}
 _ECHO_SECONDS = 5
 _DEVICE_SECONDS = 3
 _LEAK_SECONDS = 1
-_MODEL_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -223,15 +222,13 @@ async def model(settings: Settings) -> Outcome:
             "failed",
             "None is set. Run `flowhand up` for a local one, or set a key such as OPENAI_API_KEY.",
         )
-    from flowhand.llm.models import Models  # LangChain is slow to import, and `up` has no other use for it.
+    # LangChain is slow to import, and `up` has no other use for it.
+    from flowhand.assistant.model_check import try_models
 
-    try:
-        async with asyncio.timeout(_MODEL_SECONDS), Models(settings) as models:
-            await models.probe()
-    except TimeoutError:
-        return "failed", f"No answer in {_MODEL_SECONDS} s. Check its server and FLOWHAND_MODEL_BASE_URL."
+    notes = await try_models(settings)
     server = f" at {public(settings.model_base_url)}" if settings.model_base_url else ""
-    return "ok", f"{settings.default_model or settings.profiles_file}{server}"
+    found = f"{settings.default_model or settings.profiles_file}{server}"
+    return ("note", " ".join([f"{found} answers.", *notes])) if notes else ("ok", found)
 
 
 @_check("Node-RED")

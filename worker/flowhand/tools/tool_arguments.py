@@ -7,7 +7,7 @@ from typing import Any
 
 from flowhand.errors import Failure
 from flowhand.tools.tool import Tool
-from flowhand.tools.tool_names import fold
+from flowhand.tools.tool_names import fold, portable_parameter
 from flowhand.userjson import unfence
 
 _KINDS = {str: "string", bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
@@ -18,7 +18,8 @@ def by_name(tool: Tool, given: list[Any] | Mapping[str, Any]) -> dict[str, Any]:
     parameters = tool.parameters.get("properties", {})
     if isinstance(given, list):
         given = _from_list(tool.name, parameters, given)
-    spellings = {fold(name): name for name in parameters if name not in given}
+    missing = [name for name in parameters if name not in given]
+    spellings = {fold(spelling): name for name in missing for spelling in (name, portable_parameter(name))}
     named = {key if key in parameters else spellings.get(fold(key), key): given[key] for key in given}
     # Models send null for an optional parameter that they mean to leave out.
     required = tool.parameters.get("required", ())

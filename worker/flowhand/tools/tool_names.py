@@ -21,6 +21,17 @@ def portable(name: str) -> str:
         plain = f"_{plain}"
     if len(plain) <= _MAX_NAME_CHARS and name.isascii():
         return plain
+    return _with_checksum(plain, name)
+
+
+def portable_parameter(name: str) -> str:
+    """Anthropic refuses a request for one parameter such as `$filter` or `page[size]`."""
+    if re.fullmatch(rf"[A-Za-z0-9_.-]{{1,{_MAX_NAME_CHARS}}}", name):
+        return name
+    return _with_checksum(re.sub(r"[^A-Za-z0-9_.-]", "_", name), name)
+
+
+def _with_checksum(plain: str, name: str) -> str:
     return f"{plain[: _MAX_NAME_CHARS - 9]}_{zlib.crc32(name.encode(errors='replace')):08x}"
 
 
