@@ -43,6 +43,8 @@ class Message(Outgoing):
     node_ids: tuple[str, ...] = ()
     tools: tuple[str, ...] = ()
     proposal_ids: tuple[str, ...] = ()
+    # On both messages of a turn that failed or was stopped. No model is shown those.
+    status: Literal["error", "cancelled"] | None = None
 
 
 class Session(Outgoing):
