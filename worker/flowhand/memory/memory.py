@@ -165,6 +165,12 @@ class Memory:
         """Replaces the note with the same key. Returns it as stored, with secrets masked."""
         return await self._put(conversation, category, _note(conversation, key, value, conversation_only))
 
+    async def notes(
+        self, conversation: Conversation, category: NoteCategory, *, conversation_only: bool = False
+    ) -> list[Note]:
+        """The newest first."""
+        return await self._notes.all(conversation.user, category, _only(conversation, conversation_only))
+
     async def preferences(self, conversation: Conversation, *, conversation_only: bool = False) -> list[Note]:
         """The newest first."""
         return await self._notes.all(conversation.user, "preferences", _only(conversation, conversation_only))
