@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from _quickjs import Context
 
-from flowhand.changes.rehearsal.cast import Cast
 from flowhand.changes.rehearsal.examples import MOST_CASES, Material, choose
 from flowhand.changes.rehearsal.guards import guarded, may_run
+from flowhand.changes.rehearsal.rehearsed_tab import RehearsedTab
 from flowhand.changes.rehearsal.staging import stage
 from flowhand.flows.check.engine import Engine
 from flowhand.flows.export import read_export
@@ -74,7 +74,9 @@ def test_code_that_no_guard_could_stop_does_not_run(node, runs):
 
 
 def guesses(*parts, topic="in"):
-    cases, _ = choose(Cast(Graph([tab("t1", "T"), *flow(hears(topic), *parts, DEBUG)]), "t1"), set(), NOTHING)
+    cases, _ = choose(
+        RehearsedTab(Graph([tab("t1", "T"), *flow(hears(topic), *parts, DEBUG)]), "t1"), set(), NOTHING
+    )
     return [case.message for case in cases]
 
 
@@ -120,10 +122,10 @@ def test_a_dashboards_switch_sends_its_own_values():
         "offvalue": "0",
         "offvalueType": "num",
     }
-    cast = Cast(Graph([tab("t1", "T"), *row(injects(), widget, DEBUG)]), "t1")
-    cases, _ = choose(cast, set(), NOTHING)
+    rehearsed = RehearsedTab(Graph([tab("t1", "T"), *row(injects(), widget, DEBUG)]), "t1")
+    cases, _ = choose(rehearsed, set(), NOTHING)
     assert [case.message["payload"] for case in cases if case.source == "n1"] == ["ON", 0]
-    assert not cast.answers("n1")
+    assert not rehearsed.answers("n1")
 
 
 def test_a_guessed_topic_is_one_that_the_node_would_hear():
@@ -134,7 +136,7 @@ def test_a_guessed_topic_is_one_that_the_node_would_hear():
 
 def test_in_a_large_tab_the_source_that_leads_to_the_change_is_fed():
     nodes = [each for at in range(30) for each in row(injects(), DEBUG, prefix=f"r{at}n")]
-    cases, _ = choose(Cast(Graph([tab("t1", "T"), *nodes]), "t1"), {"r29n1"}, NOTHING)
+    cases, _ = choose(RehearsedTab(Graph([tab("t1", "T"), *nodes]), "t1"), {"r29n1"}, NOTHING)
     assert (len(cases), cases[0].source) == (MOST_CASES, "r29n0")
 
 
@@ -142,8 +144,8 @@ def assert_harmless(nodes, engine):
     homes = dict.fromkeys(home_of(node) for node in nodes if is_placed(node))
     graph = Graph([*(tab(home, "T") for home in homes), *nodes])
     for home in graph.tabs:
-        cast = Cast(graph, home)
-        staged = Graph(stage(cast, choose(cast, set(), NOTHING)[0]).flow)
+        rehearsed = RehearsedTab(graph, home)
+        staged = Graph(stage(rehearsed, choose(rehearsed, set(), NOTHING)[0]).flow)
         for key, node in staged.by_id.items():
             kind = stock_palette().of(node)
             assert node["type"].startswith(("tab", "group", "subflow")) or kind.category not in OUTSIDE

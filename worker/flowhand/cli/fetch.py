@@ -11,14 +11,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from flowhand.local import supplies
+    from flowhand.local import prerequisites
     from flowhand.local.children import stop_on_signals
     from flowhand.settings import load_settings
 
     stop_on_signals()
     settings = load_settings(arguments.data_dir, stack=False)
     folder = (arguments.folder or settings.cache_dir).expanduser().absolute()
-    supplies.stock(settings, folder, chat_model=not arguments.no_model)
+    prerequisites.fill_cache(settings, folder, chat_model=not arguments.no_model)
     variables = f"FLOWHAND_CACHE_DIR={shlex.quote(str(folder))}"
     if "local_model" in settings.model_fields_set:
         variables += f" FLOWHAND_LOCAL_MODEL={settings.local_model}"

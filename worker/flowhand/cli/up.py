@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     from flowhand.cli.ask import print_answer
     from flowhand.gateway.logins import Logins
-    from flowhand.local import summary, supplies
+    from flowhand.local import prerequisites, summary
     from flowhand.local.cache import say
     from flowhand.local.chat_flow import OWNER
     from flowhand.local.children import stop_on_signals
@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
     if own.http_tokens:
         Logins(own)  # A wrong one is reported before anything is downloaded.
     with claim(own.data_dir) as data, Stack(own, data) as stack:
-        gathered = supplies.gather(own)
+        gathered = prerequisites.gather(own)
         say("Starting")
         stack.start(gathered, arguments.listen, http=arguments.ask is None)
         if arguments.ask is not None:

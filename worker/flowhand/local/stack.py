@@ -14,8 +14,8 @@ from flowhand.local import checks, gateway, model, servers
 from flowhand.local.chat_flow import OWNER
 from flowhand.local.children import LOOPBACK, Child
 from flowhand.local.data_folder import DataFolder
+from flowhand.local.prerequisites import Prerequisites
 from flowhand.local.private_files import with_variables, write_private
-from flowhand.local.supplies import Supplies
 from flowhand.settings import STACK_FILE, Settings, load_settings, stack_servers, variable, variable_name
 
 T = TypeVar("T")
@@ -63,28 +63,28 @@ class Stack:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
-    def start(self, supplies: Supplies, listen: str, *, http: bool) -> None:
-        if supplies.mosquitto:
-            self._start_broker(supplies.mosquitto)
-        if supplies.redis:
-            port = self._keep("redis", servers.redis(supplies.redis, self.data))
+    def start(self, parts: Prerequisites, listen: str, *, http: bool) -> None:
+        if parts.mosquitto:
+            self._start_broker(parts.mosquitto)
+        if parts.redis:
+            port = self._keep("redis", servers.redis(parts.redis, self.data))
             self.variables["FLOWHAND_REDIS_URL"] = f"redis://:{self.data.password('redis')}@{LOOPBACK}:{port}"
-        if supplies.model:
-            self._start_model(supplies.model)
+        if parts.model:
+            self._start_model(parts.model)
         self.variables[gateway.TOKENS] = gateway.made_tokens(self.data)
         if http:
             self._start_gateway(self.page_host(listen))
-        if supplies.node_red:
-            self._start_node_red(supplies.node_red, listen)
+        if parts.node_red:
+            self._start_node_red(parts.node_red, listen)
         # On someone else's broker, any device might name any user.
-        ways = "mqtt,redis,http" if supplies.mosquitto else "redis,http"
+        ways = "mqtt,redis,http" if parts.mosquitto else "redis,http"
         approval = {"FLOWHAND_APPROVERS": OWNER, "FLOWHAND_APPROVE_VIA": ways}
         self.variables |= {name: value for name, value in approval.items() if not variable(name)}
         write_private(
             self.data.path / STACK_FILE, with_variables("", self.variables | stack_servers(self._own))
         )
         self.settings = load_settings(self.data.path)
-        self.watch(self._require_own_servers(supplies))
+        self.watch(self._require_own_servers(parts))
         self._start_worker()
 
     def page_host(self, listen: str) -> str:
@@ -151,9 +151,9 @@ class Stack:
             "FLOWHAND_MODEL_BASE_URL": address,
         } | tuning
 
-    async def _require_own_servers(self, supplies: Supplies) -> None:
+    async def _require_own_servers(self, parts: Prerequisites) -> None:
         """A worker would wait for a wrong address for ever."""
-        for supplied, check in ((supplies.mosquitto, checks.broker), (supplies.redis, checks.redis)):
+        for supplied, check in ((parts.mosquitto, checks.broker), (parts.redis, checks.redis)):
             if not supplied and (result := await check(self.settings)).state == "failed":
                 raise SetupError(f"{result.part}: {result.detail}")
 

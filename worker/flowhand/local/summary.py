@@ -15,16 +15,16 @@ from flowhand import shipped
 from flowhand.local import gateway, servers
 from flowhand.local.addresses import public
 from flowhand.local.chat_flow import OWNER, chat_flow
+from flowhand.local.prerequisites import Prerequisites
 from flowhand.local.stack import OWNER_URL, Stack
-from flowhand.local.supplies import Supplies
 from flowhand.settings import STACK_FILE, Settings
 
 
-def describe(stack: Stack, supplies: Supplies, listen: str) -> str:
+def describe(stack: Stack, parts: Prerequisites, listen: str) -> str:
     settings = stack.settings
     folder = settings.data_dir
     editor = public(settings.nodered_url or "")
-    if supplies.node_red:
+    if parts.node_red:
         login = f"/?access_token={servers.editors_token(stack.data)}" if sys.stdout.isatty() else ""
         editor = _for_others(editor, listen) + login
     page = _for_others(stack.gateway_url or "", stack.page_host(listen))
@@ -33,12 +33,12 @@ def describe(stack: Stack, supplies: Supplies, listen: str) -> str:
         "Node-RED": editor,
         "Broker": public(settings.mqtt_url),
         "Redis": public(settings.redis_url),
-        "Model": supplies.model.hub_id if supplies.model else settings.default_model or "by profile",
+        "Model": parts.model.hub_id if parts.model else settings.default_model or "by profile",
         "Data": folder,
         "Logins": folder / STACK_FILE,
     }
     table = [f"  {name:<10}{value}" for name, value in rows.items()]
-    return "\n".join([*table, "", *_next_steps(stack, supplies, listen)])
+    return "\n".join([*table, "", *_next_steps(stack, parts, listen)])
 
 
 def _for_others(url: str, host: str) -> str:
@@ -65,25 +65,25 @@ def _sidebar_steps(stack: Stack, listen: str) -> list[str]:
     return steps
 
 
-def _next_steps(stack: Stack, supplies: Supplies, listen: str) -> list[str]:
+def _next_steps(stack: Stack, parts: Prerequisites, listen: str) -> list[str]:
     settings = stack.settings
     token = "" if sys.stdout.isatty() else f", with the token after {OWNER}= in {STACK_FILE}"
     steps = [f"Open the chat in a browser{token}."]
-    if supplies.node_red:
+    if parts.node_red:
         steps.append("In Node-RED, use the Flowhand sidebar, or the button on Ask in the tab Flowhand chat.")
         steps.append(f"If it asks, log in as {OWNER}, with FLOWHAND_NODERED_PASSWORD from {STACK_FILE}.")
     else:
         flow = settings.data_dir / "flowhand-chat.json"
         flow.write_text(chat_flow(settings), "utf-8")
-        login = f"the login in {OWNER_URL} of {STACK_FILE}" if supplies.mosquitto else "your broker's login"
+        login = f"the login in {OWNER_URL} of {STACK_FILE}" if parts.mosquitto else "your broker's login"
         steps.append(
             f"In your Node-RED, import {flow} (menu, Import), give its broker node {login}, and deploy."
         )
-        if supplies.mosquitto:
+        if parts.mosquitto:
             steps.append("This broker is reachable from this machine only. FLOWHAND_MQTT_URL names another.")
         steps += _sidebar_steps(stack, listen)
     steps.append(f'Or, in another terminal: {_ask_command(settings.data_dir)} "your question"')
-    if not supplies.mosquitto and "FLOWHAND_APPROVE_VIA" in stack.variables:
+    if not parts.mosquitto and "FLOWHAND_APPROVE_VIA" in stack.variables:
         steps.append(
             "Approvals over MQTT are off, as a device on your broker might name any user. "
             "Once its ACL prevents that, set FLOWHAND_APPROVE_VIA=mqtt,redis,http."

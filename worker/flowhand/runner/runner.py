@@ -18,7 +18,7 @@ from flowhand.queue.lanes import Ticket
 from flowhand.queue.replies import Replies
 from flowhand.queue.tickets import MAX_CRASHES, Claim, Tickets
 from flowhand.runner.hold import Hold
-from flowhand.runner.supply import Supply
+from flowhand.runner.ticket_picker import TicketPicker
 from flowhand.settings import Settings
 from flowhand.store.client import Write, describe, persist
 
@@ -67,7 +67,7 @@ class Runner:
         self._slots: dict[Ticket, _Slot] = {}
         self._changed = asyncio.Event()
         self._stopping = False
-        self._supply = Supply(tickets.lanes, slots, self._lease, self._tick)
+        self._picker = TicketPicker(tickets.lanes, slots, self._lease, self._tick)
         self._one_suspect = asyncio.Lock()
         self._metrics = metrics
 
@@ -105,14 +105,14 @@ class Runner:
                 continue
             try:
                 crowd_is_running = any(ticket.lane == crowd for ticket in self._slots)
-                for ticket in await self._supply.take(free, crowd_is_running=crowd_is_running):
+                for ticket in await self._picker.take(free, crowd_is_running=crowd_is_running):
                     await self._start(ticket)
                 backoff.reset()
             except RedisError as error:
                 if backoff.fresh:
                     log.warning("waiting for Redis", cause=describe(error))
                 await backoff.pause()
-                self._supply.after_outage()
+                self._picker.after_outage()
 
     async def _start(self, ticket: Ticket) -> None:
         if ticket in self._slots:

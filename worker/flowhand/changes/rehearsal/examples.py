@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import islice, zip_longest
 from typing import Any, Literal
 
-from flowhand.changes.rehearsal.cast import Cast
 from flowhand.changes.rehearsal.guesses import guesses, varied
 from flowhand.changes.rehearsal.messages import as_requested, as_text, hears, message_of, own_payloads
 from flowhand.changes.rehearsal.reads import Reads, reads_behind
+from flowhand.changes.rehearsal.rehearsed_tab import RehearsedTab
 from flowhand.flows.graph import text
 from flowhand.flows.mqtt import has_wildcard
 
@@ -50,12 +50,12 @@ class Material:
     request: str
 
 
-def choose(cast: Cast, changed: set[str], material: Material) -> tuple[list[Case], dict[str, Reads]]:
+def choose(tab: RehearsedTab, changed: set[str], material: Material) -> tuple[list[Case], dict[str, Reads]]:
     """Every example is tried, in its order. The sources share the other room, those near a change first."""
-    leading = changed | cast.upstream(changed)
-    sources = sorted(cast.sources, key=lambda key: (not cast.nodes[key].get("once"), key not in leading))
-    reads = {key: reads_behind(cast, key) for key in sources[:MOST_CASES]}
-    rows = [list(_cases(cast, key, found, material)) for key, found in reads.items()]
+    leading = changed | tab.upstream(changed)
+    sources = sorted(tab.sources, key=lambda key: (not tab.nodes[key].get("once"), key not in leading))
+    reads = {key: reads_behind(tab, key) for key in sources[:MOST_CASES]}
+    rows = [list(_cases(tab, key, found, material)) for key, found in reads.items()]
     offered = [case for column in zip_longest(*rows) for case in column if case]
     chosen: dict[str, Case] = {}
     for case in sorted(offered, key=lambda case: case.origin != "example"):
@@ -65,20 +65,20 @@ def choose(cast: Cast, changed: set[str], material: Material) -> tuple[list[Case
             chosen.setdefault(json.dumps([same, case.origin, case.number]), case)
 
     def turn(case: Case) -> tuple[int, int, int]:
-        phase = _ORDER.index("once" if cast.nodes[case.source].get("once") else case.origin)
+        phase = _ORDER.index("once" if tab.nodes[case.source].get("once") else case.origin)
         return phase, case.number, sources.index(case.source)
 
     return sorted(chosen.values(), key=turn), reads
 
 
-def unheard(cast: Cast, examples: Sequence[Sample]) -> list[str]:
+def unheard(tab: RehearsedTab, examples: Sequence[Sample]) -> list[str]:
     """The topics and paths of examples that no input would get."""
     places = dict.fromkeys(place for place, _ in examples if place)
-    return [place for place in places if not any(hears(cast, cast.nodes[key], place) for key in cast.sources)]
+    return [place for place in places if not any(hears(tab, tab.nodes[key], place) for key in tab.sources)]
 
 
-def _cases(cast: Cast, key: str, reads: Reads, material: Material) -> Iterator[Case]:
-    node, kind = cast.nodes[key], text(cast.nodes[key], "type")
+def _cases(tab: RehearsedTab, key: str, reads: Reads, material: Material) -> Iterator[Case]:
+    node, kind = tab.nodes[key], text(tab.nodes[key], "type")
 
     def case(origin: Origin, message: dict[str, Any], number: int = 0) -> Case:
         if kind != "mqtt in":
@@ -91,26 +91,26 @@ def _cases(cast: Cast, key: str, reads: Reads, material: Material) -> Iterator[C
     if kind == "inject":
         yield Case(key, "own")
         return
-    quoted = [("", each) for each in _objects_in(material.request) if _is_input(each, cast, reads)]
+    quoted = [("", each) for each in _objects_in(material.request) if _is_input(each, tab, reads)]
     samples: dict[Origin, Sequence[Sample]] = {
-        "real": material.real.get(cast.filter_of(node), ()) if kind == "mqtt in" else (),
+        "real": material.real.get(tab.filter_of(node), ()) if kind == "mqtt in" else (),
         "example": [*material.examples, *quoted],
         "own": [("", each) for each in own_payloads(node)],
     }
     known = []
     for origin, listed in samples.items():
         for number, (place, payload) in enumerate(listed):
-            if hears(cast, node, place):
-                known.append(message_of(cast, node, place, payload))
+            if hears(tab, node, place):
+                known.append(message_of(tab, node, place, payload))
                 yield case(origin, known[-1], number)
     if samples["own"]:
         return
     roots = {"mqtt in": ("payload", "topic"), "http in": ("payload", "req")}.get(kind)
-    made_up = varied(reads, known[-1]) if known else guesses(reads, message_of(cast, node, "", None), roots)
+    made_up = varied(reads, known[-1]) if known else guesses(reads, message_of(tab, node, "", None), roots)
     for message in islice((each for each in made_up if each not in known), _MOST_GUESSES):
         topic = message.get("topic")
         if kind != "mqtt in" or (
-            isinstance(topic, str) and not has_wildcard(topic) and hears(cast, node, topic)
+            isinstance(topic, str) and not has_wildcard(topic) and hears(tab, node, topic)
         ):
             yield case("guess", message)
 
@@ -126,10 +126,10 @@ def _objects_in(request: str) -> Iterator[dict[str, Any]]:
             continue
 
 
-def _is_input(quoted: dict[str, Any], cast: Cast, reads: Reads) -> bool:
+def _is_input(quoted: dict[str, Any], tab: RehearsedTab, reads: Reads) -> bool:
     """A request also quotes what the flow should send, and what a server answers. The flow names those."""
     if any(len(path) > 1 and path[0] == "payload" and path[1] in quoted for path in reads.values):
         return True
-    written = json.dumps(list(cast.nodes.values()), ensure_ascii=False)
+    written = json.dumps(list(tab.nodes.values()), ensure_ascii=False)
     named = (re.search(rf"\W{re.escape(name)}\b(?!\": )", written) for name in quoted)
-    return len(cast.sources) == 1 and bool(reads.values) and not any(named)
+    return len(tab.sources) == 1 and bool(reads.values) and not any(named)

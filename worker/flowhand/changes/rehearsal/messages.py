@@ -5,9 +5,9 @@ import re
 from typing import Any
 from urllib.parse import parse_qsl
 
-from flowhand.changes.rehearsal.cast import Cast, covers
 from flowhand.changes.rehearsal.guesses import guesses
 from flowhand.changes.rehearsal.reads import reads_behind
+from flowhand.changes.rehearsal.rehearsed_tab import RehearsedTab, covers
 from flowhand.flows.export import Node
 from flowhand.flows.graph import text
 from flowhand.flows.mqtt import has_wildcard
@@ -15,20 +15,18 @@ from flowhand.flows.mqtt import has_wildcard
 _PARAMETER = re.compile(r":(\w+)")
 
 
-def hears(cast: Cast, node: Node, place: str) -> bool:
+def hears(tab: RehearsedTab, node: Node, place: str) -> bool:
     """`place` is a topic or the path of a request. "" is for every input."""
     if node.get("type") == "mqtt in":
-        return not place or not cast.filter_of(node) or covers(cast.filter_of(node), place)
+        return not place or not tab.filter_of(node) or covers(tab.filter_of(node), place)
     if node.get("type") == "http in":
         return not place or _parameters(node, place) is not None
     return node.get("type") != "inject" and place in ("", text(node, "topic"))
 
 
-def message_of(cast: Cast, node: Node, place: str, payload: Any) -> dict[str, Any]:
+def message_of(tab: RehearsedTab, node: Node, place: str, payload: Any) -> dict[str, Any]:
     if node.get("type") == "mqtt in":
-        topic = (
-            place if place and not has_wildcard(place) else re.sub("[+#]", "example", cast.filter_of(node))
-        )
+        topic = place if place and not has_wildcard(place) else re.sub("[+#]", "example", tab.filter_of(node))
         return {"topic": topic or "example", "payload": _parsed(payload)}
     if node.get("type") != "http in":
         return {"topic": place or text(node, "topic"), "payload": payload}
@@ -58,10 +56,10 @@ def own_payloads(node: Node) -> list[Any]:
     ]
 
 
-def reply_of(cast: Cast, key: str) -> dict[str, Any]:
+def reply_of(tab: RehearsedTab, key: str) -> dict[str, Any]:
     """What a probe adds to the message in place of the answer from outside."""
-    node = cast.nodes[key]
-    reads = reads_behind(cast, key)
+    node = tab.nodes[key]
+    reads = reads_behind(tab, key)
     if node.get("type") != "http request":
         return next(guesses(reads, {})) if reads.values else {}
     body = next(guesses(reads, {}, ("payload",)))["payload"]

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from flowhand.changes.rehearsal.cast import Cast
 from flowhand.changes.rehearsal.code_reads import TEXTS, Path, Use, around, number_or_truth, uses_in
+from flowhand.changes.rehearsal.rehearsed_tab import RehearsedTab
 from flowhand.flows.export import Node
 from flowhand.flows.graph import as_id, records, subflow_of, text
 
@@ -30,13 +30,13 @@ class Reads:
     understood: bool = True
 
 
-def reads_behind(cast: Cast, source: str) -> Reads:
+def reads_behind(tab: RehearsedTab, source: str) -> Reads:
     reads, seen = Reads(), {source}
     # With what was written on the way: where each part now comes from, or None if not from the source.
-    waiting: list[tuple[str, dict[Path, Path | None]]] = [(key, {}) for key in cast.next[source]]
+    waiting: list[tuple[str, dict[Path, Path | None]]] = [(key, {}) for key in tab.next[source]]
     for key, written in waiting:
-        node = cast.nodes[key]
-        if key in seen or cast.roles[key] != "runs":
+        node = tab.nodes[key]
+        if key in seen or tab.roles[key] != "runs":
             continue
         seen.add(key)
         if node.get("type") in _RESHAPE:
@@ -58,7 +58,7 @@ def reads_behind(cast: Cast, source: str) -> Reads:
                 if use.understood or node.get("type") != "switch":
                     numeric = bool(use.values) and type(use.values[0]) in (int, float)
                     reads.readers.setdefault((key, path), numeric)
-        waiting += [(target, written) for target in cast.next[key]]
+        waiting += [(target, written) for target in tab.next[key]]
     return reads
 
 

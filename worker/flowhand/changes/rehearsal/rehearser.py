@@ -7,10 +7,10 @@ from typing import Any
 
 import structlog
 
-from flowhand.changes.rehearsal.cast import Cast, homes_within
 from flowhand.changes.rehearsal.examples import Case, Material, Sample, choose, unheard
 from flowhand.changes.rehearsal.guesses import value_at
 from flowhand.changes.rehearsal.reads import Reads, reads_behind
+from flowhand.changes.rehearsal.rehearsed_tab import RehearsedTab, homes_within
 from flowhand.changes.rehearsal.scratch import LONGEST_SECONDS, NotRehearsed, Scratch
 from flowhand.changes.rehearsal.showing import Showing
 from flowhand.changes.rehearsal.staging import stage
@@ -58,25 +58,25 @@ class Rehearser:
     ) -> tuple[list[str], dict[str, Any]]:
         """Lines for the summary, and the event's `rehearsal`. A flow that fails raises `invalid_flow`."""
         try:
-            cast, masked = await asyncio.to_thread(self._cast, change.after, change.tab_id)
-            changed = {step.id for step in change.patch.steps} & cast.nodes.keys()
+            tab, masked = await asyncio.to_thread(self._tab, change.after, change.tab_id)
+            changed = {step.id for step in change.patch.steps} & tab.nodes.keys()
             safe = [(topic, self._redactor.under(topic, payload)) for topic, payload in examples]
-            material = Material(await self._real(cast), safe, self._redactor.text(request))
-            cases, reads = await asyncio.to_thread(choose, cast, changed, material)
-            take = await self._scratch.run(await asyncio.to_thread(stage, cast, cases))
+            material = Material(await self._real(tab), safe, self._redactor.text(request))
+            cases, reads = await asyncio.to_thread(choose, tab, changed, material)
+            result = await self._scratch.run(await asyncio.to_thread(stage, tab, cases))
         except NotRehearsed as skipped:
             log.warning("a proposal was not rehearsed", reason=skipped.reason)
             message = locale.problem(skipped).message
             return [f"! {message}"], {"status": "skipped", "reason": skipped.reason, "message": message}
         masked |= {case.source for case in cases if _hides_a_read(case, reads[case.source])}
-        trial = Trial(cast, cases, reads, masked, take, unheard(cast, safe))
+        trial = Trial(tab, cases, reads, masked, result, unheard(tab, safe))
         troubles = await self._new_faults_only(change, trial, await asyncio.to_thread(trial.troubles))
         showing = Showing(trial, self._redactor, locale)
         if failures := [trouble for trouble in troubles if trouble.fails]:
             raise Failure("invalid_flow", "rehearsal.failed", failures=showing.failures(failures, given_ids))
         return await asyncio.to_thread(showing.proposal, troubles, changed)
 
-    def _cast(self, nodes: list[Node], home: str) -> tuple[Cast, set[str]]:
+    def _tab(self, nodes: list[Node], home: str) -> tuple[RehearsedTab, set[str]]:
         """Masked, with the ids of the nodes that this altered. A subflow is tried in a tab that uses it."""
         graph = Graph(nodes)
         tabs = [home] if home in graph.tabs else [t for t in graph.tabs if home in homes_within(graph, t)]
@@ -89,12 +89,12 @@ class Rehearser:
         wanted = [n for n in nodes if home_of(n) in ("", *homes) or str(n.get("type")).startswith("link ")]
         safe = [self._redactor.json(node) for node in wanted]
         masked = {id_of(real) for real, shown in zip(wanted, safe, strict=True) if real != shown}
-        return Cast(Graph(safe), tabs[0]), masked
+        return RehearsedTab(Graph(safe), tabs[0]), masked
 
-    async def _real(self, cast: Cast) -> dict[str, Sequence[Sample]]:
+    async def _real(self, tab: RehearsedTab) -> dict[str, Sequence[Sample]]:
         if not self._samples:
             return {}
-        filters = dict.fromkeys(cast.filter_of(cast.nodes[key]) for key in cast.of_type("mqtt in"))
+        filters = dict.fromkeys(tab.filter_of(tab.nodes[key]) for key in tab.of_type("mqtt in"))
         found = {each: await self._samples(each, _REAL_PAYLOADS) for each in filters if each}
         # A flow could only fail on the placeholder of a value that was masked whole.
         return {
@@ -117,11 +117,11 @@ class Rehearser:
         if not untouched:
             return found
         try:
-            cast, masked = await asyncio.to_thread(self._cast, change.before, change.tab_id)
-            cases = [case for case in trial.cases if case.source in cast.sources]
-            reads = {case.source: await asyncio.to_thread(reads_behind, cast, case.source) for case in cases}
-            take = await self._scratch.run(await asyncio.to_thread(stage, cast, cases))
-            earlier = await asyncio.to_thread(Trial(cast, cases, reads, masked, take).troubles)
+            tab, masked = await asyncio.to_thread(self._tab, change.before, change.tab_id)
+            cases = [case for case in trial.cases if case.source in tab.sources]
+            reads = {case.source: await asyncio.to_thread(reads_behind, tab, case.source) for case in cases}
+            result = await self._scratch.run(await asyncio.to_thread(stage, tab, cases))
+            earlier = await asyncio.to_thread(Trial(tab, cases, reads, masked, result).troubles)
             old = {(each.kind, each.node_id) for each in earlier}
         except NotRehearsed:
             old = {(each.kind, each.node_id) for each in found}

@@ -11,8 +11,8 @@ import random
 import time
 from urllib.parse import urlsplit
 
+from flowhand.changes.rehearsal.run_result import Report, RunResult
 from flowhand.changes.rehearsal.staging import MARK, RUN_SECONDS, Staged
-from flowhand.changes.rehearsal.take import Report, Take
 from flowhand.errors import Failure
 from flowhand.flows.export import Node
 from flowhand.flows.graph import home_of, id_of
@@ -64,7 +64,7 @@ class Scratch:
             raise NotRehearsed("in_use")
         return flows.rev, others, len(others) < len(flows.nodes)
 
-    async def run(self, staged: Staged) -> Take:
+    async def run(self, staged: Staged) -> RunResult:
         """Raises `NotRehearsed`."""
         async with contextlib.AsyncExitStack() as stack:
             try:
@@ -111,8 +111,8 @@ class Scratch:
         if self.is_production:
             raise NotRehearsed("production")
 
-    async def _perform(self, staged: Staged, others: list[Node], rev: str, comms: Comms) -> Take:
-        take, pieces, deployed = Take(), [], ""
+    async def _perform(self, staged: Staged, others: list[Node], rev: str, comms: Comms) -> RunResult:
+        result, pieces, deployed = RunResult(), [], ""
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):
                 deployed = await self._nodered.deploy([*staged.driver, *others, *staged.flow], rev) or ""
@@ -125,15 +125,15 @@ class Scratch:
                         continue
                     elif notice.node_id != staged.reporter:
                         if not notice.warning:
-                            take.errors[-1].setdefault(notice.alias or notice.node_id, notice.text)
+                            result.errors[-1].setdefault(notice.alias or notice.node_id, notice.text)
                     elif notice.text == "stopping":
                         raise NotRehearsed("interrupted")
                     elif notice.text.startswith("case "):
-                        take.errors.append({})
+                        result.errors.append({})
                     elif notice.text.startswith("piece "):
                         pieces.append(notice.text.removeprefix("piece "))
                     else:
-                        take.report = Report.model_validate(json.loads("".join(pieces)))
+                        result.report = Report.model_validate(json.loads("".join(pieces)))
                         break
         except NotRehearsed:
             raise
@@ -146,7 +146,7 @@ class Scratch:
                 raise
             if await self._holds(staged):
                 raise NotRehearsed("slow") from None
-        return take
+        return result
 
     async def _holds(self, staged: Staged) -> tuple[str, list[Node]] | None:
         with contextlib.suppress(TimeoutError, Failure):

@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from flowhand.changes.rehearsal.cast import LISTENERS
-from flowhand.changes.rehearsal.take import Record, Sent
+from flowhand.changes.rehearsal.rehearsed_tab import LISTENERS
+from flowhand.changes.rehearsal.run_result import Record, Sent
 from flowhand.changes.rehearsal.timers import waits
 from flowhand.changes.rehearsal.verdict import Trial, Trouble
 from flowhand.flows.export import Node
@@ -26,7 +26,7 @@ class Showing:
     """Values are masked before they are cut short."""
 
     def __init__(self, trial: Trial, redactor: Redactor, locale: Locale) -> None:
-        self._trial, self._cast, self._redactor, self._locale = trial, trial.cast, redactor, locale
+        self._trial, self._tab, self._redactor, self._locale = trial, trial.tab, redactor, locale
 
     def failures(self, troubles: Sequence[Trouble], given_ids: Mapping[str, str]) -> str:
         """Under the ids that the flow's author knows."""
@@ -34,20 +34,20 @@ class Showing:
 
     def proposal(self, warnings: Sequence[Trouble], changed: set[str]) -> tuple[list[str], dict[str, Any]]:
         """Lines for the summary, and the event's `rehearsal`."""
-        cast, records = self._cast, self._trial.records
+        tab, records = self._tab, self._trial.records
         reached = {key for record in records for key in record.reached}
         lists = {
-            "replaced": cast.with_role("replaced"),
-            "guessed": [node for key, node in cast.nodes.items() if key in reached and cast.answers(key)],
-            "refused": cast.with_role("refused"),
-            "shortened": [node for node in cast.with_role("runs") if waits(node)],
+            "replaced": tab.with_role("replaced"),
+            "guessed": [node for key, node in tab.nodes.items() if key in reached and tab.answers(key)],
+            "refused": tab.with_role("refused"),
+            "shortened": [node for node in tab.with_role("runs") if waits(node)],
             "unreached": [
                 node
-                for key, node in cast.nodes.items()
+                for key, node in tab.nodes.items()
                 if key not in reached
-                and (home_of(node) == cast.tab_id or key in changed)
+                and (home_of(node) == tab.tab_id or key in changed)
                 and node.get("type") not in (*LISTENERS, "link in")
-                and not (subflow_of(node) and reached & {*map(id_of, cast.graph.members(subflow_of(node)))})
+                and not (subflow_of(node) and reached & {*map(id_of, tab.graph.members(subflow_of(node)))})
             ],
         }
         # The start is worth a line only when something came of it.
@@ -73,7 +73,7 @@ class Showing:
             "sent": [self._sent(each) for each in record.sent],
             "sentCount": record.count,
             "errors": [{"nodeId": key, "message": error} for key, error in self._errors(at).items()],
-            "dropped": [key for key in record.dropped if key in self._cast.nodes],
+            "dropped": [key for key in record.dropped if key in self._tab.nodes],
             "unfinished": record.unfinished,
         }
 
@@ -83,20 +83,20 @@ class Showing:
         case, records = self._trial.cases[at - 1], self._trial.records
         message = case.message or (records[at].given if at < len(records) else {})
         shown = {name: message[name] for name in ("topic", "payload") if message.get(name, "") != ""}
-        if self._cast.nodes[case.source].get("type") == "http in":
+        if self._tab.nodes[case.source].get("type") == "http in":
             shown["url"] = message["req"]["url"]
         return {"nodeId": case.source, "origin": case.origin} | self._safe(shown)
 
     def _sent(self, sent: Sent) -> dict[str, Any]:
-        node = self._cast.nodes.get(sent.node_id, {})
+        node = self._tab.nodes.get(sent.node_id, {})
         shown = sent.model_dump(by_alias=True, exclude_unset=True)
         if to := shown.pop("to"):
             shown["url" if node.get("type") == "http request" else "topic"] = to
         return self._safe(shown | {"type": node.get("type"), "afterSeconds": round(sent.after_seconds, 3)})
 
     def _errors(self, at: int) -> dict[str, str]:
-        errors = self._trial.take.errors[at] if at < len(self._trial.take.errors) else {}
-        return self._safe({key: error for key, error in errors.items() if key in self._cast.nodes})
+        errors = self._trial.result.errors[at] if at < len(self._trial.result.errors) else {}
+        return self._safe({key: error for key, error in errors.items() if key in self._tab.nodes})
 
     def _line(self, at: int, record: Record) -> str:
         sent = [self._sent_words(self._sent(each)) for each in record.sent[:_MOST_SENT]]
@@ -133,7 +133,7 @@ class Showing:
         return ", ".join(map(mention, nodes))
 
     def _name(self, key: str, given_ids: Mapping[str, str] | None = None) -> str:
-        return mention(self._cast.nodes.get(key, {}) | {"id": (given_ids or {}).get(key, key)})
+        return mention(self._tab.nodes.get(key, {}) | {"id": (given_ids or {}).get(key, key)})
 
     def _safe(self, values: dict[str, Any]) -> dict[str, Any]:
         return dict(clipped(self._redactor.json(values), _FIELD_CHARS))

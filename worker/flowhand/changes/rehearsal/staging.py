@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from flowhand.changes.rehearsal.cast import Cast
 from flowhand.changes.rehearsal.examples import Case
 from flowhand.changes.rehearsal.guards import guarded
 from flowhand.changes.rehearsal.messages import reply_of
+from flowhand.changes.rehearsal.rehearsed_tab import RehearsedTab
 from flowhand.changes.rehearsal.timers import GATHER_MS, SIMULATED, shortened
 from flowhand.flows.export import Node
 from flowhand.flows.graph import as_id, home_of, id_of, ports_of, records, text
@@ -42,22 +42,22 @@ class Staged:
     starter: str
 
 
-def stage(cast: Cast, cases: Sequence[Case]) -> Staged:
-    return _Staging(cast).staged(cases)
+def stage(tab: RehearsedTab, cases: Sequence[Case]) -> Staged:
+    return _Staging(tab).staged(cases)
 
 
 class _Staging:
-    def __init__(self, cast: Cast) -> None:
-        self._cast, self._key = cast, f"flowhand{new_id()}"
+    def __init__(self, tab: RehearsedTab) -> None:
+        self._tab, self._key = tab, f"flowhand{new_id()}"
         self._added: list[Node] = []
         self._timers: dict[str, Any] = {}
         self._gatherers: dict[str, float] = {}
         self._probes: dict[str, Any] = {}
 
     def staged(self, cases: Sequence[Case]) -> Staged:
-        cast = self._cast
-        flow = [node for home in cast.homes for node in self._home(home)]
-        flow += [self._tapped(self._node(node)) for node in cast.nodes.values()]
+        tab = self._tab
+        flow = [node for home in tab.homes for node in self._home(home)]
+        flow += [self._tapped(self._node(node)) for node in tab.nodes.values()]
         plan = {
             "key": self._key,
             "seconds": RUN_SECONDS,
@@ -66,22 +66,22 @@ class _Staging:
             "gatherers": self._gatherers,
             "timers": self._timers,
             "probes": self._probes,
-            "subscribers": {key: self._subscriber(cast.nodes[key]) for key in cast.of_type("mqtt in")},
+            "subscribers": {key: self._subscriber(tab.nodes[key]) for key in tab.of_type("mqtt in")},
             "examples": [case.feed() for case in cases],
         }
-        tab, reporter, starter = (f"{self._key}{part}" for part in ("tab", "reporter", "starter"))
+        own_tab, reporter, starter = (f"{self._key}{part}" for part in ("tab", "reporter", "starter"))
         setup = f"const plan = JSON.parse({json.dumps(json.dumps(plan))});\n{_STAGE}"
         driver: list[Node] = [
-            {"id": tab, "type": "tab", "label": "Rehearsal", "info": MARK},
-            _placed(starter, tab, [[reporter]]) | {"type": "inject", "props": []},
-            _function(reporter, tab, [], f"{self._call('run')}node);", setup) | {"finalize": _FORGET},
+            {"id": own_tab, "type": "tab", "label": "Rehearsal", "info": MARK},
+            _placed(starter, own_tab, [[reporter]]) | {"type": "inject", "props": []},
+            _function(reporter, own_tab, [], f"{self._call('run')}node);", setup) | {"finalize": _FORGET},
         ]
         return Staged(driver, [*flow, *self._added], reporter, starter)
 
     def _home(self, key: str) -> Iterator[Node]:
-        graph = self._cast.graph
+        graph = self._tab.graph
         home: Node = _without_secrets(graph.by_id[key]) | {"info": MARK, "disabled": False, "locked": False}
-        if key == self._cast.tab_id:
+        if key == self._tab.tab_id:
             shared = (node for node in graph.nodes if node.get("type") == "global-config")
             variables = [each for node in (*shared, home) for each in _without_secrets(node).get("env", [])]
             home["env"] = list({text(each, "name"): each for each in variables}.values())
@@ -100,14 +100,14 @@ class _Staging:
 
     def _wired_inside(self, subflow: str, port: Node) -> Node:
         ends = records(port, "wires")
-        return port | {"wires": [end for end in ends if id_of(end) in (subflow, *self._cast.nodes)]}
+        return port | {"wires": [end for end in ends if id_of(end) in (subflow, *self._tab.nodes)]}
 
     def _node(self, node: Node) -> Node:
         key, kind = id_of(node), text(node, "type")
-        if self._cast.roles[key] != "runs":
+        if self._tab.roles[key] != "runs":
             return self._probe(node)
         node = _without_secrets(node)
-        if key in self._cast.sources:
+        if key in self._tab.sources:
             self._added.append(_function(self._new_id(), home_of(node), [[key]], "", self._inlet(key)))
         if found := shortened(node):
             node, self._gatherers[key] = found
@@ -130,7 +130,7 @@ class _Staging:
 
     def _probe(self, node: Node) -> Node:
         """It is built anew, so that none of the node's settings is deployed but those named here."""
-        cast, key, kind, wires = self._cast, id_of(node), text(node, "type"), ports_of(node)
+        tab, key, kind, wires = self._tab, id_of(node), text(node, "type"), ports_of(node)
         probe: dict[str, Any] = {"shows": "payload"}
         if kind == "mqtt out":
             probe |= {"to": text(node, "topic"), "toFrom": "topic", "broker": self._broker(node)}
@@ -144,39 +144,39 @@ class _Staging:
         elif kind == "http response":
             probe |= {"responds": True, "statusCode": str(node.get("statusCode", ""))}
         elif kind == "link out":
-            wires, probe["forwards"] = [cast.links(node)[0]], True
+            wires, probe["forwards"] = [tab.links(node)[0]], True
         elif node.get("passthru") is True:
             probe["forwards"] = True
-        if cast.answers(key):
-            probe |= {"reply": reply_of(cast, key), "port": next(at for at, to in enumerate(wires) if to)}
+        if tab.answers(key):
+            probe |= {"reply": reply_of(tab, key), "port": next(at for at, to in enumerate(wires) if to)}
         self._probes[key] = probe
         code = "" if kind == "mqtt in" else f"return {self._call('probe', key)}, msg, env);"
-        return _in_place_of(node, wires, code, self._inlet(key) if key in cast.sources else "")
+        return _in_place_of(node, wires, code, self._inlet(key) if key in tab.sources else "")
 
     def _tapped(self, node: Node) -> Node:
         return node | {"wires": [self._taps(id_of(node), home_of(node), port) for port in ports_of(node)]}
 
     def _taps(self, source: str, home: str, targets: Iterable[str]) -> list[str]:
         taps = []
-        for target in filter(self._cast.nodes.__contains__, targets):
+        for target in filter(self._tab.nodes.__contains__, targets):
             taps.append(self._new_id())
             code = f"return {self._call('pass', source, target)}, msg);"
             self._added.append(_function(taps[-1], home, [[target]], code))
         return taps
 
     def _subscriber(self, node: Node) -> dict[str, Any]:
-        broker = self._cast.graph.by_id.get(as_id(node.get("broker")), {})
+        broker = self._tab.graph.by_id.get(as_id(node.get("broker")), {})
         return {
             "broker": self._broker(node),
-            "filter": self._cast.filter_of(node),
+            "filter": self._tab.filter_of(node),
             # Each instance of a subflow has a topic of its own.
-            "firstOnly": self._cast.filter_of(node) != filter_of(node),
+            "firstOnly": self._tab.filter_of(node) != filter_of(node),
             "datatype": text(node, "datatype"),
             "noLocal": str(node.get("nl")).lower() == "true" and str(broker.get("protocolVersion")) == "5",
         }
 
     def _broker(self, node: Node) -> str:
-        return address_of(self._cast.graph.by_id.get(as_id(node.get("broker")), {}))
+        return address_of(self._tab.graph.by_id.get(as_id(node.get("broker")), {}))
 
     def _inlet(self, key: str) -> str:
         return f"{self._call('inlet', key)}, node);"

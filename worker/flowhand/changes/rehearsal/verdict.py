@@ -6,12 +6,12 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from flowhand.changes.rehearsal.cast import LISTENERS, Cast
 from flowhand.changes.rehearsal.code_reads import Path
 from flowhand.changes.rehearsal.examples import Case
 from flowhand.changes.rehearsal.guesses import MISSING, value_at
 from flowhand.changes.rehearsal.reads import Reads
-from flowhand.changes.rehearsal.take import Record, Take
+from flowhand.changes.rehearsal.rehearsed_tab import LISTENERS, RehearsedTab
+from flowhand.changes.rehearsal.run_result import Record, RunResult
 from flowhand.flows.graph import text
 from flowhand.flows.mqtt import has_wildcard
 
@@ -39,29 +39,29 @@ class Trouble:
 
 @dataclass(frozen=True)
 class Trial:
-    cast: Cast
+    tab: RehearsedTab
     cases: Sequence[Case]
     reads: Mapping[str, Reads]
     # The nodes in which a secret was masked.
     masked: set[str]
-    take: Take
+    result: RunResult
     # The topics of examples that no input listens to.
     unheard: Sequence[str] = ()
 
     @property
     def records(self) -> list[Record]:
-        return self.take.report.records[: len(self.cases) + 1] if self.take.report else []
+        return self.result.report.records[: len(self.cases) + 1] if self.result.report else []
 
     def troubles(self) -> list[Trouble]:
-        last = min(len(self.take.errors) - 1, len(self.cases))
-        if not (report := self.take.report):
+        last = min(len(self.result.errors) - 1, len(self.cases))
+        if not (report := self.result.report):
             return [Trouble("halted", "", last, fails=True)]
         if report.endless:
             return [Trouble("endless", report.endless, last, fails=True)]
         found = [*self._floods(), *self._errors(), *self._flaws(), *self._misread(), *self._unanswered()]
         found += [Trouble("unheard", "", 0, False, {"place": place}) for place in self.unheard]
         has_outputs = any(
-            role != "runs" and key not in self.cast.sources for key, role in self.cast.roles.items()
+            role != "runs" and key not in self.tab.sources for key, role in self.tab.roles.items()
         )
         if not found and has_outputs and self.cases and not any(record.count for record in self.records):
             found.append(Trouble("silent", "", 0, fails=False))
@@ -69,20 +69,20 @@ class Trial:
 
     def _floods(self) -> Iterator[Trouble]:
         for at, record in enumerate(self.records):
-            if record.flooded and record.flooded[0] in self.cast.nodes:
+            if record.flooded and record.flooded[0] in self.tab.nodes:
                 flooded, count = record.flooded
-                before = self.cast.upstream([flooded])
+                before = self.tab.upstream([flooded])
                 # A long list that is split is no loop.
-                loops = any(key in self.cast.upstream([key]) for key in before)
-                loops |= bool(before & set(self.cast.of_type(*LISTENERS)))
+                loops = any(key in self.tab.upstream([key]) for key in before)
+                loops |= bool(before & set(self.tab.of_type(*LISTENERS)))
                 yield Trouble("circles" if loops else "flooded", flooded, at, loops, {"count": str(count)})
                 return
 
     def _errors(self) -> Iterator[Trouble]:
-        for key, texts in self._by_node(self.take.errors[: len(self.records)]).items():
+        for key, texts in self._by_node(self.result.errors[: len(self.records)]).items():
             at, code = (
                 min(texts, key=lambda at: (not self._is_known(at), at)),
-                text(self.cast.nodes[key], "func"),
+                text(self.tab.nodes[key], "func"),
             )
             if any("Script execution timed out" in error for error in texts.values()):
                 yield Trouble("endless", key, at, fails=True)
@@ -106,7 +106,7 @@ class Trial:
         for key, found in self._by_node(flaws).items():
             flaw = found[at := min(found, key=lambda at: (not self._is_known(at), at))]
             fails = self._is_sure(key) and self._always(key, found)
-            before = [self.cast.nodes[each] for each in self.cast.upstream([key])]
+            before = [self.tab.nodes[each] for each in self.tab.upstream([key])]
             if flaw in ("no_topic", "no_request"):
                 asked = flaw == "no_topic" or any(node.get("type") == "http in" for node in before)
                 yield Trouble(flaw, key, at, fails and asked)
@@ -129,10 +129,10 @@ class Trial:
                 }
                 if not known or path[0] != "payload":
                     continue
-                values, kind = [value_at(each, path) for each in known.values()], self.cast.nodes[key]["type"]
+                values, kind = [value_at(each, path) for each in known.values()], self.tab.nodes[key]["type"]
                 # Code may have a fallback, and a wildcard brings messages that are meant to be ignored.
                 sure = kind != "function" and reads.understood and self._is_sure(key)
-                sure &= not has_wildcard(self.cast.filter_of(self.cast.nodes[source]))
+                sure &= not has_wildcard(self.tab.filter_of(self.tab.nodes[source]))
                 shown = {"path": ".".join(map(str, ("msg", *path)))}
                 if all(value is MISSING for value in values):
                     mistaken = any(_is_elsewhere(path, message) for message in known.values())
@@ -143,8 +143,8 @@ class Trial:
                     yield Trouble("no_number", key, max(known), sure, shown)
 
     def _unanswered(self) -> Iterator[Trouble]:
-        responders = set(self.cast.of_type("http response"))
-        for source in self.cast.of_type("http in"):
+        responders = set(self.tab.of_type("http response"))
+        for source in self.tab.of_type("http in"):
             for at, (case, record) in enumerate(zip(self.cases, self.records[1:], strict=False), 1):
                 if case.source == source and not responders & set(record.reached):
                     yield Trouble("unanswered", source, at, fails=False)
@@ -153,7 +153,7 @@ class Trial:
     def _by_node(self, found: Sequence[Mapping[str, str]]) -> dict[str, dict[int, str]]:
         by_node: dict[str, dict[int, str]] = {}
         for at, texts in enumerate(found):
-            for key in filter(self.cast.nodes.__contains__, texts):
+            for key in filter(self.tab.nodes.__contains__, texts):
                 by_node.setdefault(key, {})[at] = texts[key]
         return by_node
 
@@ -172,12 +172,12 @@ class Trial:
 
     def _is_sure(self, key: str) -> bool:
         """Nothing on the way to it needs what only production has."""
-        cast, before = self.cast, self.cast.upstream([key])
+        tab, before = self.tab, self.tab.upstream([key])
         # Messages that would have met in production come one by one here.
-        gathered = before & set(cast.of_type("join", "batch"))
-        strange = (before & set(cast.sources)) - set(cast.of_type("inject", "mqtt in", "http in"))
-        return not (gathered or strange or any(map(cast.answers, before))) and not any(
-            each in self.masked or _FROM_ELSEWHERE.search(json.dumps(cast.nodes[each]))
+        gathered = before & set(tab.of_type("join", "batch"))
+        strange = (before & set(tab.sources)) - set(tab.of_type("inject", "mqtt in", "http in"))
+        return not (gathered or strange or any(map(tab.answers, before))) and not any(
+            each in self.masked or _FROM_ELSEWHERE.search(json.dumps(tab.nodes[each]))
             for each in {key, *before}
         )
 

@@ -54,12 +54,12 @@ function probe(id, msg, env) {
     const to = own.to || (own.toFrom && msg[own.toFrom]) || "";
     const value = property(msg, own.shows);
     const publishes = own.broker !== undefined && !msg.action;
-    const { record } = take;
+    const { record } = current;
     if (publishes && !(typeof to === "string" && /^[^+#]+$/.test(to))) return void (record.flaws[id] = "no_topic");
     if (own.responds && !msg.res) return void (record.flaws[id] = "no_request");
 
     const place = own.toFrom === "url" ? rendered(String(to), msg) : String(to);
-    const sent = { nodeId: id, to: place.slice(0, SHOWN_CHARS), afterSeconds: (clock.ms - take.beganMs) / 1000 };
+    const sent = { nodeId: id, to: place.slice(0, SHOWN_CHARS), afterSeconds: (clock.ms - current.beganMs) / 1000 };
     if (own.shows !== null) sent.payload = shown(value);
     if (publishes && String(own.retain || msg.retain) === "true") sent.retain = true;
     if (own.responds) sent.statusCode = parseInt(own.statusCode) || parseInt(msg.statusCode) || 200;

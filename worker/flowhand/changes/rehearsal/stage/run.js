@@ -16,20 +16,20 @@ let moves = 0;
 let busy = { tick: -1 };
 let endless = null;
 let restless = false;
-let take = newTake();
+let current = newCase();
 
-function newTake(source) {
+function newCase(source) {
     const record = { sent: [], count: 0, reached: [], flaws: {}, raised: [], dropped: [] };
     return { record, source, beganMs: clock.ms, counts: new Map(), gathering: new Map(), busiest: ["", 0] };
 }
 
 function count(what) {
-    take.counts.set(what, (take.counts.get(what) || 0) + 1);
-    return take.counts.get(what);
+    current.counts.set(what, (current.counts.get(what) || 0) + 1);
+    return current.counts.get(what);
 }
 
 function note(list, id) {
-    if (count(`${list} ${id}`) === 1) take.record[list].push(id);
+    if (count(`${list} ${id}`) === 1) current.record[list].push(id);
 }
 
 function reach(id) {
@@ -52,14 +52,14 @@ const stage = {
     // A tap on the wire from one node to another.
     pass(from, to, msg) {
         const passed = count(`wire ${from} ${to}`);
-        if (passed > plan.mostMessages) take.record.flooded ??= take.busiest;
+        if (passed > plan.mostMessages) current.record.flooded ??= current.busiest;
         if (endless || passed > plan.mostMessages) return null;
-        if (passed > take.busiest[1]) take.busiest = [to, passed];
-        if (from === take.source) take.record.given ??= { topic: shown(msg.topic ?? ""), payload: shown(msg.payload) };
+        if (passed > current.busiest[1]) current.busiest = [to, passed];
+        if (from === current.source) current.record.given ??= { topic: shown(msg.topic ?? ""), payload: shown(msg.payload) };
         // Join and batch nodes wait in real time, though only briefly.
-        const since = take.gathering.get(from);
+        const since = current.gathering.get(from);
         if (since && ticks - since.tick > QUIET_TICKS) clock.ms = Math.max(clock.ms, since.ms + plan.gatherers[from]);
-        if (to in plan.gatherers) take.gathering.set(to, { tick: ticks, ms: clock.ms });
+        if (to in plan.gatherers) current.gathering.set(to, { tick: ticks, ms: clock.ms });
         reach(to);
         return msg;
     },
@@ -110,7 +110,7 @@ const stage = {
         for (const { source, message, topic, text } of plan.examples) {
             if (endless || Date.now() > deadline) break;
             node.warn(`case ${records.length}`);
-            take = newTake(message === null && source);
+            current = newCase(message === null && source);
             const others = text === undefined ? [] : hearers(plan.subscribers[source].broker, topic);
             if (text === undefined) feed(source, copy(message ?? {}));
             else for (const id of new Set([source, ...others])) hear(id, topic, text);
@@ -138,16 +138,16 @@ async function settled(deadline) {
             if (++jumps > MOST_JUMPS[Number(restless)]) break;
             quiet = 0;
             advance();
-        } else if (!take.gathering.size || quiet > QUIET_TICKS + plan.gatherMs / TICK_MS) {
-            return take.record;
+        } else if (!current.gathering.size || quiet > QUIET_TICKS + plan.gatherMs / TICK_MS) {
+            return current.record;
         }
     }
     // What is still due must not be taken for an answer to the next example.
     clock.due.length = 0;
-    take.record.unfinished = restless = true;
+    current.record.unfinished = restless = true;
     // On a slow machine the time runs out before the count does.
-    if (take.busiest[1] > 20 * (idle + 1)) take.record.flooded ??= take.busiest;
-    return take.record;
+    if (current.busiest[1] > 20 * (idle + 1)) current.record.flooded ??= current.busiest;
+    return current.record;
 }
 
 function advance() {

@@ -23,7 +23,7 @@ _REFUSED = ("exec", "file", "file in", "watch")
 LISTENERS = ("catch", "status", "complete")
 
 
-class Cast:
+class RehearsedTab:
     def __init__(self, graph: Graph, tab_id: str) -> None:
         self.graph, self.tab_id = graph, tab_id
         self.homes = homes_within(graph, tab_id)

@@ -12,7 +12,7 @@ _RESERVE = 8
 _CLOSED_MS = 20
 
 
-class Supply:
+class TicketPicker:
     def __init__(self, lanes: Lanes, capacity: int, lease_seconds: float, tick: float) -> None:
         self._lanes = lanes
         self._reserve = capacity // _RESERVE

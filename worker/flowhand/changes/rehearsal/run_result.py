@@ -48,7 +48,7 @@ class Report(_Reported):
 
 
 @dataclass
-class Take:
+class RunResult:
     # None when the flow brought the scratch instance to a halt.
     report: Report | None = None
     # For the start and for each message that was fed: the first error of each node.

@@ -13,7 +13,7 @@ from flowhand.settings import Settings
 
 
 @dataclass(frozen=True)
-class Supplies:
+class Prerequisites:
     """None stands for a part that the user has configured."""
 
     mosquitto: Path | None
@@ -22,12 +22,12 @@ class Supplies:
     model: LocalModel | None
 
 
-def gather(settings: Settings) -> Supplies:
+def gather(settings: Settings) -> Prerequisites:
     cache, configured = settings.cache_dir, settings.model_fields_set
     model = None if settings.has_model else LocalModel(settings.local_model, cache, programs.ollama(cache))
     if model:
         model.require_memory()
-    supplies = Supplies(
+    parts = Prerequisites(
         mosquitto=None if "mqtt_url" in configured else programs.mosquitto(cache),
         redis=None if "redis_url" in configured else programs.redis(cache),
         node_red=None if settings.nodered_url else programs.any_node_red(cache),
@@ -39,10 +39,10 @@ def gather(settings: Settings) -> Supplies:
         _embeddings(settings, cache)
     except SetupError as error:
         say(f"{error} Until then, intent goes by rules and search by words.")
-    return supplies
+    return parts
 
 
-def stock(settings: Settings, cache: Path, *, chat_model: bool) -> None:
+def fill_cache(settings: Settings, cache: Path, *, chat_model: bool) -> None:
     """Fill a cache for another machine, which may lack what this one has on PATH."""
     if sys.platform == "darwin":
         say("Mosquitto is not included on macOS. Run `brew install mosquitto` on the other machine.")
