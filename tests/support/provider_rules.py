@@ -5,7 +5,7 @@ import re
 
 from aiohttp import web
 
-from flowhand.protocol.subschemas import subschemas
+from flowhand.typed.subschemas import subschemas
 from tests.support.model import says
 from tests.support.provider_wires import data
 

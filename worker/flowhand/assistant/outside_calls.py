@@ -4,13 +4,13 @@ import contextlib
 from dataclasses import replace
 from typing import Any
 
-from flowhand.assistant.typed_checker import Checker
 from flowhand.errors import Failure
 from flowhand.llm.reply import Call
-from flowhand.protocol.schema_keywords import LATEST
-from flowhand.protocol.subschemas import subschemas
 from flowhand.tools.portable_schema import portable_schema
 from flowhand.tools.toolbox import Toolbox
+from flowhand.typed.checker import Checker
+from flowhand.typed.keywords import LATEST
+from flowhand.typed.subschemas import subschemas
 
 
 async def checked(call: Call, toolbox: Toolbox, checker: Checker, user: str) -> Call:

@@ -12,12 +12,12 @@ from flowhand.assistant.prompt import Prompt
 from flowhand.assistant.services import Services
 from flowhand.assistant.tool_offer import MORE_TOOLS, ToolOffer, beyond, definition, warn_once
 from flowhand.assistant.tool_runs import ToolRuns
-from flowhand.assistant.typed_checker import Checker
 from flowhand.llm.models import Meter, Question, ToolsRejected
 from flowhand.llm.profiles import Profile
 from flowhand.llm.reply import Call, Listener, Reply, estimate_tokens, prompt_tokens
 from flowhand.protocol.ids import new_id
 from flowhand.tools.portable_schema import portable_schema
+from flowhand.typed.checker import Checker
 from flowhand.userjson import unfence
 
 _NO_TOOL = "none"

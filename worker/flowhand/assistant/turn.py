@@ -19,7 +19,6 @@ from flowhand.assistant.tool_loop import ToolLoop
 from flowhand.assistant.tool_policy import ToolPolicy
 from flowhand.assistant.tool_runs import Emit, ToolRuns
 from flowhand.assistant.typed import TypedAnswer, typed_answer, with_lookups
-from flowhand.assistant.typed_checker import Checker
 from flowhand.errors import Failure
 from flowhand.intent.commands import DecisionCommand, ToolCommand, parse_command
 from flowhand.intent.plan import Plan
@@ -34,6 +33,7 @@ from flowhand.protocol.requests import ChatRequest
 from flowhand.queue.jobs import Origin
 from flowhand.store.client import Write, persist
 from flowhand.tools.tool import ToolContext
+from flowhand.typed.checker import Checker
 
 HISTORY_MESSAGES = 10
 

@@ -13,14 +13,14 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
 from flowhand.assistant.subject import Subject
 from flowhand.assistant.tool_loop import ToolLoop
-from flowhand.assistant.typed_reading import MAX_CHARS, Unreadable, values_in
-from flowhand.assistant.typed_schema import AnswerSchema
 from flowhand.errors import Failure
 from flowhand.intent.plan import Plan
 from flowhand.llm.models import Question
 from flowhand.llm.reply import Reply, estimate_tokens
 from flowhand.protocol.requests import ChatRequest
-from flowhand.protocol.subschemas import Schema
+from flowhand.typed.answer_schema import AnswerSchema
+from flowhand.typed.reply_values import MAX_CHARS, Unreadable, values_in
+from flowhand.typed.subschemas import Schema
 
 TRIES = 3
 

@@ -16,7 +16,7 @@ from flowhand.llm.addresses import OWN_URLS, proxy_for, refuse_vertex
 from flowhand.llm.compatible import CompatibleChat
 from flowhand.llm.dialect import Dialect
 from flowhand.llm.profiles import ModelSpec
-from flowhand.llm.structured import is_strict
+from flowhand.typed.server_schema import is_strict
 
 CONNECT_SECONDS = 3
 

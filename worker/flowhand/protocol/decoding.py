@@ -12,9 +12,9 @@ from flowhand.protocol.broken import is_broken_request, place_of_fault
 from flowhand.protocol.calls import CALLS, DRASTIC, Call, Decide
 from flowhand.protocol.ids import DEFAULT_ID, MAX_ID_CHARS, Conversation, RequestId, is_id
 from flowhand.protocol.requests import ChatRequest
-from flowhand.protocol.response_schema import check_schema
 from flowhand.protocol.spelling import is_near_miss, misspelt, unknown_field
 from flowhand.protocol.wire import Incoming
+from flowhand.typed.schema_check import check_schema
 from flowhand.userjson import unfence
 
 Kind = Literal["turn", "call"]

@@ -6,7 +6,6 @@ import structlog
 
 from flowhand.assistant.services import Services
 from flowhand.assistant.turn import Turn
-from flowhand.assistant.typed_checker import Checker
 from flowhand.errors import Failure
 from flowhand.metrics import Metrics
 from flowhand.protocol.events import Done, Error, Event, encode
@@ -17,6 +16,7 @@ from flowhand.queue.tickets import Claim
 from flowhand.runner.hold import Hold
 from flowhand.runner.runner import Ending
 from flowhand.store.keys import Keys
+from flowhand.typed.checker import Checker
 
 log = structlog.get_logger()
 

@@ -8,8 +8,8 @@ array. An MCP server may send anything, so each keyword's value is checked too.
 from collections.abc import Mapping
 from typing import Any
 
-from flowhand.protocol.subschemas import Schema, place_of
 from flowhand.tools.tool_names import portable_parameter
+from flowhand.typed.subschemas import Schema, place_of
 
 _TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")

@@ -14,7 +14,7 @@ import jsonschema
 from jsonschema.exceptions import ValidationError, best_match
 from referencing import Registry
 
-from flowhand.protocol.patterns import Patterns
+from flowhand.typed.patterns import Patterns
 
 CPU_SECONDS = 1.0
 

@@ -1,7 +1,7 @@
 import pytest
 from jsonschema import Draft202012Validator
 
-from flowhand.llm.structured import enforceable, enveloped, needs_envelope
+from flowhand.typed.server_schema import enforceable, enveloped, needs_envelope
 from tests.support.provider_wires import GOOGLES_WARNING, WIRES
 
 pytestmark = pytest.mark.filterwarnings(GOOGLES_WARNING)

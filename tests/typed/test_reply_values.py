@@ -1,6 +1,6 @@
 import pytest
 
-from flowhand.assistant.typed_reading import Unreadable, values_in
+from flowhand.typed.reply_values import Unreadable, values_in
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from flowhand.protocol.subschemas import HOLDS_LIST, HOLDS_NAMED, HOLDS_ONE
+from flowhand.typed.subschemas import HOLDS_LIST, HOLDS_NAMED, HOLDS_ONE
 
 _TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
 _DRAFT = re.compile(r"https?://json-schema\.org/(?:draft[-/](0[467]|2019-09|2020-12)/)?schema#?")

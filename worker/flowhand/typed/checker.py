@@ -16,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 import structlog
 
 from flowhand.errors import Failure
-from flowhand.protocol.subschemas import Schema
+from flowhand.typed.subschemas import Schema
 
 log = structlog.get_logger()
 
@@ -68,7 +68,7 @@ class _Child:
 
     def __init__(self) -> None:
         # With -P, a file in the working folder cannot stand in for a module.
-        command = [sys.executable, "-P", "-m", "flowhand.assistant.typed_validator"]
+        command = [sys.executable, "-P", "-m", "flowhand.typed.checker_process"]
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
         )

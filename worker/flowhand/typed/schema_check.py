@@ -7,9 +7,9 @@ from itertools import islice
 from typing import Any
 
 from flowhand.errors import Failure
-from flowhand.protocol.patterns import Patterns
-from flowhand.protocol.schema_keywords import Rule, draft_of, rules
-from flowhand.protocol.subschemas import Place, Schema, members, place_of, pointer, subschemas
+from flowhand.typed.keywords import Rule, draft_of, rules
+from flowhand.typed.patterns import Patterns
+from flowhand.typed.subschemas import Place, Schema, members, place_of, pointer, subschemas
 
 MAX_CHARS = 32_000
 MAX_PARTS = 2000

@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
-from flowhand.llm.structured import ENVELOPE, enforceable, enveloped, needs_envelope
-from flowhand.protocol.schema_keywords import LATEST, draft_of
-from flowhand.protocol.subschemas import Schema, rewritten, subschemas
 from flowhand.redaction import Redactor
+from flowhand.typed.keywords import LATEST, draft_of
+from flowhand.typed.server_schema import ENVELOPE, enforceable, enveloped, needs_envelope
+from flowhand.typed.subschemas import Schema, rewritten, subschemas
 
 # Every reference is local by now, so these could only mislead a validator or a server.
 _ADDRESSES = ("$schema", "$id", "id")

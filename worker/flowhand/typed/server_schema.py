@@ -5,7 +5,7 @@ from itertools import product
 from math import ceil, floor
 from typing import Any
 
-from flowhand.protocol.subschemas import Schema, rewritten, subschemas
+from flowhand.typed.subschemas import Schema, rewritten, subschemas
 
 # The one property of the object around an answer that is no object.
 ENVELOPE = "answer"

@@ -9,8 +9,8 @@ from jsonschema import Draft7Validator, Draft202012Validator
 from flowhand.errors import Failure
 from flowhand.protocol.decoding import Limits, Payload
 from flowhand.protocol.events import Done, encode
-from flowhand.protocol.response_schema import check_schema
-from flowhand.protocol.schema_keywords import rules
+from flowhand.typed.keywords import rules
+from flowhand.typed.schema_check import check_schema
 
 LEVEL = {"type": "object", "properties": {"level": {"type": "integer", "default": None}}}
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"
