@@ -3,11 +3,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from flowhand.default_models import EMBEDDING_MODEL
 from flowhand.intent import learned, vectors
 from flowhand.intent.planner import Planner
 from flowhand.intent.reader import Reader, examples
 from flowhand.intent.text import prose, tokens
-from flowhand.llm.embeddings import LOCAL_MODEL, Embedder, EmbeddingsUnavailable
+from flowhand.llm.embeddings import Embedder, EmbeddingsUnavailable
 from flowhand.settings import Settings
 from tests.benchmarks import intent as measure
 
@@ -57,7 +58,7 @@ def test_the_shipped_weights_have_learned_the_shipped_locales(locales):
 
 
 def test_every_example_has_a_shipped_vector(locales):
-    wanted = {vectors.key(LOCAL_MODEL, text) for locale in locales for text, _ in examples(locale)}
+    wanted = {vectors.key(EMBEDDING_MODEL, text) for locale in locales for text, _ in examples(locale)}
     assert wanted == vectors.read(vectors.SHIPPED).keys(), "run python -m flowhand.intent.vectors"
 
 

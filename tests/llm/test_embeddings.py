@@ -4,6 +4,7 @@ from contextlib import aclosing
 from pathlib import Path
 from types import SimpleNamespace
 
+import grimp
 import numpy as np
 import pytest
 from aiohttp import web
@@ -95,3 +96,9 @@ async def test_without_a_usable_model_it_loads_and_stays_not_ready(setting):
 def test_neither_it_nor_the_planner_imports_numpy():
     code = "import sys, flowhand.intent.planner; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_the_local_model_does_not_import_the_embedder_that_loads_it():
+    imports = grimp.build_graph("flowhand", cache_dir=None)
+    assert imports.chain_exists("flowhand.llm.embeddings", "flowhand.llm.local_embeddings")
+    assert not imports.chain_exists("flowhand.llm.local_embeddings", "flowhand.llm.embeddings")

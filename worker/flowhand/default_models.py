@@ -1,4 +1,6 @@
-"""The model of each hosted provider that is used when only its key is set."""
+"""The models that are used when the settings name none."""
+
+EMBEDDING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 # With a key and no FLOWHAND_MODEL, the first of these that has a key is used.
 DEFAULT_MODELS = {

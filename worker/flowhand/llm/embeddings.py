@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import structlog
 from pydantic import SecretStr
 
+from flowhand.default_models import EMBEDDING_MODEL
 from flowhand.errors import SetupError
 from flowhand.llm.addresses import stand_in
 from flowhand.settings import Settings
@@ -24,8 +25,6 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 log = structlog.get_logger()
-
-LOCAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 _CACHED_TEXTS = 512
 _MAX_CHARACTERS = 2000
@@ -46,7 +45,7 @@ class Embedder:
         provider, _, model = settings.embeddings.partition(":")
         self._provider, self._model_id = provider.strip().lower(), model.strip()
         self._local = self._provider == "local"
-        self.name = LOCAL_MODEL if self._local else f"{self._provider}:{self._model_id}".rstrip(":")
+        self.name = EMBEDDING_MODEL if self._local else f"{self._provider}:{self._model_id}".rstrip(":")
         self.cache_dir = settings.cache_dir
         self._settings = settings
         self._model: Embeddings | None = None
@@ -187,7 +186,7 @@ def _is_cached(cache_dir: Path) -> bool:
 
 async def _download(cache_dir: Path) -> None:
     """In a process, because a thread cannot be stopped and would hold up a shutdown."""
-    log.info("downloading the embedding model (476 MB, once)", model=LOCAL_MODEL)
+    log.info("downloading the embedding model (476 MB, once)", model=EMBEDDING_MODEL)
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-m", "flowhand.llm.local_embeddings", cache_dir),
         env=os.environ | {"HF_HUB_DISABLE_TELEMETRY": "1"},

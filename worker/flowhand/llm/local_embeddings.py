@@ -14,8 +14,8 @@ from langchain_core.embeddings import Embeddings
 from numpy.typing import NDArray
 from sentencepiece import SentencePieceProcessor
 
+from flowhand.default_models import EMBEDDING_MODEL
 from flowhand.errors import SetupError
-from flowhand.llm.embeddings import LOCAL_MODEL
 
 Matrix = NDArray[np.float32]
 
@@ -29,7 +29,7 @@ _PROBE_SECONDS = 4
 
 
 def folder(cache_dir: Path) -> Path:
-    return cache_dir / "embeddings" / LOCAL_MODEL.rpartition("/")[2]
+    return cache_dir / "embeddings" / EMBEDDING_MODEL.rpartition("/")[2]
 
 
 def is_cached(cache_dir: Path) -> bool:
@@ -43,13 +43,13 @@ def download(cache_dir: Path) -> Path:
 
         try:
             # A download retries for a long time, so first see whether the hub answers at all.
-            url = hub.hf_hub_url(LOCAL_MODEL, _WEIGHTS, revision=_REVISION)
+            url = hub.hf_hub_url(EMBEDDING_MODEL, _WEIGHTS, revision=_REVISION)
             hub.get_hf_file_metadata(url, timeout=_PROBE_SECONDS)
             for name in (_VOCABULARY, _WEIGHTS):
-                hub.hf_hub_download(LOCAL_MODEL, name, revision=_REVISION, local_dir=folder(cache_dir))
+                hub.hf_hub_download(EMBEDDING_MODEL, name, revision=_REVISION, local_dir=folder(cache_dir))
         except Exception as error:  # The hub's client lets its HTTP library's errors through.
             raise SetupError(
-                f"{LOCAL_MODEL} cannot be downloaded to {folder(cache_dir)} ({type(error).__name__}). "
+                f"{EMBEDDING_MODEL} cannot be downloaded to {folder(cache_dir)} ({type(error).__name__}). "
                 "Bring the folder that `flowhand fetch` makes, or set FLOWHAND_EMBEDDINGS=off."
             ) from None
     return folder(cache_dir)
