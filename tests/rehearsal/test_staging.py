@@ -13,6 +13,7 @@ from flowhand.flows.check.engine import Engine
 from flowhand.flows.export import read_export
 from flowhand.flows.graph import Graph, home_of, is_placed, ports_of
 from flowhand.flows.palette import stock_palette
+from flowhand.flows.sketch.fields import reference
 from tests.changes.site import tab
 from tests.rehearsal.flows import DEBUG, above, code, flow, hears, injects, row
 
@@ -170,3 +171,13 @@ def test_real_flows_are_staged_harmlessly():
     assert paths
     for path in paths:
         assert_harmless(read_export(path.read_text("utf-8")), Engine())
+
+
+def test_guesses_reach_a_field_with_a_dot_in_its_name():
+    def payloads(switch):
+        cast = Cast(Graph([tab("t1", "T"), *flow(hears("air"), switch, DEBUG)]), "t1")
+        return [case.message["payload"] for case in choose(cast, set(), NOTHING)[0]]
+
+    expression, kind = reference("air.t")
+    assert {"air": {"t": 31}} in payloads(above(expression, 30) | {"propertyType": kind})
+    assert {"PM2.5": 31} in payloads(above('payload["PM2.5"]', 30))

@@ -9,9 +9,10 @@ from flowhand.changes.rehearsal.cast import Cast
 from flowhand.changes.rehearsal.code_reads import TEXTS, Path, Use, around, number_or_truth, uses_in
 from flowhand.flows.export import Node
 from flowhand.flows.graph import as_id, records, subflow_of, text
+from flowhand.flows.sketch.fields import field_at, paths
 
 _OPERATORS = {"gt": ">", "gte": ">", "lt": "<", "lte": "<", "eq": "=", "neq": "!", "cont": "=", "btwn": ">"}
-_STEP = re.compile(r"\[(\d)\]|([^.\[\]\"'`]+)")
+_STEP = re.compile(r"""\[(\d)\]|(["'`])(.+?)\2|([^.\[\]"'`]+)""")
 _IN_TEXT = re.compile(
     r"\b(payload(?:\.\w+|\.`[^`]+`|\[\d\])*)(?:\s*([<>=!])=?\s*(-?\d+(?:\.\d+)?|true|false|\"[^\"]*\"|'[^']*'))?"
 )
@@ -63,7 +64,8 @@ def reads_behind(cast: Cast, source: str) -> Reads:
 
 
 def path_of(written: str) -> Path:
-    return tuple(int(index) if index else name for index, name in _STEP.findall(written.removeprefix("msg.")))
+    steps = _STEP.findall(written.removeprefix("msg."))
+    return tuple(int(index) if index else quoted or name for index, _, quoted, name in steps)
 
 
 def _origin(path: Path, written: dict[Path, Path | None]) -> Path | None:
@@ -84,6 +86,8 @@ def _uses(node: Node) -> Iterator[Use]:
             yield from uses_in(text(node, "func"))
         case "switch" if node.get("propertyType", "msg") == "msg":
             yield from [use for rule in records(node, "rules") for use in _rule(own, rule)]
+        case "switch" if named := field_at(text(node, "property"), text(node, "propertyType")):
+            yield from [use for rule in records(node, "rules") for use in _rule(paths(named)[-1], rule)]
         case "switch" if node.get("propertyType") == "jsonata":
             yield from _in_text(text(node, "property"))
         case "template":
