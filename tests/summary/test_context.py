@@ -35,7 +35,7 @@ async def test_a_deletion_names_the_context_that_its_undo_does_not_bring_back(si
 
 async def test_a_node_keeps_its_context_while_its_tab_and_neighbours_change(site):
     await counted(site)
-    added = {"op": "add", "node": debug("log")}, {"op": "connect", "from": "count", "to": "log"}
+    added = {"op": "add", "node": debug("log", z="t2")}, {"op": "connect", "from": "count", "to": "log"}
     renames = setting("t2", label="Heating"), setting("tick", name="Each minute")
     proposal = await site.ann.update(*renames, *added, id="t2")
     assert lost(proposal) == [] and "context" not in proposal["summary"]
@@ -127,3 +127,14 @@ async def test_messages_follow_a_wire_that_was_moved_with_no_restart(site, sourc
     await site.admin.press("go")
     await site.admin.shows("node/spare", "n", "1")
     assert await site.admin.context("node/last") == {}
+
+
+@pytest.mark.slow
+async def test_a_subflow_with_a_disabled_node_is_rewired_too(site):
+    outputs = [{"wires": [{"id": "inner", "port": 0}, {"id": "off", "port": 0}]}]
+    await site.admin.deploy([*edited("s", out=outputs), function("off", z="s", d=True)], "full")
+    added = {"op": "add", "node": function("new", STORES)}, {"op": "connect", "from": "use", "to": "new"}
+    proposal = await site.ann.update(*added)
+    assert await site.ann.outcome("approve", proposal) == "applied"
+    await site.admin.press("go")
+    await site.admin.shows(f"node/{proposal['diff']['added'][0]['id']}", "n", "1")

@@ -26,8 +26,6 @@ _DO_NOT_RUN = (*CONTAINERS, "group", "comment", "junction", "global-config")
 _LAYOUT = ("x", "y", "wires")
 _GROUP_LAYOUT = (*_LAYOUT, "nodes", "style", "w", "h")
 _LABELS = ("name", "info", "l", "icon", "inputLabels", "outputLabels")
-# They read their wires when they start, to keep out of a loop.
-_READ_WIRES = ("complete", "status")
 # A restart costs these nothing. Any other type may keep something between messages.
 _STATELESS = frozenset(
     {"inject", "debug", "change", "template", "range", "json", "xml", "yaml", "html", "switch", "junction"}
@@ -112,11 +110,21 @@ def _deploy(old: Graph, new: Graph) -> _Deploy:
     wide = _spread(changed | rewired | added, _neighbours(old, new))
     beside = wide - changed - added
     others = [node for key, node in new.by_id.items() if key in beside and _runs(node, new)]
-    if any(id_of(node) in rewired and node.get("type") in _READ_WIRES for node in others) or (
+    if any(id_of(node) in rewired and _keeps_its_wires(node, new) for node in others) or (
         not any(map(_holds_state, others)) and _awaits_start(others, changed | added, old, new)
     ):
         return _Deploy("flows", wide)
     return _Deploy("nodes", changed)
+
+
+def _keeps_its_wires(node: Node, graph: Graph) -> bool:
+    """Whether it cannot be rewired while it runs.
+
+    Two types read their wires at the start, to keep out of a loop. And rewiring a subflow's instance throws
+    at a disabled node inside, which leaves the rest of the tab unstarted.
+    """
+    inside = graph.members(subflow_of(node)) if subflow_of(node) else []
+    return node.get("type") in ("complete", "status") or any(each.get("d") for each in inside)
 
 
 def _awaits_start(others: Sequence[Node], starting: set[str], old: Graph, new: Graph) -> bool:
