@@ -135,7 +135,7 @@ MARKED = [
     "ssid Net password ⟦swordfish⟧",
     "wifi:\n  password: ⟦my dog has fleas⟧ # home\n",
     "my password is ⟦correct horse battery staple⟧, why does it fail?",
-    "the passphrase is ⟦purple monkey dishwasher⟧ and the ssid is Net",
+    "the passphrase is ⟦the quick brown fox⟧ and the ssid is Net",
 ]
 
 HARMLESS = [

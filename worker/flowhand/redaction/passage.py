@@ -96,8 +96,13 @@ class Passage:
             return False
         return self.ends_clause(at + len(value))
 
-    def passphrase(self, first: str, at: int, *, is_setting: bool = False) -> list[Span]:
-        """Several words up to the end of the clause, unless they read as a remark about the password."""
+    def passphrase(
+        self, first: str, at: int, *, is_setting: bool = False, is_expected: bool = False
+    ) -> list[Span]:
+        """Several words up to the end of the clause, unless they read as a remark about the password.
+
+        Where a phrase `is_expected`, it may start and end with any word.
+        """
         end, said = at + len(first), [first]
         while len(said) < _MOST_WORDS and (word := _NEXT_WORD.match(self.text, end)):
             said.append(word[1])
@@ -108,7 +113,7 @@ class Passage:
             is_remark = all(map(reads_as_remark, said))
         else:
             opens = first.lower() in words.LINKS or said[-1].lower() in words.REMARKS
-            is_remark = opens or 2 * sum(map(reads_as_remark, said)) >= len(said)
+            is_remark = (opens and not is_expected) or 2 * sum(map(reads_as_remark, said)) >= len(said)
         return [] if is_remark else [Span(at, end)]
 
 

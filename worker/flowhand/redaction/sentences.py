@@ -74,7 +74,8 @@ def _said(
     if kind in (Kind.PIN, Kind.PASSWORD) and (digits := _SPACED_DIGITS.match(passage.text, at)):
         return [Span(*digits.span())] if len(digits[0].replace(" ", "")) >= 4 else []
     is_stated = kind is Kind.PASSWORD and (states["is"] or states["unspaced"] or ":" in states[0])
-    if is_stated and value.isascii() and (phrase := passage.passphrase(value, at)):
+    is_expected = name.lower().endswith("phrase")
+    if is_stated and value.isascii() and (phrase := passage.passphrase(value, at, is_expected=is_expected)):
         return phrase
     secret = fits(kind, value) or (value in known and kind is not Kind.DOUBTFUL)
     if not secret and is_stated and value.isascii() and not reads_as_remark(value):

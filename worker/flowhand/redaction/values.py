@@ -54,7 +54,11 @@ def is_readable(value: str) -> bool:
 
 
 def _is_name(part: str) -> bool:
-    if not part.isascii() or _ID.fullmatch(part) or (len(part) <= 4 and part.isalnum()):
+    if (
+        not part.isascii()
+        or _ID.fullmatch(part)
+        or (len(part) <= 4 and (part.isupper() or part.islower()) and part.isalnum())
+    ):
         return True
     return _NAME.fullmatch(part) is not None and not any(
         len(word) > 4 and _UNSPEAKABLE.search(_ONE_SOUND.sub("t", word.lower()))
