@@ -43,7 +43,9 @@ def print_real_flows(redactor):
 
 def print_times(redactor):
     for name, text in TEXTS.items():
-        runs, seconds = timeit.Timer(lambda text=text: redactor.text(text), time.process_time).autorange()
+        runs = 1 if len(text) > 1000 else 100
+        timer = timeit.Timer(lambda text=text: redactor.text(text), time.process_time)
+        seconds = min(timer.repeat(5 if runs == 1 else 30, runs))
         print(f"{name}: {seconds / runs * 1e6:,.0f} µs")
 
 

@@ -106,6 +106,7 @@ def test_no_rule_hides_a_command(command, program):
         {"func": "open1();", "funcType": "cred"},
         {"func": "msg.topic = 'door/token:open1/set';"},
         {"func": "const token = 'door/unlock'; msg.topic = token;"},
+        {"func": "const token = 'rm -rf /data'; msg.payload = token;", "password": "sudo reboot"},
         {"func": "const secret = 'open1()'; eval(secret);"},
         {"rules": [{"p": "topic", "to": "door/unlock", "tot": "cred"}]},
         {"rules": [{"p": "a", "to": """/* password=" */ f1(a) /* " */""", "tot": "jsonata"}]},

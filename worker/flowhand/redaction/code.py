@@ -54,6 +54,7 @@ _STATEMENT = re.compile(
     r"|\b(?:require|eval|fetch|send|setTimeout|setInterval|function ?\w{0,40})\(|\) ?=> "
     r"|\b(?:const|let|var) [\w$]++ ?=|\breturn (?:msg|null|\[|\{)|\$[a-z]{4,20}+(?:[A-Z][a-z]{2,20}+)?\("
     rf"|(?:[;&|`]|\$\() ?{_PROGRAMS}|\$\([a-z][a-z_-]{{3,40}}+[ )]"
+    rf"|(?<![^\"'`]){_PROGRAMS} (?:-{{1,2}}[a-z]|/|https?:|{_PROGRAMS})"
 )
 _NEXT_COMMAND = re.compile(r"""(?:;|&&|\|\|?|`)[a-z][a-z_-]{3,40}+(?![^\s;&|`"'\\])""")
 
