@@ -17,7 +17,7 @@ function secret(name) {
 
 const password = secret("FLOWHAND_EDITOR_PASSWORD");
 const owner = { username: "owner", permissions: "*" };
-const digest = (text) => crypto.createHash("sha256").update(String(text)).digest();
+const digest = (text) => crypto.createHash("sha256").update(typeof text === "string" ? text : "").digest();
 const adminAuth = {
     type: "credentials",
     users: async (name) => (name === owner.username ? owner : null),

@@ -112,6 +112,22 @@ async def test_the_editor_refuses_strangers(site, headers):
             await comms.close()
 
 
+async def test_a_login_that_is_not_text_stops_nothing(site):
+    odd = {"toString": 1}
+    login = {"client_id": "node-red-admin", "grant_type": "password", "username": "owner", "password": odd}
+    async with client(site) as stranger:
+        assert not (await stranger.get("/flows", params={"access_token[toString]": "1"})).ok
+        assert not (await stranger.post("/flows", data={"access_token[toString]": "1"})).ok
+        for fields in (login, login | {"client_id": odd}, login | {"username": odd, "password": "x"}):
+            assert not (await stranger.post("/auth/token", json=fields)).ok
+        for path in ("/comms", "/comms?again"):
+            async with stranger.ws_connect(path) as comms:
+                await comms.send_str(" null\n")
+                await comms.send_json({"auth": odd})
+                assert await comms.receive_json() == {"auth": "fail"}
+        assert (await stranger.post("/count")).ok
+
+
 @pytest.mark.parametrize("headers", OTHER_SITES)
 async def test_what_flows_serve_is_closed_to_other_sites(site, headers):
     async with client(site, **headers) as page:
