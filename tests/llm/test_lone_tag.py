@@ -34,6 +34,7 @@ async def answers(question, text):
         ("Hi", "Only this.</think>", ""),
         ("Hi", 'Maybe {"a": 1}?</think>{"a": 2}', '{"a": 2}'),
         (ABOUT_IT, "They ask about </think> here.\n</think>\n\n</think> ends it.", "</think> ends it."),
+        (ABOUT_IT, "They ask about a tag.</think>It is </think>.", "It is </think>."),
         (ABOUT_IT, "<think>Easy.</think>\nThe </think> tag ends it.", "The </think> tag ends it."),
     ],
 )
@@ -47,6 +48,8 @@ async def test_what_precedes_the_tag_is_no_part_of_the_answer(question, text, an
         (ABOUT_IT, "</think> ends a model's reasoning."),
         (ABOUT_IT, "It is **</think>**, or (</think>). The tag is </think>\nand no more."),
         (ABOUT_IT, "<think> and </think> enclose reasoning."),
+        (ABOUT_IT, "Models write <think>Hm.</think>Yes, or ...</think> alone."),
+        (ABOUT_IT, '{"text": "Done.</think>b"}'),
         (ABOUT_IT, "Like this:\n<think>\nHm.\n</think>\nYes."),
         ("Which tag ends it?", "It ends with </think> and a line break."),
         ("Which tag ends it?", "Use `</think>`, '</think>' or \"</think>\"."),

@@ -6,6 +6,7 @@ import time
 
 import pytest
 from langsmith.utils import get_env_var, tracing_is_enabled
+from structlog.testing import capture_logs
 
 from flowhand.errors import SetupError
 from flowhand.llm.addresses import URL_VARIABLES, proxy_for
@@ -34,7 +35,9 @@ async def test_the_fallback_answers_when_the_model_fails(with_spare, model, stat
 
 async def test_the_fallback_answers_when_the_model_is_silent(with_spare, model):
     model.will([asyncio.Event()], says("Spare"))
-    assert ((await with_spare()).text, asked(model)) == ("Spare", ["main", "spare"])
+    with capture_logs() as logs:
+        assert ((await with_spare()).text, asked(model)) == ("Spare", ["main", "spare"])
+    assert "FLOWHAND_TURN_TIMEOUT_SECONDS" in logs[0]["kind"]
 
 
 async def test_nothing_starts_again_after_the_first_token(with_spare, model):

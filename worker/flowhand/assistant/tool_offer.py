@@ -68,8 +68,9 @@ class ToolOffer:
         """In the toolbox's order, so that a provider can cache the prompt."""
         if self.is_whole:
             return self._all
-        for_names = max(0, self._room - _finder(()).tokens) // 4
-        room = self._room - _finder(()).tokens - for_names
+        room = max(0, self._room - _finder(()).tokens)
+        for_names = min(room // 4, sum(estimate_tokens(each.name) + 1 for each in self._outside))
+        room -= for_names
         left_out = beyond(self._outside, words, room, lambda each: each.tokens, self._places - 1)
         names = [
             each.name for each in left_out if (for_names := for_names - estimate_tokens(each.name) - 1) >= 0

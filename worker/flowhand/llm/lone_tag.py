@@ -5,10 +5,11 @@ import re
 from flowhand.llm.think_tags import CLOSE
 
 _QUOTES = ("''", "“”", "„“", "«»", "‘’", "「」")
-# An example of both tags, with the first on a line of its own.
-_SHOWS_A_PAIR = re.compile(r"^<think>", re.MULTILINE)
+# An example of both tags, where the first begins a line or is on this one.
+_SHOWS_A_PAIR = re.compile(r"^<think>|<think>.*\Z", re.MULTILINE)
 # As in "it ends with </think>".
 _AMID_A_SENTENCE = re.compile(r"[\w,:] \Z")
+_AFTER_A_SENTENCE = re.compile(r"[^.][.!?。]\Z")
 _STRING_QUOTE = re.compile(r'(?<!\\)"')
 
 
@@ -53,11 +54,10 @@ class LoneTag:
         line, ends_line = before.rpartition("\n")[2], following in ("\n", "\r")
         if before.count("```") % 2:
             return False
-        if self._is_topic:
-            stands_apart = ends_line and (not line.strip() or line.endswith((".", "!", "?", "。")))
-            return stands_apart and not _SHOWS_A_PAIR.search(before)
-        if ends_line:
-            return True
-        if line.count("`") % 2 or len(_STRING_QUOTE.findall(line)) % 2:
+        is_quoted = not ends_line and (line.count("`") % 2 or len(_STRING_QUOTE.findall(line)) % 2)
+        if is_quoted or line[-1:] + following in _QUOTES:
             return False
-        return line[-1:] + following not in _QUOTES and not _AMID_A_SENTENCE.search(line)
+        if self._is_topic:
+            stands_apart = (ends_line and not line.strip()) or _AFTER_A_SENTENCE.search(line)
+            return bool(stands_apart) and not _SHOWS_A_PAIR.search(before)
+        return ends_line or not _AMID_A_SENTENCE.search(line)

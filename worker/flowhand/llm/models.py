@@ -35,6 +35,7 @@ _FIRST_PAUSE_SECONDS = 0.25
 _MAX_PAUSE_SECONDS = 8
 _MAX_DETAIL_CHARS = 300
 _MOST_THINKERS = 10_000
+_SILENT = "no first token in half of FLOWHAND_TURN_TIMEOUT_SECONDS"
 # A failing model is reported within seconds. Only a rate limit is worth a longer wait.
 _MAX_FAULT_PAUSE_SECONDS = 2
 # The ends of a whole answer. Other servers have too many words for that to list.
@@ -155,7 +156,7 @@ class Models:
                     self._without_tools.add(spec)
                     raise ToolsRejected from None
                 # Not its text, in which a server may quote the prompt.
-                kind = fault.failure(spec.model, "").key
+                kind = _SILENT if type(fault.__cause__) is TimeoutError else fault.failure(spec.model, "").key
                 log.warning("the model failed", model=spec.model, status=fault.status, kind=kind)
                 if spoken or not fallback:
                     raise await self._failure(spec, fault) from None
@@ -242,7 +243,7 @@ class Models:
     async def _chunks(
         self, spec: ModelSpec, question: Question, patience: float | None
     ) -> AsyncGenerator[Piece]:
-        """Apart from `_once`, so that what the listener raises is never taken for the model's fault."""
+        """Apart from `_reply`, so that what the listener raises is never taken for the model's fault."""
         try:
             async with aclosing(self._stream(spec, question)) as chunks:
                 async with asyncio.timeout(patience):

@@ -8,8 +8,13 @@ _OPEN, CLOSE = "<think>", "</think>"
 
 
 def speaks_of_tags(prompt: Sequence[BaseMessage]) -> bool:
-    """Whether the user or a tool's result names the tag, as in a question about it."""
-    return any("think>" in str(each.content) for each in prompt if each.type in ("human", "tool"))
+    """Whether the question, or a tool's result after it, names the tag."""
+    for each in reversed(prompt):
+        if each.type in ("human", "tool") and "think>" in str(each.content):
+            return True
+        if each.type == "human":
+            break
+    return False
 
 
 class ThinkTags:
