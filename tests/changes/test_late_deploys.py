@@ -1,7 +1,9 @@
 """A deploy that reaches Node-RED after its outcome was told must not take effect."""
 
 import asyncio
+import json
 import signal
+import sys
 from functools import partial
 from types import SimpleNamespace
 
@@ -10,6 +12,7 @@ import pytest
 from tests.changes.holding_proxy import BAD_GATEWAY, TOO_LARGE, HoldingProxy
 from tests.changes.site import Admin, Chat, eventually, new_flow, setting, two_tabs
 from tests.support.servers import NodeRed
+from tests.support.worker import environment
 
 slow = pytest.mark.slow
 BROKEN = setting("work", initialize="throw new Error('broken')")
@@ -86,6 +89,17 @@ async def test_a_node_red_without_flows_refuses_a_late_deploy_too(site):
     assert await site.ann.outcome("approve", proposal) == "rolled_back"
     assert await site.proxy.release() == 409
     assert [each["label"] for each in await site.admin.flows()] == ["Flow 1"]
+
+
+@slow
+async def test_the_file_of_a_rollback_by_hand_lets_no_late_deploy_in(site, settings, tmp_path):
+    await site.start()
+    site.proxy.plan.append(BAD_GATEWAY)
+    assert await site.ann.outcome("approve", await site.ann.update(BROKEN)) == "rolled_back"
+    command = [sys.executable, "-m", "flowhand", "rollback", file := tmp_path / "flows.json"]
+    assert await (await asyncio.create_subprocess_exec(*command, env=environment(settings))).wait() == 0
+    await site.admin.deploy(json.loads(file.read_text()))
+    assert (await site.proxy.release(), await site.admin.flows()) == (409, two_tabs())
 
 
 @slow

@@ -185,8 +185,8 @@ class Observer:
             more = {"warning": True} if notice.warning else {}
         else:
             # A bare value is known for a secret only by where it came from.
-            for source in (notice.property.rpartition(".")[2], notice.topic.rpartition("/")[2]):
-                (text,) = self._redactor.json({source[:100]: text}).values()
+            for source in (notice.property, notice.topic):
+                text = self._redactor.under(source, text)
             more = {"topic": clip(self._redactor.text(notice.topic[:1000]), 100)} if notice.topic else {}
             more["format"] = notice.format[:30]
         return {"time": when, "text": clip(self._redactor.text(text), _LINE_CHARS), **more}

@@ -9,12 +9,9 @@ from flowhand.flows.export import Node
 from flowhand.flows.findings import quote
 from flowhand.flows.graph import id_of, records, subflow_of, text
 from flowhand.flows.key_settings import clip
-from flowhand.flows.locks import require_unlocked
 from flowhand.flows.palette import Palette
 from flowhand.nodered.admin import NodeRed
 from flowhand.nodered.notices import RuntimeState
-
-__all__ = ["losing_credentials", "obstacle", "require_unlocked"]
 
 _ASKED_AT_ONCE = 8
 

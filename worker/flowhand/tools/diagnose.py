@@ -193,7 +193,7 @@ class _Diagnosis:
             for name, value in pairs[:200]:
                 text = str(value.get("msg")) if isinstance(value, dict) else str(value)
                 # The name decides whether a bare value is a secret.
-                ((key, masked),) = self._redactor.json({name: text[:4000]}).items()
+                key, masked = self._redactor.text(name), self._redactor.under(name, text[:4000])
                 where = scope if scope in ("flow", "global") else self._name(scope)
                 values.append({"in": where, "name": quote(key), "value": clip(masked, 200)})
         return values
