@@ -18,7 +18,7 @@ from flowhand.protocol.events import DecisionStatus
 from flowhand.queue.jobs import Origin
 from flowhand.settings import Settings
 from flowhand.store.client import Store, persist
-from flowhand.store.lock import Lock
+from flowhand.store.lease import Lease
 
 log = structlog.get_logger()
 
@@ -38,7 +38,7 @@ class Decisions:
     ) -> None:
         self._site, self._ledger, self._performers = site, site.ledger, performers
         self._approvers = Approvers(settings)
-        self._new_lock = partial(Lock, store, store.keys.deploy_lock, settings.lease_seconds)
+        self._new_lock = partial(Lease, store, store.keys.deploy_lock, settings.lease_seconds)
         self._perform_ms = (settings.tool_timeout_seconds + 2) * 1000
         self._tasks: set[asyncio.Task[Any]] = set()
         self._sweeping: asyncio.Task[None] | None = None
@@ -177,7 +177,7 @@ class Decisions:
             if await persist(lock.take):
                 await asyncio.wait([self._spawn(self._resume(lock))])
 
-    async def _resume(self, lock: Lock) -> None:
+    async def _resume(self, lock: Lease) -> None:
         async with lock.held(_POLL_SECONDS):
             with contextlib.suppress(Overtaken):
                 if entry := await self._ledger.deploying():

@@ -38,7 +38,7 @@ from flowhand.protocol.ids import new_id
 from flowhand.redaction import Redactor
 from flowhand.store.client import Write
 from flowhand.store.keys import Keys
-from flowhand.store.lock import Lock
+from flowhand.store.lease import Lease
 
 log = structlog.get_logger()
 
@@ -61,7 +61,7 @@ class Site:
 class Deployment:
     """Its methods raise `Overtaken` once another worker has taken over."""
 
-    def __init__(self, site: Site, lock: Lock, entry: Entry, decision: Progress, action: dict[str, Any]):
+    def __init__(self, site: Site, lock: Lease, entry: Entry, decision: Progress, action: dict[str, Any]):
         self._site, self._nodered, self._lock = site, site.nodered, lock
         self._entry, self._decision = entry, decision
         self._undoing = decision.verb == "undo"

@@ -10,7 +10,7 @@ from flowhand.changes.proposal import KEPT_SECONDS, Entry, Heading, Progress, Re
 from flowhand.protocol.events import Proposal
 from flowhand.protocol.ids import new_id
 from flowhand.store.client import Script, Store, Value, Write, persist
-from flowhand.store.lock import Lock
+from flowhand.store.lease import Lease
 
 _MOVE = Script(Path(__file__).with_name("move.lua"))
 
@@ -92,7 +92,7 @@ class Ledger:
         event: str | None = None,
         report: Report | None = None,
         writes: Sequence[Write] = (),
-        lock: Lock | None = None,
+        lock: Lease | None = None,
     ) -> Entry:
         """`event` goes into the audit trail. Raises `Overtaken`."""
         heading, key = entry.heading, self._keys.proposal(entry.heading.id)
@@ -172,7 +172,7 @@ class Ledger:
     async def _fields(self, proposal_id: str, *names: str) -> list[Any]:
         return await persist(partial(self._store.redis.hmget, self._keys.proposal(proposal_id), names))
 
-    async def _guarded(self, entry: Entry, writes: Sequence[Write], lock: Lock | None = None) -> str | None:
+    async def _guarded(self, entry: Entry, writes: Sequence[Write], lock: Lease | None = None) -> str | None:
         move = new_id()
         keys = [self._keys.proposal(entry.heading.id), self._keys.deploy_lock, *(each.key for each in writes)]
         arguments: list[Value] = [entry.move, move, lock.holder if lock else ""]

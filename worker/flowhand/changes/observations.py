@@ -19,7 +19,7 @@ from flowhand.nodered.comms import Comms
 from flowhand.nodered.notices import DebugOutput, Deployed, NodeError
 from flowhand.redaction import Redactor
 from flowhand.store.client import Store, Write, persist
-from flowhand.store.lock import Lock
+from flowhand.store.lease import Lease
 
 log = structlog.get_logger()
 
@@ -83,7 +83,7 @@ class Observer:
 
     def __init__(self, nodered: NodeRed, store: Store, redactor: Redactor, lease_seconds: float) -> None:
         self._nodered, self._store, self._redactor = nodered, store, redactor
-        self._lock = Lock(store, store.keys.observer, lease_seconds)
+        self._lock = Lease(store, store.keys.observer, lease_seconds)
         self._ask_every = min(1, lease_seconds / 4)
         self._heard: dict[str, _Heard] = {}
         self._deployed_at: float | None = None

@@ -14,7 +14,7 @@ from flowhand.mqtt.client import Client, Refused, connect
 from flowhand.redaction import Redactor
 from flowhand.settings import Settings
 from flowhand.store.client import Store
-from flowhand.store.lock import Lock
+from flowhand.store.lease import Lease
 
 log = structlog.get_logger()
 
@@ -39,10 +39,10 @@ class Watcher:
 
     async def _run(self) -> None:
         seconds = self._settings.lease_seconds
-        lock = Lock(self._store, self._store.keys.device_watcher, seconds)
+        lease = Lease(self._store, self._store.keys.device_watcher, seconds)
         while True:
             try:
-                async with lock.held(min(0.5, seconds / 4)), asyncio.TaskGroup() as tasks:
+                async with lease.held(min(0.5, seconds / 4)), asyncio.TaskGroup() as tasks:
                     log.info("watching the devices for the pool")
                     recorder = Recorder(self._settings, self._store, self._redactor)
                     await recorder.begin()

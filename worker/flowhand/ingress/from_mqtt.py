@@ -11,7 +11,6 @@ from redis.exceptions import RedisError
 from flowhand.backoff import Backoff
 from flowhand.ingress.admission import Admission, Arrival
 from flowhand.ingress.client_id import private_id, public_id
-from flowhand.ingress.lease import Lease
 from flowhand.ingress.way_in import WayIn
 from flowhand.mqtt.client import Client, Session, connect
 from flowhand.mqtt.topics import Topics
@@ -19,6 +18,7 @@ from flowhand.protocol.ids import new_id
 from flowhand.queue.jobs import Route
 from flowhand.settings import Settings
 from flowhand.store.client import Store
+from flowhand.store.lease import Lease
 
 log = structlog.get_logger()
 

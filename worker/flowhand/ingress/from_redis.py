@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from flowhand.ingress.admission import Admission, Arrival
-from flowhand.ingress.lease import Lease
 from flowhand.ingress.way_in import WayIn
 from flowhand.queue.jobs import Route
 from flowhand.store.client import BLOCK_MS, Script, Store, persist
+from flowhand.store.lease import Lease
 
 _STAMP = Script(Path(__file__).with_name("stamp.lua"))
 _ROUTE = Route(via="redis")

@@ -1,4 +1,4 @@
-"""Runs the ways in for as long as this worker holds the lease."""
+"""Runs the ways in for as long as this worker holds the lease. One taker keeps the requests in order."""
 
 import asyncio
 import contextlib
@@ -9,9 +9,9 @@ from redis.exceptions import RedisError
 from flowhand.ingress.admission import Admission
 from flowhand.ingress.from_mqtt import FromMqtt
 from flowhand.ingress.from_redis import FromRedis
-from flowhand.ingress.lease import Lease
 from flowhand.settings import Settings
 from flowhand.store.client import Store
+from flowhand.store.lease import Lease
 
 log = structlog.get_logger()
 
@@ -20,7 +20,7 @@ _RESIGN_SECONDS = 3
 
 class Leader:
     def __init__(self, admission: Admission, store: Store, settings: Settings, worker: str) -> None:
-        self._lease = Lease(store, worker, settings.lease_seconds)
+        self._lease = Lease(store, store.keys.leader, settings.lease_seconds, worker, has_pulse=True)
         self._tick = min(0.5, settings.lease_seconds / 4)
         self._mqtt = FromMqtt(admission, self._lease, store, settings)
         self._redis = FromRedis(admission, self._lease, store)
@@ -51,7 +51,7 @@ class Leader:
 
     async def _seek(self, tasks: asyncio.TaskGroup) -> None:
         try:
-            leading = await self._lease.seek(subscribed=self._mqtt.subscribed.is_set())
+            leading = await self._lease.take(beat=self._mqtt.subscribed.is_set())
         except RedisError:
             self.reaches_redis = False  # The ways in pause by themselves when the lease runs out.
             return
@@ -69,7 +69,7 @@ class Leader:
         async with self._mqtt.busy, self._redis.busy:
             await self._close_ways()
         await self._mqtt.take_rest()
-        await self._lease.resign()
+        await self._lease.release()
 
     async def _close_ways(self) -> None:
         ways, self._ways = self._ways, []

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
 from flowhand.ingress.admission import Admission, Arrival
-from flowhand.ingress.lease import Lease
+from flowhand.store.lease import Lease
 
 
 class WayIn(ABC):

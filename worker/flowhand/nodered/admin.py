@@ -17,10 +17,10 @@ from flowhand.flows.restarts import DeployType
 from flowhand.nodered.comms import Comms, open_comms
 from flowhand.nodered.connection import Connection, NoAnswer, Reply
 from flowhand.nodered.help_text import help_texts
-from flowhand.nodered.login import PoolStore
 from flowhand.nodered.notices import RuntimeState
 from flowhand.nodered.shared_call import SharedCall
 from flowhand.settings import Settings
+from flowhand.store.client import Store
 
 T = TypeVar("T")
 
@@ -60,7 +60,7 @@ class NodeSet:
 class NodeRed:
     """Every method raises `Failure`. With a `store`, the pool's workers share one login."""
 
-    def __init__(self, settings: Settings, store: PoolStore | None = None) -> None:
+    def __init__(self, settings: Settings, store: Store | None = None) -> None:
         self._settings, self._store = settings, store
         self._opened: Connection | None = None
         self._graph, self._graph_tag, self._graph_read = Graph([]), "", -math.inf

@@ -11,8 +11,9 @@ import aiohttp
 
 from flowhand.errors import Failure
 from flowhand.nodered.address import Address
-from flowhand.nodered.login import PAUSE_SECONDS, Grant, Login, PoolStore
+from flowhand.nodered.login import PAUSE_SECONDS, Grant, Login
 from flowhand.settings import Settings
+from flowhand.store.client import Store
 
 READ_SECONDS = 10.0
 _CONNECT_SECONDS = 4
@@ -38,7 +39,7 @@ class Reply:
 
 
 class Connection:
-    def __init__(self, url: str, settings: Settings, store: PoolStore | None) -> None:
+    def __init__(self, url: str, settings: Settings, store: Store | None) -> None:
         self.address = Address.parse(url)
         self._fixed_token = settings.nodered_token.get_secret_value() if settings.nodered_token else None
         self._username = settings.nodered_username

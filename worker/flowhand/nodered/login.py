@@ -9,35 +9,18 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Protocol
 
-from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
 from flowhand.errors import Failure
 from flowhand.nodered.shared_call import SharedCall
+from flowhand.store.client import Store
+from flowhand.store.lease import Lease
 
 # Three failures in any ten minutes leave the user's own attempts in the editor room to succeed.
 PAUSE_SECONDS = 300
 # Longer than a login may take, and how long a worker that dies in one holds up the others.
 _TURN_SECONDS = 15
-_BUSY = b"busy"
-
-
-class LoginKeys(Protocol):
-    @property
-    def nodered_token(self) -> str: ...
-    @property
-    def nodered_login(self) -> str: ...
-
-
-class PoolStore(Protocol):
-    """The part of `Store` that a login needs."""
-
-    @property
-    def redis(self) -> Redis: ...
-    @property
-    def keys(self) -> LoginKeys: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +38,7 @@ class Login:
         username: str,
         password: str,
         attempt: Callable[[], Awaitable[Grant | None]],
-        store: PoolStore | None,
+        store: Store | None,
     ) -> None:
         self.token: str | None = None
         self._username, self._attempt, self._store = username, attempt, store
@@ -85,25 +68,25 @@ class Login:
         self.token = token or await self._log_in()
         return self.token
 
-    async def _token_or_turn(self, store: PoolStore) -> str | None:
+    async def _token_or_turn(self, store: Store) -> str | None:
         """Another worker's new token, or None once it is this worker's turn to log in."""
-        redis, lock = store.redis, store.keys.nodered_login
+        turn = _turn(store)
         while not (token := await self._shared_token(store)):
-            if await redis.set(lock, _BUSY, nx=True, ex=_TURN_SECONDS):
-                # Another worker may have finished between the look and the lock.
+            if await turn.take_if_free():
+                # Another worker may have finished between the look and the lease.
                 if token := await self._shared_token(store):
-                    await redis.delete(lock)
+                    await turn.release()
                 break
-            holder = await redis.get(lock)
+            holder = await store.redis.get(turn.key)
             if holder == self._mark:
                 raise self._refusal()
-            if holder in (_BUSY, None):
+            if holder in (turn.holder.encode(), None):
                 await asyncio.sleep(0.05)
-            else:
-                await redis.delete(lock)
+            else:  # A pause for other settings than these.
+                await store.redis.delete(turn.key)
         return token
 
-    async def _shared_token(self, store: PoolStore) -> str | None:
+    async def _shared_token(self, store: Store) -> str | None:
         stored = await store.redis.get(store.keys.nodered_token)
         if not isinstance(stored, bytes) or not stored.startswith(self._mark):
             return None
@@ -133,11 +116,16 @@ class Login:
             if refused:
                 await store.redis.set(store.keys.nodered_login, self._mark, ex=PAUSE_SECONDS)
             else:
-                await store.redis.delete(store.keys.nodered_login)
+                await _turn(store).release()
 
     def _refusal(self) -> Failure:
         minutes = PAUSE_SECONDS // 60
         return Failure("tool_failed", "nodered.login_refused", user=self._username, minutes=minutes)
+
+
+def _turn(store: Store) -> Lease:
+    """Any other holder's name under this key is the mark of a refused login."""
+    return Lease(store, store.keys.nodered_login, _TURN_SECONDS, "busy")
 
 
 def _digest(text: str) -> str:

@@ -10,14 +10,14 @@ from redis.exceptions import RedisError, ResponseError
 from flowhand.backoff import Backoff
 from flowhand.protocol.ids import new_id
 from flowhand.store.client import Script, Store, describe
-from flowhand.store.lock import Lock
+from flowhand.store.lease import Lease
 
 log = structlog.get_logger()
 
 _WISH = Script(Path(__file__).with_name("wish.lua"))
 _LOOK_SECONDS = 1
 _POLL_SECONDS = 0.1
-_LOCK_SECONDS = 3
+_LEASE_SECONDS = 3
 _REST_SECONDS = 2
 _RETRY_SECONDS = 60
 
@@ -50,10 +50,10 @@ async def keep_rewriting(store: Store) -> None:
 
 async def _fulfil(store: Store) -> None:
     redis, keys = store.redis, store.keys
-    lock = Lock(store, keys.rewriter, _LOCK_SECONDS)
-    if not await lock.take():
+    lease = Lease(store, keys.rewriter, _LEASE_SECONDS)
+    if not await lease.take():
         return
-    async with lock.held(_POLL_SECONDS):
+    async with lease.held(_POLL_SECONDS):
         # The call that made the wish leaves the queue meanwhile, and its own text with it.
         await asyncio.sleep(_LOOK_SECONDS / 2)
         # A rewrite that is running began too early, and would carry the data over.
@@ -66,7 +66,7 @@ async def _fulfil(store: Store) -> None:
             if (await _when_idle(store))["aof_last_bgrewrite_status"] != "ok":
                 raise ResponseError("The rewrite failed. Redis's log says why.")
         await store.run(_WISH, [keys.rewrite_wish], [wish, "fulfilled"])
-        # With the lock held, so that Redis spends less than half its time rewriting, whatever users send.
+        # With the lease held, so that Redis spends less than half its time rewriting, whatever users send.
         await asyncio.sleep(_REST_SECONDS + time.monotonic() - began)
 
 
