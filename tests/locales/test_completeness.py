@@ -29,6 +29,10 @@ AS_TYPED = {
 }
 
 
+# The files at the top of locales/ hold what is the same in every language.
+SHARED = "."
+
+
 def scenarios(tag):
     return json.loads((shipped.LOCALES / tag / "scenarios.json").read_bytes())["scenarios"]
 
@@ -48,26 +52,30 @@ def test_every_scenario_is_complete_and_in_its_own_language(tag):
     own, english = scenarios(tag), scenarios("en-US")
     assert list(own) == SCENARIOS
     for key, scenario in own.items():
-        assert scenario.keys() == {
-            "name",
-            "description",
-            "systemPrompt",
-            "prompt",
-            "tools",
-            "keywords",
-            "hints",
-        }
+        assert scenario.keys() - {"keywords"} == {"name", "description", "systemPrompt", "prompt", "hints"}
         assert scenario["name"]
         assert 3 <= len(scenario["prompt"]) <= 4
         assert 15 <= len(set(scenario["hints"])) <= 30
         assert all(hint == hint.lower() for hint in scenario["hints"])
-        assert scenario["tools"] == english[key]["tools"]
-        assert set(scenario["tools"]) >= MEMORY_TOOLS
         for field in ("description", "systemPrompt", "prompt"):
             assert scenario[field]
             assert tag == "en-US" or scenario[field] != english[key][field]
         # A value that changes between requests would keep a provider from caching the prompt.
         assert not PLACEHOLDER.search(scenario["systemPrompt"])
+
+
+def test_every_scenario_has_its_tools_in_every_language(locales):
+    shared = scenarios(SHARED)
+    assert list(shared) == SCENARIOS
+    for key, scenario in shared.items():
+        assert set(scenario["tools"]) >= MEMORY_TOOLS
+        assert {locale.scenarios[key].tools for locale in locales} == {tuple(scenario["tools"])}
+
+
+def test_a_text_that_is_the_same_in_every_language_is_stored_once(locales):
+    ten_times = set.intersection(*(set(message_pairs(tag)) for tag in TAGS))
+    assert sorted(key for key, _ in ten_times) == [], "move these to locales/messages.<topic>.json"
+    assert all(locale.messages.items() >= set(message_pairs(SHARED)) for locale in locales)
 
 
 def test_english_prompts_are_short_enough_for_a_small_model():
@@ -76,7 +84,7 @@ def test_english_prompts_are_short_enough_for_a_small_model():
 
 @pytest.mark.parametrize("tag", TAGS)
 def test_the_three_keywords_run_their_tools_and_name_development(tag):
-    keywords = [keyword for scenario in scenarios(tag).values() for keyword in scenario["keywords"]]
+    keywords = [keyword for scenario in scenarios(tag).values() for keyword in scenario.get("keywords", ())]
     assert keywords == scenarios(tag)["development"]["keywords"]
     assert [(one["tool"], one["scenario"]) for one in keywords] == [(t, "development") for t in KEYWORD_TOOLS]
     for typed, tool in zip(AS_TYPED[tag], KEYWORD_TOOLS, strict=True):
@@ -87,7 +95,7 @@ def test_the_three_keywords_run_their_tools_and_name_development(tag):
 
 @pytest.mark.parametrize("tag", TAGS)
 def test_no_message_is_empty_or_defined_twice(tag):
-    pairs = message_pairs(tag)
+    pairs = message_pairs(SHARED) + message_pairs(tag)
     assert [key for key, count in Counter(key for key, _ in pairs).items() if count > 1] == []
     assert [key for key, text in pairs if not text.strip()] == []
 
@@ -119,7 +127,7 @@ def uses_of_messages():
 
 
 def test_every_message_that_the_source_names_exists_and_gets_its_values():
-    english, uses = dict(message_pairs("en-US")), list(uses_of_messages())
+    english, uses = dict(message_pairs(SHARED) + message_pairs("en-US")), list(uses_of_messages())
     assert {"tools.unknown", "tools.cut"} <= {key for key, *_ in uses}
     assert [(key, place) for key, place, _ in uses if key not in english] == []
     unfilled = [

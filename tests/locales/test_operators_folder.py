@@ -1,11 +1,13 @@
 import json
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 from structlog.testing import capture_logs
 
+from flowhand import shipped
 from flowhand.locales.catalogue import Locales
 
 BOILER = {"name": "Boiler", "systemPrompt": "You know boiler 3.", "tools": ["get-flow"]}
@@ -94,6 +96,32 @@ def test_a_new_language_takes_what_it_lacks_from_english(folder, locales):
     assert italian.scenarios.keys() == english.scenarios.keys()
     assert italian.text("tools.unknown", tool="x") == "Non esiste x."
     assert italian.messages["tools.timeout"] == english.messages["tools.timeout"]
+
+
+@pytest.mark.parametrize(("tag", "heirs"), [("de", set()), ("en-US", {"it"}), ("pt-BR", {"pt-PT"})])
+def test_what_all_languages_share_can_be_replaced_for_one(folder, tag, heirs):
+    for new in ("it", "pt-PT"):
+        scenarios(folder / new, general={"name": "Tutto"})
+    write(folder / tag / "messages.json", {"building.repair": "Again."})
+    scenarios(folder / tag, general={"tools": ["get-flow"]})
+    found = Locales(folder)
+    assert {one.tag for one in found if one.messages["building.repair"] == "Again."} == {tag, *heirs}
+    assert {one.tag for one in found if one.scenarios["general"].tools == ("get-flow",)} == {tag, *heirs}
+
+
+def test_a_copy_of_a_folder_that_held_the_shared_texts_too_loads_and_wins(folder, locales):
+    """As earlier releases shipped each language."""
+    shutil.copytree(shipped.LOCALES / "de", folder / "de")
+    building, own = folder / "de/messages.building.json", folder / "de/scenarios.json"
+    shared = json.loads((shipped.LOCALES / building.name).read_bytes())
+    write(building, json.loads(building.read_bytes()) | dict.fromkeys(shared, "Alt."))
+    whole = json.loads(own.read_bytes())["scenarios"]
+    scenarios(own.parent, **{key: {"tools": ["remember"], "keywords": []} | whole[key] for key in whole})
+    found = Locales(folder)
+    assert found.faults == []
+    assert {found.get("de").messages[key] for key in shared} == {"Alt."}
+    assert {scenario.tools for scenario in found.get("de").scenarios.values()} == {("remember",)}
+    assert found.get("fr").scenarios == locales.get("fr").scenarios
 
 
 def test_a_regional_variant_starts_from_its_language(folder, locales):

@@ -177,8 +177,8 @@ def test_real_flows_are_staged_harmlessly():
 
 def test_guesses_reach_a_field_with_a_dot_in_its_name():
     def payloads(switch):
-        cast = Cast(Graph([tab("t1", "T"), *flow(hears("air"), switch, DEBUG)]), "t1")
-        return [case.message["payload"] for case in choose(cast, set(), NOTHING)[0]]
+        rehearsed = RehearsedTab(Graph([tab("t1", "T"), *flow(hears("air"), switch, DEBUG)]), "t1")
+        return [case.message["payload"] for case in choose(rehearsed, set(), NOTHING)[0]]
 
     expression, kind = reference("air.t")
     assert {"air": {"t": 31}} in payloads(above(expression, 30) | {"propertyType": kind})

@@ -81,7 +81,8 @@ class Locales:
         return True
 
     def _paths(self) -> Iterator[Path]:
-        """In the order of their layers: shipped, the operator's for every language, then for each."""
+        """In the order of their layers: shipped, then the operator's; for all languages, then for each."""
+        yield from sorted(shipped.LOCALES.glob(_JSON))
         yield from sorted(shipped.LOCALES.glob(f"*/{_JSON}"))
         if folder := self._operators_folder:
             yield from (path for path in sorted(folder.glob(_JSON)) if _kind(path) == "scenarios")
@@ -104,7 +105,7 @@ class Locales:
         known = self._files.get(path)
         if known and known.stamp == stamp:
             return known
-        if path.parent != self._operators_folder and not folder_tag(path.parent.name, ()):
+        if not self._is_for_all(path) and not folder_tag(path.parent.name, ()):
             return _faulty(
                 f"{path} is ignored. Name its folder with a language tag, such as it or pt-PT.", stamp
             )
@@ -113,21 +114,30 @@ class Locales:
         except SetupError as error:
             return _faulty(str(error), stamp, known.content if known else None)
 
+    def _is_for_all(self, path: Path) -> bool:
+        return path.parent in (shipped.LOCALES, self._operators_folder)
+
     def _assemble(self) -> dict[str, Locale]:
         layers: list[tuple[str | None, BaseModel]] = []
-        # Each language with the one that fills its gaps, which comes before it.
-        parents = {ENGLISH: ENGLISH}
+        # What the shipped languages share. An operator's own language gets it from its parent.
+        shared: list[BaseModel] = []
+        # Each language with the one that fills its gaps, which comes before it. A shipped one has None.
+        parents: dict[str, str | None] = {ENGLISH: None}
         for path, file in self._files.items():
-            if file.content is not None:
-                tag = None if path.parent == self._operators_folder else folder_tag(path.parent.name, parents)
-                layers.append((tag, file.content))
-                if tag and tag not in parents:
-                    related = None if path.parent.parent == shipped.LOCALES else match_tag(tag, parents)
-                    parents[tag] = related or ENGLISH
+            if file.content is None:
+                continue
+            if path.parent == shipped.LOCALES:
+                shared.append(file.content)
+                continue
+            tag = None if self._is_for_all(path) else folder_tag(path.parent.name, parents)
+            layers.append((tag, file.content))
+            if tag and tag not in parents:
+                is_shipped = path.parent.parent == shipped.LOCALES
+                parents[tag] = None if is_shipped else match_tag(tag, parents) or ENGLISH
         locales: dict[str, Locale] = {}
         for tag, parent in parents.items():
             own = [content for owner, content in layers if owner in (tag, None)]
-            locales[tag] = _locale(tag, own, locales.get(parent))
+            locales[tag] = _locale(tag, own if parent else shared + own, locales.get(parent or ENGLISH))
         # A scenario that exists in one language only can be asked for in all of them.
         anywhere = {
             key: one for locale in reversed(locales.values()) for key, one in locale.scenarios.items()
