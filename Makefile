@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Compiled ahead, a worker starts in half the time and holds less memory.
 INSTALL := $(BIN)/python -m uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: run test test-all lint soak bench eval pin
+.PHONY: run test test-all lint soak bench eval intent pin
 
 run: .venv/.run
 	@$(BIN)/flowhand up $(ARGS)
@@ -28,6 +28,11 @@ bench: .venv/.dev
 
 eval: .venv/.dev
 	$(BIN)/python -m tests.eval $(ARGS)
+
+# The two binary files of worker/flowhand/intent/, from the examples in locales/.
+intent: .venv/.dev
+	$(BIN)/python -m flowhand.intent.reader
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m flowhand.intent.vectors
 
 pin: .venv/.uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \

@@ -1,6 +1,6 @@
 """All that is learned from the locale files without embeddings.
 
-Run as a module, it brings the shipped weights up to date.
+`make intent` runs this module, which brings the shipped weights up to date.
 """
 
 import hashlib

@@ -1,6 +1,6 @@
 """The examples' vectors: shipped for the default model, and otherwise computed once and kept on disk.
 
-Run as a module, it brings the shipped ones up to date.
+`make intent` runs this module, which brings the shipped ones up to date.
 """
 
 import asyncio
