@@ -16,7 +16,7 @@ _SAMPLES = ("const", "default", "examples")
 class AnswerSchema:
     def __init__(self, given: Schema | bool, redactor: Redactor) -> None:
         """`given` has passed `check_schema`."""
-        self._redactor = redactor
+        self.redactor = redactor
         self.draft = draft_of(given) or LATEST
         self.exact: Schema = rewritten(given, _without_addresses) if isinstance(given, dict) else {}
         masked = self._masked_texts(rewritten(self.exact, self._masked_samples))
@@ -39,7 +39,7 @@ class AnswerSchema:
         return self._has_envelope and isinstance(value, dict) and value.keys() == {ENVELOPE}
 
     def masked(self, value: Any) -> Any:
-        return self._with_choices(value, self._redactor.json(value))
+        return self._with_choices(value, self.redactor.json(value))
 
     def _with_choices(self, value: Any, masked: Any) -> Any:
         """`{"token": "expired"}` holds no secret if the schema offers "expired" as a choice."""
@@ -53,16 +53,16 @@ class AnswerSchema:
         """The default of a property called `password` is one."""
         for name, member in part.get("properties", {}).items():
             for keyword in member.keys() & _SAMPLES if isinstance(member, dict) else ():
-                member[keyword] = next(iter(self._redactor.json({name: member[keyword]}).values()))
+                member[keyword] = next(iter(self.redactor.json({name: member[keyword]}).values()))
         return part
 
     def _masked_texts(self, value: Any) -> Any:
         """Not by names, which would take the schema of a property called `credentials` for a secret."""
         if isinstance(value, dict):
-            return {self._redactor.text(name): self._masked_texts(item) for name, item in value.items()}
+            return {self.redactor.text(name): self._masked_texts(item) for name, item in value.items()}
         if isinstance(value, list):
             return list(map(self._masked_texts, value))
-        return self._redactor.text(value) if isinstance(value, str) else value
+        return self.redactor.text(value) if isinstance(value, str) else value
 
 
 def _without_addresses(part: Schema) -> Schema:
