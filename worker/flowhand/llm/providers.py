@@ -1,6 +1,7 @@
 """Makes a LangChain chat model for each provider."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from importlib.metadata import entry_points
 from typing import Any, cast
 from urllib.parse import urlsplit
@@ -154,7 +155,7 @@ def _compatible(spec: ModelSpec, session: aiohttp.ClientSession) -> BaseChatMode
 
 def _native(spec: ModelSpec) -> BaseChatModel:
     """Each provider's SDK costs tens of MB, so only the one in use is imported."""
-    client: type[BaseChatModel]
+    client: Callable[..., BaseChatModel]
     options: dict[str, Any] = {
         "model": spec.model,
         "api_key": spec.api_key or "none",
@@ -172,9 +173,9 @@ def _native(spec: ModelSpec) -> BaseChatModel:
         options |= {"max_retries": 1, "use_interactions_api": False}
     else:
         from anthropic import Timeout
-        from langchain_anthropic import ChatAnthropic
+        from langchain.chat_models import init_chat_model
 
-        client = ChatAnthropic
+        client = partial(init_chat_model, model_provider="anthropic")
         options |= {"max_retries": 0, "timeout": Timeout(None, connect=CONNECT_SECONDS)}
         # The turn has its own timeout, and on Python 3.11 this one can swallow a cancellation.
         options["stream_chunk_timeout"] = 0
