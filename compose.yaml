@@ -1,5 +1,5 @@
 # sh deploy/compose/passwords.sh, put a model's key in .env, then: docker compose up -d --scale worker=2
-# docs/deployment.md has the rest.
+# docs/how-to/deployment.md has the rest.
 name: flowhand
 
 x-service: &service

@@ -35,11 +35,11 @@ def test_configuration_has_each_setting_with_its_default_and_no_other(monkeypatc
         variable_name(name): written(field.get_default(call_default_factory=True))
         for name, field in Settings.model_fields.items()
     }
-    assert dict(re.findall(r"^\| `(\w+)` \| (.*?) \|", page("configuration"), re.M)) == defaults
+    assert dict(re.findall(r"^\| `(\w+)` \| (.*?) \|", page("reference/configuration"), re.M)) == defaults
 
 
 def test_models_has_each_provider():
-    text = page("models")
+    text = page("reference/models")
     for provider, model in DEFAULT_MODELS.items():
         redirects = ", ".join(f"`{name}`" for name in URL_VARIABLES[provider])
         assert f"| `{provider}` | `{provider.upper()}_API_KEY` | `{model}` | {redirects} |" in text
@@ -56,6 +56,6 @@ def test_troubleshooting_quotes_only_real_messages(locales):
             elif isinstance(node, ast.Constant) and isinstance(node.value, str):
                 messages.append(node.value)
     said = re.sub(r"\{+\w*\}+", "…", "\n".join(messages))
-    symptoms = " ".join(re.findall(r"^\| (.*?) \|", page("troubleshooting"), re.M))
+    symptoms = " ".join(re.findall(r"^\| (.*?) \|", page("how-to/troubleshooting"), re.M))
     quotes = re.findall(r'"(.*?)"', symptoms)
     assert quotes and [quote for quote in quotes if quote not in said] == []

@@ -7,7 +7,7 @@ import pytest
 from flowhand import shipped
 
 ROOT = shipped.DEPLOY.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def prose(path):

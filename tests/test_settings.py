@@ -257,7 +257,7 @@ def test_users_are_listed_in_no_doubt():
 
 
 def test_the_manual_lists_every_setting_and_no_other():
-    manual = (shipped.DEPLOY.parent / "docs/configuration.md").read_text("utf-8")
+    manual = (shipped.DEPLOY.parent / "docs/reference/configuration.md").read_text("utf-8")
     first_cells = " ".join(re.findall(r"^\| (`[^|]+)\|", manual, re.M))
     assert set(re.findall(r"`(\w+)`", first_cells)) == set(map(variable_name, Settings.model_fields))
 

@@ -1,4 +1,4 @@
-# The workers and the gateway: the broker, Redis and Node-RED are yours. See docs/deployment.md.
+# The workers and the gateway: the broker, Redis and Node-RED are yours. See docs/how-to/deployment.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

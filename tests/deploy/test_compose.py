@@ -82,7 +82,7 @@ def resolved(lines=""):
 
 def rehearsal_lines():
     """Those that the manual gives."""
-    manual = (ROOT / "docs/deployment.md").read_text()
+    manual = (ROOT / "docs/how-to/deployment.md").read_text()
     return "".join(re.findall(r"^(?:COMPOSE_PROFILES|FLOWHAND_REHEARSAL_URL)=.*\n", manual, re.M))
 
 

@@ -204,7 +204,7 @@ def test_an_api_server_takes_the_manifests_under_its_strictest_policy(kubectl, t
         folder = without_keda(tmp_path, with_scratch)
         applied = kubectl("apply", "--validate=strict", "--warnings-as-errors", "-k", folder)
         assert (applied.returncode, applied.stdout.count("created")) == (0, created), applied
-    [removal] = re.findall(r"^kubectl (delete .*)", (ROOT / "docs/deployment.md").read_text(), re.M)
+    [removal] = re.findall(r"^kubectl (delete .*)", (ROOT / "docs/how-to/deployment.md").read_text(), re.M)
     assert not kubectl("apply", "-k", without_keda(tmp_path, False)).returncode
     assert kubectl(*removal.split()).stdout.count("deleted") == 4
     left = kubectl("get", "deployments,services,networkpolicies,configmaps", "-o", "yaml").stdout

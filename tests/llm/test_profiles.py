@@ -9,7 +9,7 @@ from flowhand.llm.profiles import ModelSpec, Profiles, _Entry
 from flowhand.settings import Settings
 from tests.support.provider_asking import KEY, profiles_file
 
-PAGE = Path(__file__).parents[2] / "docs/models.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/models.md"
 LOCAL = "http://127.0.0.1:11434/v1"
 
 

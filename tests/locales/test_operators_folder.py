@@ -254,7 +254,7 @@ def test_a_missing_folder_is_named_and_read_once_it_is_there(tmp_path):
 
 
 def test_the_documented_example_loads(folder, locales):
-    page = (Path(__file__).parents[2] / "docs/languages.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/how-to/languages.md").read_text()
     write(folder / "en-US/scenarios.json", re.search(r"```json\n(.*?)```", page, re.S)[1])
     english = Locales(folder).english
     assert keyword_of(english, "boiler check").tool == "list-flows"

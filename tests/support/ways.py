@@ -8,7 +8,7 @@ import uuid
 
 from flowhand.store.client import Store
 
-# As docs/http.md has them.
+# As docs/reference/http.md has them.
 STATUS = {"invalid_request": 400, "not_found": 404, "conflict": 409, "too_large": 413, "rate_limited": 429}
 
 

@@ -33,7 +33,7 @@ def test_the_documented_file_takes_variables_from_the_environment_and_dotenv(mon
     monkeypatch.setenv("HISTORIAN_TOKEN", "h7Kq20xPw")
     Path(".env").write_text("TICKETS_TOKEN=t9Lm41zRb\n")
     redactor = Redactor()
-    section = (DOCS / "mcp.md").read_text().partition("## Using other servers")[2]
+    section = (DOCS / "how-to/mcp.md").read_text().partition("## Using other servers")[2]
     servers = load(saved(re.search(r"```json\n(.*?)```", section, re.S)[1]), redactor)
     assert (servers["historian"].command, servers["historian"].env) == (
         "node",

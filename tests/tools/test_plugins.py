@@ -19,7 +19,7 @@ from flowhand.settings import Settings
 from flowhand.tools.tool import Tool, ToolContext
 from flowhand.tools.toolbox import Toolbox
 
-PAGE = (Path(__file__).parents[2] / "docs/plugins.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/how-to/plugins.md").read_text()
 
 MIXED = '''
 from langchain_core.runnables import RunnableConfig

@@ -1,4 +1,4 @@
-"""Flowhand's configuration. `docs/configuration.md` describes each setting."""
+"""Flowhand's configuration. `docs/reference/configuration.md` describes each setting."""
 
 from flowhand.settings.fields import Settings, variable_name
 from flowhand.settings.loading import ENV_FILE, load_settings, variable

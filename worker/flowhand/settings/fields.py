@@ -29,7 +29,7 @@ from flowhand.settings.values import (
 
 
 class Settings(BaseSettings):
-    """`docs/configuration.md` describes each field. `model_fields_set` tells which were configured."""
+    """`docs/reference/configuration.md` describes each field. `model_fields_set` names those configured."""
 
     model_config = SettingsConfigDict(
         env_prefix="FLOWHAND_",

@@ -1,4 +1,4 @@
-// Speaks to the routes of docs/http.md.
+// Speaks to the routes of docs/reference/http.md.
 
 /** `status` is 0 if nothing answered. */
 export class Refusal extends Error {
