@@ -12,7 +12,7 @@ from flowhand.protocol import calls
 from flowhand.protocol.ids import Conversation
 from flowhand.queue.jobs import Origin
 from flowhand.store.client import Write
-from flowhand.tools.tool import ToolContext
+from flowhand.tools.tool import ToolContext, room_for
 
 Fields = Mapping[str, object]
 MemoryCall = (
@@ -78,7 +78,8 @@ async def _execute_tool(
     if not ToolPolicy(profile, locale, services.toolbox).permits(call.tool_name):
         problem = locale.problem(Failure("forbidden", "turn.tool_not_allowed", tool=call.tool_name))
         return Answer({"success": False, "result": problem.message, "error": problem})
-    context = ToolContext(conversation, locale, conversation_only=profile.conversation_only, origin=origin)
+    only, room = profile.conversation_only, room_for(profile.prompt_tokens)
+    context = ToolContext(conversation, locale, conversation_only=only, origin=origin, room=room)
     outcome = await services.toolbox.run(call.tool_name, call.parameters, context)
     fields: dict[str, object] = {"success": not outcome.problem, "result": outcome.whole}
     if proposal := outcome.proposal:

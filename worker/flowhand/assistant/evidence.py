@@ -1,5 +1,6 @@
 """What is looked up before the model is asked, and whether it is worth asking the model for more."""
 
+from flowhand.assistant.building_request import has_cue
 from flowhand.assistant.devices import device_lookup, speaks_of_flows
 from flowhand.assistant.services import Services
 from flowhand.assistant.subject import Subject
@@ -17,9 +18,16 @@ async def fetch_evidence(
 ) -> None:
     message, has_flow_data = runs.context.message, bool(runs.context.flow_data)
     can_read = services.nodered.configured or has_flow_data
-    names = policy.first(plan, subject, message, can_read=can_read, has_flow_data=has_flow_data)
-    calls = [Call(new_id(), name, {}) for name in names]
-    may_look = services.devices and READ_TOPIC in policy.offered(plan)
+    names = list(plan.tools)
+    if not names and can_read and plan.intent in ("query", "modify_flow"):
+        names = ["get-flow" if subject.flow or has_flow_data else "list-flows"]
+        names += ["get-node-info"] if subject.nodes else []
+    if can_read and plan.intent == "query" and subject.flow:
+        names += ["diagnose-flow"] if has_cue(message, plan.locale, "building.cues.trouble") else []
+    choices = policy.choices(plan, literal=runs.context.literal)
+    known = dict.fromkeys(tool.name for name in names if (tool := services.toolbox.tool(name)))
+    calls = [Call(new_id(), name, {}) for name in known if name in choices]
+    may_look = services.devices and READ_TOPIC in choices
     if may_look and (lookup := await device_lookup(services, plan, message, policy.profile)):
         if not plan.tools and not speaks_of_flows(message, plan.locale):
             calls = [call for call in calls if call.name != "list-flows"]

@@ -1,9 +1,7 @@
-"""Which tools a turn may use, and which are run before the model is asked."""
+"""Which tools a turn may use."""
 
 from collections.abc import Iterable
 
-from flowhand.assistant.building_request import has_cue
-from flowhand.assistant.subject import Subject
 from flowhand.devices.devices import Devices
 from flowhand.intent.plan import Plan
 from flowhand.llm.profiles import Profile
@@ -22,6 +20,8 @@ _FOR_INTENT: dict[Intent, tuple[str, ...]] = {
     "query": (*_READING, "get-settings", "get-diagnostics", "diagnose-flow"),
     "chat": (),
 }
+_FOR_FLOWS = (*_FOR_INTENT["create_flow"], "diagnose-flow")
+_CHANGING = (*BUILDING_TOOLS[:4], PUBLISH_TOPIC, "set_user_preference", "remember")
 # Whatever the intent, since one that was misjudged would leave the model unable to build.
 _FOR_SCENARIO = {
     "development": ("diagnose-flow", *BUILDING_TOOLS, READ_TOPIC),
@@ -54,33 +54,28 @@ class ToolPolicy:
         scenarios = self.profile.scenarios
         return not scenarios or any(tool.name in self._known(self._of(key)) for key in scenarios)
 
-    def offered(self, plan: Plan) -> list[str]:
+    def offered(self, plan: Plan, *, literal: bool, can_read_flows: bool) -> list[str]:
+        """For a model with native tool calls. Where there are flows, any intent keeps their tools."""
+        for_flows = _FOR_FLOWS if can_read_flows and not literal else ()
+        return self._usable(plan, for_flows, literal)
+
+    def choices(self, plan: Plan, *, literal: bool) -> list[str]:
+        """The short list that a small model chooses from."""
+        return self._usable(plan, (), literal)
+
+    def _usable(self, plan: Plan, more: Iterable[str], literal: bool) -> list[str]:
         """An unknown scenario is plain chat."""
         if plan.scenario not in self._locale.scenarios:
             return []
-        names = [*self._of(plan.scenario), *plan.tools, *_FOR_INTENT[plan.intent], *self._toolbox.outside]
-        # Whatever the scenario, but only with a filter. A message that is data orders no command.
+        names = [*self._of(plan.scenario), *plan.tools, *_FOR_INTENT[plan.intent], *more]
+        # Whatever the scenario, but only with a filter.
         devices = self._devices
-        usable = {
-            READ_TOPIC: devices and devices.read,
-            PUBLISH_TOPIC: devices and devices.write and plan.stage != "literal",
-        }
+        usable = {READ_TOPIC: devices and devices.read, PUBLISH_TOPIC: devices and devices.write}
         return [
-            name for name in self._known([*names, *usable]) if usable.get(name, True) and self.permits(name)
+            name
+            for name in self._known([*names, *usable, *(() if literal else self._toolbox.outside)])
+            if usable.get(name, True) and self.permits(name) and not (literal and name in _CHANGING)
         ]
-
-    def first(
-        self, plan: Plan, subject: Subject, message: str, *, can_read: bool, has_flow_data: bool
-    ) -> list[str]:
-        """What the keywords ask for, or else what the intent needs to be seen."""
-        names = list(plan.tools)
-        if not names and can_read and plan.intent in ("query", "modify_flow"):
-            names = ["get-flow" if subject.flow or has_flow_data else "list-flows"]
-            names += ["get-node-info"] if subject.nodes else []
-        if can_read and plan.intent == "query" and subject.flow:
-            names += ["diagnose-flow"] if has_cue(message, self._locale, "building.cues.trouble") else []
-        offered = self.offered(plan) if names else []
-        return [name for name in self._known(names) if name in offered]
 
     def _of(self, key: str) -> list[str]:
         scenario = self._locale.scenarios.get(key)

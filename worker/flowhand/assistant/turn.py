@@ -32,7 +32,7 @@ from flowhand.protocol.ids import new_id
 from flowhand.protocol.requests import ChatRequest
 from flowhand.queue.jobs import Origin
 from flowhand.store.client import Write, persist
-from flowhand.tools.tool import ToolContext
+from flowhand.tools.tool import ToolContext, room_for
 from flowhand.typed.checker import Checker
 
 HISTORY_MESSAGES = 10
@@ -104,7 +104,13 @@ class Turn:
             await fetch_evidence(services, plan, subject, runs, policy)
 
         prompt = await self._prompt(profile, plan, subject, stored, still_true(await recalling, runs))
-        tools = [] if command or request.response_schema is not None else policy.offered(plan)
+        can_read_flows = services.nodered.configured or bool(request.flow_data)
+        if command or request.response_schema is not None:
+            tools = []
+        elif services.models.takes_tools(profile):
+            tools = policy.offered(plan, literal=request.literal, can_read_flows=can_read_flows)
+        else:
+            tools = policy.choices(plan, literal=request.literal)
         loop = ToolLoop(services, profile, prompt, runs, self._meter, self._say, self._checker)
         try:
             return await self._within_context(loop, plan, tools)
@@ -224,6 +230,8 @@ class Turn:
             conversation_only=profile.conversation_only,
             origin=self._origin,
             message=self._message,
+            room=room_for(profile.prompt_tokens),
+            literal=self._request.literal,
         )
 
     async def _decide(self, command: DecisionCommand, runs: ToolRuns) -> Status:

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
@@ -15,6 +15,11 @@ from flowhand.queue.jobs import Origin
 from flowhand.tools.tool_schema import compact
 
 Parameters = TypeVar("Parameters", bound=BaseModel)
+
+
+def room_for(prompt_tokens: int) -> int:
+    """The characters that one result may take: half a large budget, and enough for a person to read."""
+    return 6400 + prompt_tokens * 3 // 2
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,12 @@ class ToolContext:
     message: str = ""
     # Topics and payloads that the caller wants a proposed flow to be rehearsed with.
     examples: tuple[tuple[str, Any], ...] = ()
+    # The characters that one result may take. `room_for` gives them for the model's budget.
+    room: int = room_for(2400)
+    # Whether the message seems to amend the conversation's open proposal.
+    guess: Literal["follow_up", "fresh"] | None = None
+    # The message is data, so only tools that read may run.
+    literal: bool = False
 
 
 @dataclass(frozen=True)
