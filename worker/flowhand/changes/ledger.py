@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from flowhand.changes.proposal import KEPT_SECONDS, Entry, Heading, Progress, Report, moment
+from flowhand.changes.proposal import CLOSED, KEPT_SECONDS, Entry, Heading, Progress, Report, moment
 from flowhand.protocol.events import Proposal
 from flowhand.protocol.ids import new_id
 from flowhand.store.client import Script, Store, Value, Write, persist
@@ -16,6 +16,8 @@ _MOVE = Script(Path(__file__).with_name("move.lua"))
 
 MOST_LISTED = 1000
 MOST_AUDITED = 10_000
+# Of one conversation's proposals.
+MOST_RECALLED = 20
 
 
 class Overtaken(Exception):
@@ -32,18 +34,42 @@ class Ledger:
         seconds, microseconds = await persist(self._store.redis.time)
         return int(seconds) * 1000 + int(microseconds) // 1000
 
-    async def add(self, heading: Heading, shown: Proposal, action: dict[str, Any]) -> None:
-        """Does nothing if the id exists."""
+    async def add(
+        self,
+        heading: Heading,
+        shown: Proposal,
+        action: dict[str, Any],
+        made_by: dict[str, Any] | None,
+        replaced: Sequence[Entry],
+        superseded: Progress,
+    ) -> bool:
+        """All or nothing: false if the id exists, or if one of those to be replaced has moved on."""
         key, progress = self._keys.proposal(heading.id), Progress()
         fields = ("heading", _json(heading), "progress", _json(progress), "shown", _json(shown))
         writes = [
-            Write("HSET", key, (*fields, "action", json.dumps(action))),
+            Write("HSET", key, (*fields, "action", json.dumps(action), "made_by", json.dumps(made_by))),
             Write("PEXPIREAT", key, (heading.expires_ms,)),
         ]
         for index in (self._keys.proposals(heading.user), self._keys.proposals(None)):
             writes += capped(index, heading.created_ms, heading.id, MOST_LISTED)
         writes += capped(self._keys.open_proposals(heading.user), heading.created_ms, heading.id, MOST_LISTED)
-        await self._guarded(Entry(heading, progress, ""), writes)
+        for old in replaced:
+            writes += self._moving(old.heading, superseded, "superseded")
+        return bool(await self._guarded([Entry(heading, progress, ""), *replaced], writes))
+
+    async def asked_again(self, entry: Entry, attempt: int) -> None:
+        """Count an open proposal among those of a later attempt at its request."""
+        heading = entry.heading.model_copy(update={"attempt": attempt})
+        write = Write("HSET", self._keys.proposal(heading.id), ("heading", _json(heading)))
+        await self._guarded([entry], [write])
+
+    async def these(self, proposal_ids: Sequence[str]) -> list[Entry]:
+        """Those that exist, in the same order."""
+        return await persist(partial(self._entries, list(map(self._keys.proposal, proposal_ids))))
+
+    async def made_by(self, proposal_id: str) -> dict[str, Any] | None:
+        (stored,) = await self._fields(proposal_id, "made_by")
+        return json.loads(stored) if stored else None
 
     async def get(self, proposal_id: str) -> Entry | None:
         return _entry(await self._fields(proposal_id, "heading", "progress", "move"))
@@ -95,24 +121,10 @@ class Ledger:
         lock: Lease | None = None,
     ) -> Entry:
         """`event` goes into the audit trail. Raises `Overtaken`."""
-        heading, key = entry.heading, self._keys.proposal(entry.heading.id)
-        own = [Write("HSET", key, ("progress", _json(progress)))]
-        if report:
-            own.append(Write("HSETNX", key, (f"report:{progress.request}", _json(report))))
-        if event:
-            fields = ("entry", json.dumps(_audited(heading, progress, event)))
-            own.append(Write("XADD", self._keys.audit, ("MAXLEN", MOST_AUDITED, "*", *fields)))
-        if progress.state in ("open", "rejected"):
-            own.append(Write("PEXPIREAT", key, (heading.expires_ms,)))
-        else:
-            own.append(Write("EXPIRE", key, (KEPT_SECONDS,)))
-        if progress.state == "rejected":
-            own.append(Write("HDEL", key, ("action",)))
-        if progress.state != "open":
-            own.append(Write("ZREM", self._keys.open_proposals(heading.user), (heading.id,)))
-        if not (move := await self._guarded(entry, [*writes, *own], lock)):
+        own = self._moving(entry.heading, progress, event, report)
+        if not (move := await self._guarded([entry], [*writes, *own], lock)):
             raise Overtaken
-        return Entry(heading, progress, move)
+        return Entry(entry.heading, progress, move)
 
     async def drop_oldest(self, user: str, keep: int) -> None:
         """Let the user's open proposals expire now, but for the newest."""
@@ -120,7 +132,7 @@ class Ledger:
         surplus: Any = await persist(partial(self._store.redis.zrange, index, 0, -keep - 1))
         for proposal_id in map(bytes.decode, surplus):
             if (entry := await self.get(proposal_id)) and entry.progress.state == "open":
-                await self._guarded(entry, [Write("DEL", self._keys.proposal(proposal_id))])
+                await self._guarded([entry], [Write("DEL", self._keys.proposal(proposal_id))])
             await persist(partial(self._store.redis.zrem, index, proposal_id))
 
     async def erase(self, entry: Entry) -> None:
@@ -128,7 +140,7 @@ class Ledger:
         heading, keys = entry.heading, self._keys
         indexes = (keys.proposals(heading.user), keys.proposals(None), keys.open_proposals(heading.user))
         writes = [Write("ZREM", index, (heading.id,)) for index in indexes]
-        await self._guarded(entry, [*writes, Write("DEL", keys.proposal(heading.id))])
+        await self._guarded([entry], [*writes, Write("DEL", keys.proposal(heading.id))])
 
     async def every(self, user: str) -> list[Entry]:
         """All of a user's proposals, with those that the capped index has dropped."""
@@ -148,12 +160,19 @@ class Ledger:
 
         return (await persist(read))[:limit]
 
-    async def audit(self, user: str | None, limit: int) -> list[dict[str, Any]]:
-        """Newest first. For a user, the entries about their proposals and of their decisions."""
+    async def audit(
+        self, user: str | None, limit: int, since_ms: int | None = None, until_ms: int | None = None
+    ) -> list[dict[str, Any]]:
+        """Newest first. For a user, the entries about their proposals and of their decisions.
+
+        An entry at `since_ms` is included, and one at `until_ms` is not.
+        """
         found: list[dict[str, Any]] = []
-        before = "+"
+        if until_ms is not None and until_ms <= 0:
+            return found
+        before, first = "+" if until_ms is None else str(until_ms - 1), str(max(since_ms or 0, 0))
         while len(found) < limit:
-            page: Any = await self._store.redis.xrevrange(self._keys.audit, before, count=500)
+            page: Any = await self._store.redis.xrevrange(self._keys.audit, before, first, count=500)
             if not page:
                 break
             for entry_id, fields in page:
@@ -172,10 +191,32 @@ class Ledger:
     async def _fields(self, proposal_id: str, *names: str) -> list[Any]:
         return await persist(partial(self._store.redis.hmget, self._keys.proposal(proposal_id), names))
 
-    async def _guarded(self, entry: Entry, writes: Sequence[Write], lock: Lease | None = None) -> str | None:
-        move = new_id()
-        keys = [self._keys.proposal(entry.heading.id), self._keys.deploy_lock, *(each.key for each in writes)]
-        arguments: list[Value] = [entry.move, move, lock.holder if lock else ""]
+    def _moving(
+        self, heading: Heading, progress: Progress, event: str | None, report: Report | None = None
+    ) -> list[Write]:
+        key = self._keys.proposal(heading.id)
+        writes = [Write("HSET", key, ("progress", _json(progress)))]
+        if report:
+            writes.append(Write("HSETNX", key, (f"report:{progress.request}", _json(report))))
+        if event:
+            fields = ("entry", json.dumps(_audited(heading, progress, event)))
+            writes.append(Write("XADD", self._keys.audit, ("MAXLEN", MOST_AUDITED, "*", *fields)))
+        if progress.state in ("open", *CLOSED):
+            writes.append(Write("PEXPIREAT", key, (heading.expires_ms,)))
+        else:
+            writes.append(Write("EXPIRE", key, (KEPT_SECONDS,)))
+        if progress.state in CLOSED:
+            writes.append(Write("HDEL", key, ("action",)))
+        if progress.state != "open":
+            writes.append(Write("ZREM", self._keys.open_proposals(heading.user), (heading.id,)))
+        return writes
+
+    async def _guarded(
+        self, entries: Sequence[Entry], writes: Sequence[Write], lock: Lease | None = None
+    ) -> str | None:
+        move, guarded = new_id(), [self._keys.proposal(entry.heading.id) for entry in entries]
+        keys = [self._keys.deploy_lock, *guarded, *(each.key for each in writes)]
+        arguments: list[Value] = [move, lock.holder if lock else "", len(entries), *(e.move for e in entries)]
         for write in writes:
             arguments += [write.command, len(write.arguments), *write.arguments]
         return move if await persist(partial(self._store.run, _MOVE, keys, arguments)) else None
@@ -210,4 +251,4 @@ def _audited(heading: Heading, progress: Progress, event: str) -> dict[str, Any]
         "decision": progress.verb,
         "user": progress.user,
         "via": progress.via,
-    }
+    } | ({"supersededBy": progress.successor} if progress.successor else {})

@@ -14,9 +14,11 @@ from flowhand.locales.locale import Locale
 from flowhand.protocol.events import DecisionStatus, Proposal
 
 Verb = Literal["approve", "reject", "undo"]
-State = Literal["open", "applying", "undoing", "rolling_back"] | DecisionStatus
+State = Literal["open", "applying", "undoing", "rolling_back", "superseded"] | DecisionStatus
 
 FLOW = "flow"
+# A proposal in one of these states never ran and never will.
+CLOSED = ("rejected", "superseded")
 UNDO_DAYS = 30
 KEPT_SECONDS = UNDO_DAYS * 86_400
 MOST_SHOWN_CHARS = 200_000
@@ -87,10 +89,12 @@ class Progress(BaseModel, frozen=True):
     since_ms: int = 0
     # Why it is being rolled back.
     causes: tuple[Line, ...] = ()
+    # The proposal that has superseded it.
+    successor: str | None = None
 
 
 class Heading(BaseModel, frozen=True):
-    """What never changes about a proposal, and is small enough to list."""
+    """What no decision changes about a proposal, and is small enough to list."""
 
     id: str
     user: str
@@ -101,6 +105,9 @@ class Heading(BaseModel, frozen=True):
     flow_id: str | None
     created_ms: int
     expires_ms: int
+    # The request that made it, and the last attempt that asked for it. Early proposals name none.
+    request: str | None = None
+    attempt: int = 0
 
 
 @dataclass(frozen=True)
@@ -109,6 +116,17 @@ class Entry:
     progress: Progress
     # Names the last write. The next one must know it.
     move: str
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What has become of one of a conversation's proposals."""
+
+    id: str
+    title: str
+    state: str
+    created_ms: int
+    decided_ms: int | None
 
 
 def brief(proposal: Proposal) -> dict[str, Any]:

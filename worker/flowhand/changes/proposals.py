@@ -3,13 +3,15 @@
 import asyncio
 import hashlib
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
+from flowhand.changes.amending import Amending
 from flowhand.changes.approvers import Approvers
 from flowhand.changes.decisions import Decisions
-from flowhand.changes.ledger import Ledger
-from flowhand.changes.proposal import Draft, Heading, Verb, moment
+from flowhand.changes.ledger import MOST_RECALLED, Ledger
+from flowhand.changes.proposal import Draft, Entry, Heading, Progress, Standing, Verb, moment
+from flowhand.changes.replacing import Replacing
 from flowhand.changes.showings import Showings
 from flowhand.errors import Failure
 from flowhand.locales.locale import Locale
@@ -25,17 +27,51 @@ class Proposals:
     def __init__(self, store: Store, settings: Settings, decisions: Decisions) -> None:
         self.showings = Showings(store)
         self._ledger, self._approvers = Ledger(store), Approvers(settings)
+        self._replacing = Replacing(self._ledger, self.showings)
         self._settings, self._decisions = settings, decisions
 
     async def propose(
-        self, origin: Origin, locale: Locale, wish: object, draft: Callable[[], Awaitable[Draft]]
+        self,
+        origin: Origin,
+        locale: Locale,
+        wish: object,
+        draft: Callable[[], Awaitable[Draft]],
+        *,
+        made_by: dict[str, Any] | None = None,
+        amending: Amending | None = None,
     ) -> Proposal:
-        """One request gets one proposal for one `wish`, however often it is tried or a model asks."""
+        """One request gets one proposal for one `wish`, however often it is tried or a model asks.
+
+        `made_by` is the tool and its masked arguments, from which a model can amend the proposal.
+        """
         digest = hashlib.sha256(json.dumps([origin.request, wish], sort_keys=True).encode())
-        proposal_id = f"p{digest.hexdigest()[:15]}"
+        proposal_id, amending = f"p{digest.hexdigest()[:15]}", amending or Amending()
         while not (shown := await self._ledger.shown(proposal_id)):
-            await self._add(proposal_id, origin, locale, await draft())
+            await self._replacing.named(origin, amending)  # A refusal should not wait for a rehearsal.
+            drafted = await draft()
+            while not await self._ledger.get(proposal_id):
+                replaced = await self._replacing.find(origin, amending, drafted)
+                if await self._add(proposal_id, origin, locale, drafted, made_by, replaced):
+                    break
+        entry = await self._ledger.get(proposal_id)
+        if entry and entry.progress.state == "open" and entry.heading.attempt < origin.attempt:
+            await self._ledger.asked_again(entry, origin.attempt)
         return shown
+
+    async def of_conversation(self, origin: Origin) -> list[Standing]:
+        """The last proposals that this conversation was shown, oldest first."""
+        if not (shown := await self.showings.ids(origin.conversation)):
+            return []
+        return [
+            Standing(
+                id=entry.heading.id,
+                title=entry.heading.title,
+                state=await self._decisions.state_of(entry),
+                created_ms=entry.heading.created_ms,
+                decided_ms=None if entry.progress.state == "open" else entry.progress.since_ms,
+            )
+            for entry in (await self._ledger.these(shown))[-MOST_RECALLED:]
+        ]
 
     async def decide(
         self,
@@ -65,7 +101,7 @@ class Proposals:
         )
 
     async def listing(self, origin: Origin, limit: int, proposal_id: str | None) -> list[dict[str, Any]]:
-        """Newest first. Only one that is asked for by its id comes with its `flow`."""
+        """Newest first. Only one that is asked for by its id comes with its `flow` and `madeBy`."""
         user = self._sees(origin)
         if proposal_id:
             entry = await self._ledger.get(proposal_id.lower())
@@ -83,12 +119,19 @@ class Proposals:
                 "sessionId": heading.session,
                 "createdAt": moment(heading.created_ms),
             }
-            decided = {"decidedBy": entry.progress.user} if entry.progress.state != "open" else {}
-            listed.append(shown.model_dump(exclude=left_out, exclude_none=True) | facts | decided)
+            maybe = {
+                "decidedBy": None if entry.progress.state in ("open", "superseded") else entry.progress.user,
+                "supersededBy": entry.progress.successor,
+                "madeBy": await self._ledger.made_by(heading.id) if proposal_id else None,
+            }
+            known = {name: value for name, value in maybe.items() if value}
+            listed.append(shown.model_dump(exclude=left_out, exclude_none=True) | facts | known)
         return listed
 
-    async def audit(self, origin: Origin, limit: int) -> list[dict[str, Any]]:
-        return await self._ledger.audit(self._sees(origin), limit)
+    async def audit(
+        self, origin: Origin, limit: int, since_ms: int | None = None, until_ms: int | None = None
+    ) -> list[dict[str, Any]]:
+        return await self._ledger.audit(self._sees(origin), limit, since_ms, until_ms)
 
     async def forget(self, user: str, session: str | None) -> None:
         """Delete a user's proposals, but for those that are being carried out or can be undone."""
@@ -106,11 +149,27 @@ class Proposals:
     def _sees(self, origin: Origin) -> str | None:
         return None if self._approvers.include(origin) else origin.conversation.user
 
-    async def _add(self, proposal_id: str, origin: Origin, locale: Locale, draft: Draft) -> None:
+    async def _add(
+        self,
+        proposal_id: str,
+        origin: Origin,
+        locale: Locale,
+        draft: Draft,
+        made_by: dict[str, Any] | None,
+        replaced: Sequence[Entry],
+    ) -> bool:
         now = await self._ledger.now_ms()
         expires = now + int((draft.seconds or self._settings.proposal_seconds) * 1000)
-        summary = "\n".join([*draft.lines, self._approvers.advice(origin, proposal_id, locale)])
-        fields = {"proposalId": proposal_id, "summary": summary, "reversible": draft.reversible}
+        notes = [
+            locale.text("changes.replaces", id=old.heading.id, title=old.heading.title) for old in replaced
+        ]
+        summary = "\n".join([*draft.lines, *notes, self._approvers.advice(origin, proposal_id, locale)])
+        fields: dict[str, Any] = {
+            "proposalId": proposal_id,
+            "summary": summary,
+            "reversible": draft.reversible,
+        }
+        fields |= {"replaces": [old.heading.id for old in replaced] or None}
         # Half of a surrogate pair, which JavaScript allows in a flow, could not be published.
         whole = json.dumps(draft.fields | fields | {"expiresAt": moment(expires)}, ensure_ascii=False)
         shown = Proposal.model_validate_json(whole.encode(errors="replace"))
@@ -124,6 +183,17 @@ class Proposals:
             flow_id=shown.flow_id,
             created_ms=now,
             expires_ms=expires,
+            request=origin.request,
+            attempt=origin.attempt,
         )
-        await self._ledger.add(heading, shown, draft.action)
+        superseded = Progress(
+            state="superseded",
+            user=heading.user,
+            via=origin.via,
+            request=origin.request,
+            since_ms=now,
+            successor=proposal_id,
+        )
+        added = await self._ledger.add(heading, shown, draft.action, made_by, replaced, superseded)
         await self._ledger.drop_oldest(heading.user, self._settings.max_open_proposals)
+        return added

@@ -32,6 +32,13 @@ class Showings:
         """For a proposal that is shown in a result: writes to be committed with that result."""
         return capped(self._store.keys.shown(conversation), await self._now(), proposal_id, _MOST)
 
+    async def ids(self, conversation: Conversation) -> list[str]:
+        """Oldest first."""
+        found: Any = await persist(
+            partial(self._store.redis.zrange, self._store.keys.shown(conversation), 0, -1)
+        )
+        return [each for each in map(bytes.decode, found) if not each.startswith(_UNSURE)]
+
     async def newest(self, conversation: Conversation, arrived_ms: int) -> str:
         read = partial(self._store.redis.zrevrangebyscore, self._store.keys.shown(conversation))
         found: Any = await persist(partial(read, f"({(arrived_ms + 1) * 1000}", "-inf", start=0, num=1))

@@ -74,6 +74,9 @@ class Proposal(Outgoing):
     findings: list[dict[str, str]] = []
     reversible: bool
     expires_at: str
+    replaces: list[str] | None = Field(
+        None, description="The ids of the open proposals that this one amends. They are `superseded`."
+    )
     # For a change to a flow.
     flow_id: str | None = None
     restarts: list[dict[str, Any]] | None = None
