@@ -107,7 +107,7 @@ def test_schemas_as_people_and_generators_write_them_pass(schema):
         ({"pattern": "a" * 4001}, "too_large", "4000"),
         (nested(70), "too_large", "too deeply"),
         (json.dumps(nested(70)), "too_large", "too deeply"),
-        pytest.param('{"not":' * 50_000, "invalid_request", "recursion", id="bottomless"),
+        pytest.param('{"not":' * 50_000, "invalid_request", "too deeply", id="bottomless"),
     ],
 )
 def test_a_refusal_names_its_cause(locales, schema, code, cause):

@@ -1,10 +1,9 @@
 """Reads flow JSON in each shape that users have it."""
 
-import json
 from typing import Any
 
 from flowhand.errors import Failure
-from flowhand.userjson import unfence
+from flowhand.userjson import BadJson, parse, unfence
 
 Node = dict[str, Any]
 
@@ -34,24 +33,14 @@ def read_export(export: object) -> list[Node]:
 
 
 def _parse(text: str) -> object:
-    text = unfence(text)
-    if not text.strip():
+    if not unfence(text).strip():
         raise Failure("invalid_flow", "flows.export.empty")
     try:
-        return json.loads(text, parse_constant=_refuse_constant)
-    except json.JSONDecodeError as error:
-        cause = error.msg.removesuffix(" at")
-        raise Failure(
-            "invalid_flow", "flows.export.bad_json", line=error.lineno, column=error.colno, cause=cause
-        ) from None
-    except RecursionError:
-        raise Failure("invalid_flow", "flows.export.too_deep") from None
-    except ValueError:
-        raise Failure("invalid_flow", "flows.export.bad_number") from None
-
-
-def _refuse_constant(name: str) -> None:
-    raise ValueError(name)
+        return parse(text)
+    except BadJson as bad:
+        key = {"syntax": "bad_json", "number": "bad_number", "depth": "too_deep"}[bad.kind]
+        place = {"line": bad.line, "column": bad.column}
+        raise Failure("invalid_flow", f"flows.export.{key}", cause=bad.cause, **place) from None
 
 
 def _objects(items: list[Any]) -> list[Node]:

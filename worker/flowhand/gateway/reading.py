@@ -1,7 +1,6 @@
 """From an HTTP request to a job, by the rules of every other way in."""
 
 import asyncio
-import json
 import re
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
@@ -13,6 +12,7 @@ from flowhand.gateway.logins import Caller
 from flowhand.protocol.decoding import Limits, Payload, check_id
 from flowhand.protocol.ids import Conversation, new_id
 from flowhand.queue.jobs import Job, Line, Route
+from flowhand.userjson import fault_in
 
 _BODY_SECONDS = 60
 _EVENT_ID = re.compile(r"([0-9]{1,18}-[0-9]{1,18})/(.+)")
@@ -43,7 +43,9 @@ async def read_payload(request: Request, limits: Limits, op: str | None) -> Payl
     payload = Payload(raw if raw.strip() else b"{}", limits)
     is_text = request.headers.get("Content-Type", "").lower().startswith("text/")
     if not payload.is_object and (op or not is_text):
-        raise Failure("invalid_request", "http.not_an_object", reason=_fault(raw))
+        bad = fault_in(raw.decode())
+        reason = f"{bad.cause}, {bad.line}:{bad.column}" if bad else '{"name": …}'
+        raise Failure("invalid_request", "http.not_an_object", reason=reason)
     payload.fill(dict(request.query_params))
     payload.fix(request.path_params | ({"op": op} if op else {}))
     request.state.language = payload.language
@@ -76,13 +78,3 @@ async def _body(request: Request, limit: int) -> bytes:
     except TimeoutError:
         raise Failure("invalid_request", "http.slow_body", seconds=_BODY_SECONDS) from None
     return bytes(body)
-
-
-def _fault(raw: bytes) -> str:
-    try:
-        json.loads(raw)
-    except json.JSONDecodeError as error:
-        return f"{error.msg}, {error.lineno}:{error.colno}"
-    except (ValueError, RecursionError):
-        pass
-    return '{"name": …}'

@@ -1,12 +1,12 @@
 """Messages that are run as written: `@tools:`, `/approve`, `/reject` and `/undo`."""
 
-import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, cast
 
 from flowhand.errors import Failure
-from flowhand.userjson import unfence
+from flowhand.userjson import BadJson, parse_as_typed, unfence
 
 Verb = Literal["approve", "reject", "undo"]
 
@@ -14,10 +14,6 @@ _TOOLS = re.compile(r"[@＠]\s*tools\s*[:：]", re.IGNORECASE)
 _NAME = re.compile(r"(?a)[\w.:/-]{1,128}")
 _DECISION = re.compile(r"[/／](approve|reject|undo)(?:[.!。]?|\s+(.*))", re.IGNORECASE | re.DOTALL | re.ASCII)
 _PROPOSAL_ID = re.compile(r"(?a)[\w-]{1,128}")
-# What phones, word processors and CJK keyboards put in place of punctuation.
-_TYPED = str.maketrans("“”„‘’＂＇［］【】｛｝，：\u00a0\u3000", '"""\'\'"\'[][]{},:  ')
-_PYTHON_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|\w+|,\s*+(?=[\]}])""", re.DOTALL)
-_CONSTANTS = {"True": "true", "False": "false", "None": "null"}
 
 
 @dataclass(frozen=True)
@@ -46,7 +42,7 @@ def parse_command(message: str) -> ToolCommand | DecisionCommand | None:
         name, *arguments = re.split(r"[|｜]", text[opening.end() :], maxsplit=1)
         if not _NAME.fullmatch(name := name.strip()):
             raise Failure("invalid_request", "intent.bad_tool_command")
-        return ToolCommand(name, _arguments(name, unfence("".join(arguments)).strip()))
+        return ToolCommand(name, _arguments(name, "".join(arguments)))
     if decision := _DECISION.fullmatch(re.sub(r"\s", " ", text)):
         verb = cast(Verb, decision[1].lower())
         proposal_id = decision[2] and decision[2].rstrip(".!。").strip("`'\"“”<>")
@@ -58,42 +54,9 @@ def parse_command(message: str) -> ToolCommand | DecisionCommand | None:
 
 
 def _arguments(tool: str, text: str) -> list[Any] | dict[str, Any]:
-    if not text:
+    if not unfence(text).strip():
         return {}
-    # As typed first, so that a smart quote or a full-width comma inside a value stays what it is.
-    for spelling in (text, _retyped(text)):
-        try:
-            value = json.loads(_PYTHON_TOKEN.sub(_as_json, spelling), strict=False, parse_constant=_refuse)
-        except (ValueError, RecursionError):
-            continue
-        if isinstance(value, list | dict):
+    with suppress(BadJson):
+        if isinstance(value := parse_as_typed(text), list | dict):
             return value
     raise Failure("invalid_request", "intent.bad_tool_arguments", tool=tool)
-
-
-def _retyped(text: str) -> str:
-    """Mends the punctuation around values, and leaves that inside them."""
-    parts = re.split(r"""("[^"]*+"|'[^']*+'|[“„][^“”]*+[“”]|‘[^‘’]*+’)""", text)
-    return "".join(
-        part[0].translate(_TYPED) + part[1:-1] + part[-1].translate(_TYPED)
-        if place % 2
-        else part.translate(_TYPED)
-        for place, part in enumerate(parts)
-    )
-
-
-def _as_json(found: re.Match[str]) -> str:
-    """Respells Python's single quotes, constants and trailing commas."""
-    token = found[0]
-    if token[0] == "'":
-        if len(token) < 2 or token[-1] != "'":
-            raise ValueError("an open quote")
-        inner = re.sub(
-            r"""\\.|\"""", lambda part: {"\\'": "'", '"': '\\"'}.get(part[0], part[0]), token[1:-1]
-        )
-        return f'"{inner}"'
-    return "" if token[0] == "," else _CONSTANTS.get(token, token)
-
-
-def _refuse(constant: str) -> None:
-    raise ValueError(f"{constant} is not JSON")

@@ -3,10 +3,10 @@
 Taken for text, a broken request would lose its `silent` and `literal`, and be stored and obeyed.
 """
 
-import json
 import re
 
 from flowhand.protocol.spelling import fold
+from flowhand.userjson import BadJson, fault_in
 
 # Devices and Node-RED's own messages use these two names as well.
 _ALIASES = {"payload", "text"}
@@ -40,7 +40,7 @@ def is_broken_request(text: str) -> bool:
         return True
     if re.search(r"\w", re.sub(_COMMENT, "", rest)) and not _MORE_JSON.match(rest):
         return False  # A question about what was pasted.
-    if (opening["wrapper"] or "").startswith("[") or _is_json(text):
+    if (opening["wrapper"] or "").startswith("[") or not fault_in(text):
         return has_message and bool(names & _TELLING)
     if {"id", "type", "z"} <= names:
         return False  # A node from an export, which may have a property `message`.
@@ -51,16 +51,10 @@ def is_broken_request(text: str) -> bool:
 
 
 def place_of_fault(text: str) -> dict[str, int]:
-    """The line and column at which `text` stops being a JSON object, both from 1."""
-    at = len(text) - len(text.lstrip())
-    try:
-        if text.startswith("{", at):
-            json.loads(text[at:])
-    except json.JSONDecodeError as error:
-        at += error.pos
-    except (ValueError, RecursionError):  # Thousands of digits or of brackets, with no one place at fault.
-        pass
-    return {"line": text.count("\n", 0, at) + 1, "column": at - text.rfind("\n", 0, at)}
+    """The line and column at which `text` stops being a JSON object."""
+    bare = text.lstrip()
+    fault = (bare.startswith("{") and fault_in(text)) or BadJson("syntax", "", text, len(text) - len(bare))
+    return {"line": fault.line, "column": fault.column}
 
 
 def _outline(inside: str) -> tuple[set[str], bool, str]:
@@ -82,11 +76,3 @@ def _outline(inside: str) -> tuple[set[str], bool, str]:
             holds_text = name in _ALIASES and bool(_TEXT_VALUE.match(inside, token.end()))
             has_message = has_message or name == "message" or holds_text
     return names, has_message, ""
-
-
-def _is_json(text: str) -> bool:
-    try:
-        json.loads(text)
-    except (ValueError, RecursionError):
-        return False
-    return True

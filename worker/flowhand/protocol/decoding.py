@@ -15,7 +15,7 @@ from flowhand.protocol.requests import ChatRequest
 from flowhand.protocol.spelling import is_near_miss, misspelt, unknown_field
 from flowhand.protocol.wire import Incoming
 from flowhand.typed.schema_check import check_schema
-from flowhand.userjson import unfence
+from flowhand.userjson import BadJson, is_deeper, parse, unfence
 
 Kind = Literal["turn", "call"]
 
@@ -54,14 +54,14 @@ class Payload:
         }
 
     def _parse(self, text: str) -> dict[str, Any]:
-        bare = self._text.strip()
-        fenced = text.lstrip().startswith("```")
-        try:
-            value = json.loads(bare) if bare.startswith(("{", '"')) else None
-        except RecursionError:
-            raise self._too_deep() from None
-        except ValueError:
-            value = None
+        fenced, value = text.lstrip().startswith("```"), None
+        if self._text.lstrip().startswith(("{", '"')):
+            try:
+                # `body` limits the depth, when the refusal can carry the request's id.
+                value = parse(text, allow_nan=True, depth=None)
+            except BadJson as bad:
+                if bad.kind == "depth":
+                    raise self._too_deep() from None
         # A fenced object that is no request is one that the user pasted to ask about.
         if isinstance(value, dict) and (not fenced or {"message", "op", "silent"} & {*map(str.lower, value)}):
             return value
@@ -195,12 +195,8 @@ class Payload:
         return CALLS[op].model_validate(self._object | {"op": op})
 
     def _check_depth(self, value: dict[str, Any]) -> None:
-        level: list[Any] = [value]
-        for _ in range(self._limits.json_depth):
-            members = (item.values() if isinstance(item, dict) else item for item in level)
-            if not (level := [m for group in members for m in group if isinstance(m, (dict, list))]):
-                return
-        raise self._too_deep()
+        if is_deeper(value, self._limits.json_depth):
+            raise self._too_deep()
 
     def _too_deep(self) -> Failure:
         return Failure("too_large", "request.too_deep", limit=self._limits.json_depth)

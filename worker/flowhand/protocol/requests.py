@@ -3,22 +3,21 @@
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, StringConstraints, ValidationInfo, field_validator
-from pydantic_core import from_json
 
 from flowhand.protocol.wire import Incoming
-from flowhand.userjson import unfence
+from flowhand.userjson import parse, unfence
 
 
 def _from_text(value: object) -> object:
     """Template and change nodes easily send an object or a list as JSON text."""
-    if isinstance(value, str) and (text := unfence(value).strip()).startswith(("{", "[")):
-        return from_json(text)
+    if isinstance(value, str) and unfence(value).lstrip().startswith(("{", "[")):
+        return parse(value, allow_nan=True)
     return value
 
 
 def _schema_from_text(value: object) -> object:
     if isinstance(value, str):
-        value = from_json(text) if (text := unfence(value).strip()) else None
+        value = parse(value, allow_nan=True) if unfence(value).strip() else None
     if not isinstance(value, dict | bool | None):
         raise ValueError('a JSON Schema is an object, as in {"type": "boolean"}')
     return value
