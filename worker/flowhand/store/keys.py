@@ -147,6 +147,14 @@ class Keys:
         """The ids of a conversation's proposals, by the time that they were shown."""
         return f"{self.prefix}:shown:{conversation}"
 
+    def closed_proposals(self, conversation: Conversation) -> str:
+        """The headings of a conversation's last rejected and superseded proposals, which outlast them."""
+        return f"{self.prefix}:closed:{conversation}"
+
+    def showings_of(self, user: str) -> tuple[str, str]:
+        """Patterns for SCAN, of `shown` and `closed_proposals`."""
+        return self._pattern("shown", f"{user}/"), self._pattern("closed", f"{user}/")
+
     @property
     def audit(self) -> str:
         """A capped stream of decisions and their outcomes."""
