@@ -9,7 +9,7 @@ from typing import Any
 from flowhand.changes.amending import Amending
 from flowhand.changes.approvers import Approvers
 from flowhand.changes.decisions import Decisions
-from flowhand.changes.ledger import MOST_RECALLED, Ledger
+from flowhand.changes.ledger import MOST_LISTED, MOST_RECALLED, Ledger
 from flowhand.changes.proposal import Draft, Entry, Heading, Progress, Standing, Verb, moment
 from flowhand.changes.replacing import Replacing
 from flowhand.changes.showings import Showings
@@ -127,6 +127,11 @@ class Proposals:
             known = {name: value for name, value in maybe.items() if value}
             listed.append(shown.model_dump(exclude=left_out, exclude_none=True) | facts | known)
         return listed
+
+    async def waiting(self, origin: Origin) -> list[Heading]:
+        """The open proposals that this user may see, newest first."""
+        entries = await self._ledger.newest(self._sees(origin), MOST_LISTED)
+        return [entry.heading for entry in entries if entry.progress.state == "open"]
 
     async def audit(
         self, origin: Origin, limit: int, since_ms: int | None = None, until_ms: int | None = None
