@@ -1,8 +1,11 @@
 import asyncio
 
+import pytest
 from redis.asyncio import Connection
 
-from tests.memory.support import HERE, OTHER_USER, THERE, contents, say
+from flowhand.llm.embeddings import Embedder
+from tests.memory.relevance import measure
+from tests.memory.support import HERE, OTHER_USER, THERE, contents, messages, say
 
 BOILER = ("My boiler sensor is called TT-4711.", "Noted, I will use that.")
 
@@ -22,6 +25,32 @@ async def test_nothing_comes_when_nothing_is_relevant(store, memory):
     await memory.remember(THERE, "facts", "garage door", "it is on the topic home/garage")
     for text in ("Hello, how are you?", "What is the capital of Peru?", "How do I install a dashboard?", ""):
         assert await recalled(memory, text) == []
+
+
+@pytest.mark.parametrize("embeddings", ["off", pytest.param("local", marks=pytest.mark.slow)])
+async def test_recall_keeps_its_measured_quality_on_held_out_conversations(
+    store, settings, open_memory, embeddings
+):
+    await (embedder := Embedder(settings.model_copy(update={"embeddings": embeddings}))).load()
+    if embeddings == "local" and not embedder.ready:
+        pytest.skip("the embedding model cannot be had")
+    score = await measure(store, await open_memory(embedder=embedder), "held_out")
+    assert score.both / score.recalled >= {"off": 0.8, "local": 0.68}[embeddings], str(score)
+    assert score.both / score.relevant >= 0.85, str(score)
+    assert score.disturbed / score.unrelated <= 0.16, str(score)
+
+
+@pytest.mark.parametrize("status", ["error", "cancelled"])
+async def test_a_failed_or_stopped_turn_is_kept_but_neither_recalled_nor_found(store, memory, status):
+    failed = [
+        each.model_copy(update={"status": status}) for each in messages("Drain the boiler", "The boiler")
+    ]
+    await say(store, memory, THERE, BOILER[0])
+    for conversation in (THERE, HERE, THERE):
+        await store.apply(memory.writes(conversation, failed))
+        assert await recalled(memory, "boiler") == [BOILER[0]]
+        assert contents(await memory.search(HERE, "boiler", 10)) == [BOILER[0]]
+    assert await memory.recent(HERE, 10) == failed
 
 
 async def test_the_last_ten_messages_are_left_to_the_prompt(store, memory):

@@ -14,8 +14,9 @@ from flowhand.memory.history import History, Message
 from flowhand.memory.index import Index, Source
 from flowhand.memory.indexes import Indexes
 from flowhand.memory.ranking import RECALL, SEARCH, Hit, rank
+from flowhand.memory.subject import subject_terms
 from flowhand.memory.vectors import Vectors
-from flowhand.memory.words import excerpt
+from flowhand.memory.words import excerpt, query_terms
 from flowhand.protocol.calls import Category
 from flowhand.protocol.ids import Conversation
 from flowhand.store.client import Store
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 # The prompt holds these anyway.
 MESSAGES_IN_PROMPT = 10
 _RECALLED_FACTS, _RECALLED_EXCHANGES = 5, 3
+# The user asked for a fact to be kept, so an old message has to match better.
+_LEAST_SCORE, _SHARE_OF_BEST = {"notes": 0.25, "history": 0.3}, 0.6
 _RECALLED_CHARS, _PREFERENCE_CHARS = 500, 2000
 # Seconds that a turn waits for a cold index, for the vectors of new entries, and for a slow embedder.
 _RECALL_LOAD_WAIT, _RECALL_VECTOR_WAIT, _RECALL_EMBEDDER_WAIT = 1.0, 0.2, 1.5
@@ -58,7 +61,7 @@ class Finder:
         if vector is not None:
             with suppress(EmbeddingsUnavailable):
                 await self._vectors.complete(index, _SEARCH_VECTOR_WAIT)
-        ranked = self._live(index, rank(index, query, vector, SEARCH))
+        ranked = self._live(index, rank(index, query_terms(query), vector, SEARCH))
         wanted = ((entry, score) for entry, source, score in ranked if category in (None, source.category))
         found: list[tuple[Stored, float]] = []
         while scores := dict(islice(wanted, limit - len(found))):
@@ -70,11 +73,11 @@ class Finder:
         index = await self._indexes.current(conversation, only, _RECALL_LOAD_WAIT)
         hits = _preferences(index)
         shown = index.newest(conversation.session, MESSAGES_IN_PROMPT)
-        if len(index.sources) <= len(shown) + len(index.preferences):
+        if len(index.sources) <= len(shown) + len(index.preferences) or not (subject := subject_terms(text)):
             return hits
         vector = await self._recall_vector(index, text) if self._embedder.ready else None
         ranked = (
-            each for each in self._live(index, rank(index, text, vector, RECALL)) if each[0] not in shown
+            each for each in self._live(index, rank(index, subject, vector, RECALL)) if each[0] not in shown
         )
         groups = _choose(index, ranked)
         stored = await read_entries(self._store, index, [entry for group in groups for entry in group[0]])
@@ -122,14 +125,13 @@ def _preferences(index: Index) -> list[Hit]:
 def _choose(index: Index, ranked: Iterator[tuple[int, Source, float]]) -> list[tuple[list[int], int, float]]:
     """The best notes and messages: each with its neighbours in the conversation, itself, and its score."""
     room = {"notes": _RECALLED_FACTS, "history": _RECALLED_EXCHANGES}
-    # A fact that shares a word may well matter. An old message has to share more.
-    least = {"notes": 0, "history": RECALL.meaning / 2 if index.matrix else 0.3}
     best: dict[str, float] = {}
     groups: list[tuple[list[int], int, float]] = []
     for entry, source, score in islice(ranked, 200):
         kind = "history" if source.category == "history" else "notes"
-        floor = max(best.setdefault(kind, score) * 0.6, least[kind])
-        if source.category == "flow_templates" or not room[kind] or score < floor:
+        if source.category == "flow_templates" or not room[kind]:
+            continue
+        if score < max(best.setdefault(kind, score) * _SHARE_OF_BEST, _LEAST_SCORE[kind]):
             continue
         room[kind] -= 1
         at = bisect_left(source.entries, entry)

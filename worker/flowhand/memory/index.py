@@ -1,14 +1,14 @@
 """What a worker knows of one user's memory: enough to rank it, while the content stays in Redis."""
 
 from array import array
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from flowhand.memory.history import MAX_MESSAGES
 from flowhand.memory.notes import Note, NoteCategory
-from flowhand.memory.postings import Postings
 from flowhand.memory.times import moment_of
-from flowhand.memory.words import terms
+from flowhand.memory.word_index import WordIndex
 from flowhand.protocol.calls import Category
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Index:
         self.user = user
         # The one session that this index is limited to.
         self.only = only
-        self.postings = Postings()
+        self.words = WordIndex()
         # By entry. One that was replaced or trimmed has no source.
         self.sources: list[Source | None] = []
         # By entry: a message's stream id, and 0 for a note.
@@ -45,24 +45,25 @@ class Index:
         # The entries before this one have a vector, or are listed as lacking one.
         self.checked = 0
         self.unembedded: list[int] = []
+        # By session: the stream id of the newest message that was read.
+        self.last_ids: dict[str, int] = {}
         self._named: dict[tuple[str, str], Source] = {}
 
     @property
     def word_bytes(self) -> int:
         """Roughly what this index takes without its vectors."""
         fixed = 1500 + 1000 * len(self.preferences)
-        return fixed + 9 * self.postings.size + 22 * len(self.sources) + 330 * len(self._named)
-
-    def last_id(self, session: str) -> int:
-        source = self._named.get(("history", session))
-        return self.ids[source.entries[-1]] if source else 0
+        return fixed + self.words.size + 22 * len(self.sources) + 330 * len(self._named)
 
     def newest(self, session: str, count: int) -> set[int]:
         source = self._named.get(("history", session))
         return set(source.entries[-count:]) if source else set()
 
-    def add_message(self, session: str, id_: int, content: str) -> None:
-        self._add("history", session, id_, content, MAX_MESSAGES)
+    def add_message(self, session: str, id_: int, message: Mapping[str, Any]) -> None:
+        """A failed or stopped turn gets no entries, so that nothing can show it to a model."""
+        self.last_ids[session] = id_
+        if not message.get("status"):
+            self._add("history", session, id_, message["content"], MAX_MESSAGES)
 
     def add_note(self, category: NoteCategory, note: Note) -> None:
         self._add(category, note.field, 0, note.searchable, 1)
@@ -81,7 +82,7 @@ class Index:
         if not (source := self._named.get((category, name))):
             source = self._named[category, name] = Source(category, name)
         entry = len(self.sources)
-        self.postings.add(entry, terms(text))
+        self.words.add(text)
         self.sources.append(source)
         self.ids.append(id_)
         source.entries.append(entry)

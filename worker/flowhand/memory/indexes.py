@@ -176,7 +176,7 @@ class Indexes:
     def _positions(self, index: Index, sessions: Iterable[str]) -> dict[str, int]:
         keys, oldest = self._store.keys, self._history.oldest_id()
         return {
-            keys.history(Conversation(index.user, session)): max(index.last_id(session), oldest)
+            keys.history(Conversation(index.user, session)): max(index.last_ids.get(session, 0), oldest)
             for session in sessions
         }
 
@@ -195,6 +195,6 @@ class Indexes:
     ) -> None:
         for session in sessions:
             for id_, fields in found.get(self._store.keys.history(Conversation(index.user, session)), ()):
-                index.add_message(session, id_, orjson.loads(fields[FIELD])["content"])
+                index.add_message(session, id_, orjson.loads(fields[FIELD]))
                 if len(index.sources) % _STRIDE == 0:
                     await asyncio.sleep(0)

@@ -36,6 +36,7 @@ from flowhand.protocol.wire import Outgoing
 from flowhand.redaction import Redactor
 from flowhand.store.client import Store, Write
 from flowhand.store.disk import keep_rewriting
+from flowhand.store.lease import Lease
 
 __all__ = ["Hit", "Memory", "Message", "Session", "Stats", "Template"]
 
@@ -228,7 +229,7 @@ class Memory:
             await asyncio.sleep(min(period, 60))
             self._indexes.drop_idle()
             with suppress(RedisError):
-                if await self._store.redis.set(self._store.keys.memory_sweep, 1, nx=True, ex=int(period)):
+                if await Lease(self._store, self._store.keys.memory_sweep, period).take():
                     await self.sweep()
 
     async def _put(self, conversation: Conversation, category: NoteCategory, note: Note) -> Note:

@@ -1,13 +1,12 @@
 """How words and meaning add up to a score, and what counts as a match."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from flowhand.memory.history import Message
 from flowhand.memory.index import Index, Source
 from flowhand.memory.notes import Note
-from flowhand.memory.words import query_terms
 from flowhand.protocol.calls import Category
 from flowhand.protocol.wire import Outgoing
 
@@ -45,17 +44,18 @@ class Bar:
 
     words: float
     meaning: float
-    terms: int
     effort: int | None = None
 
 
-SEARCH = Bar(words=0.12, meaning=0.35, terms=64)
-RECALL = Bar(words=0.2, meaning=0.45, terms=24, effort=24)
+SEARCH = Bar(words=0.12, meaning=0.35)
+RECALL = Bar(words=0.2, meaning=0.5, effort=50)
 
 
-def rank(index: Index, query: str, vector: "Vector | None", bar: Bar) -> Iterable[tuple[int, float]]:
+def rank(
+    index: Index, terms: Mapping[str, float], vector: "Vector | None", bar: Bar
+) -> Iterable[tuple[int, float]]:
     """Matching entries with their scores, the best first."""
-    scores = index.postings.match(query_terms(query, bar.terms), bar.words, bar.effort)
+    scores = index.words.match(terms, bar.words, bar.effort)
     if vector is not None and index.matrix:
         return index.matrix.blend(vector, bar.meaning, scores, len(index.sources))
     ids = index.ids

@@ -9,6 +9,7 @@ from flowhand.llm.embeddings import Embedder, EmbeddingsUnavailable
 from flowhand.memory.index import Index
 from flowhand.memory.notes import Note
 from flowhand.memory.ranking import SEARCH, rank
+from flowhand.memory.words import query_terms
 from flowhand.protocol.wire import Outgoing
 from flowhand.shipped import DEPLOY
 
@@ -45,7 +46,8 @@ class ShippedTemplates:
     async def match(self, query: str, vector: "Vector | None") -> list[tuple[Note, float]]:
         if vector is not None and not self._index.matrix:
             await self._embed(len(vector))
-        return [(self.notes[entry], score) for entry, score in rank(self._index, query, vector, SEARCH)]
+        ranked = rank(self._index, query_terms(query), vector, SEARCH)
+        return [(self.notes[entry], score) for entry, score in ranked]
 
     @cached_property
     def _index(self) -> Index:

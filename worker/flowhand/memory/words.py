@@ -9,13 +9,13 @@ import unicodedata
 from functools import lru_cache
 from pathlib import Path
 
-_HAN, _KATAKANA, _HIRAGANA, _HANGUL = "\u3400-\u9fff\U00020000-\U0002ffff々", "ァ-ヺー", "ぁ-ゖ", "가-힣"
-_LETTER = f"[^\\W_{_HAN}{_KATAKANA}{_HIRAGANA}{_HANGUL}]"
-_TOKEN = re.compile(f"{_LETTER}+(?:[-_./:]{_LETTER}+)*|[{_HAN}]+|[{_KATAKANA}]+|[{_HIRAGANA}]+|[{_HANGUL}]+")
+HAN, KATAKANA, HIRAGANA, HANGUL = "\u3400-\u9fff\U00020000-\U0002ffff々", "ァ-ヺー", "ぁ-ゖ", "가-힣"
+_LETTER = f"[^\\W_{HAN}{KATAKANA}{HIRAGANA}{HANGUL}]"
+_TOKEN = re.compile(f"{_LETTER}+(?:[-_./:]{_LETTER}+)*|[{HAN}]+|[{KATAKANA}]+|[{HIRAGANA}]+|[{HANGUL}]+")
 _JOINER = re.compile("[-_./:]")
 _DIGIT = re.compile(r"\d")
 _ACCENT = re.compile("[\u0300-\u036f]")
-_UNSPACED = re.compile(f"([{_HAN}])|([{_HANGUL}])|([{_HIRAGANA}])|[{_KATAKANA}]")
+_UNSPACED = re.compile(f"([{HAN}])|([{HANGUL}])|([{HIRAGANA}])|[{KATAKANA}]")
 _HAN_FUNCTION_WORD = re.compile("[的了吗嗎呢吧是我你您私何请請在和]")
 _LATIN_ENDING = re.compile("(?<=[a-z]{3})(?:ing|ed|e[ns]|[ao]s|(?<!s)s|[aeoy]|ies)$")
 _RUSSIAN_ENDING = re.compile("(?<=[а-я]{3})(?:[ая]ми|[ео]го|[ео]му|[аеиоуыюя]{1,2}|[аеиоыя][мх]|[ео]в|ь)$")
@@ -46,7 +46,7 @@ def terms(text: str) -> set[str]:
     return found
 
 
-def query_terms(text: str, limit: int) -> dict[str, float]:
+def query_terms(text: str, limit: int = 64) -> dict[str, float]:
     """What to look for, with each term's weight."""
     found: dict[str, float] = {}
     for token in _TOKEN.findall(_fold(text)):
