@@ -37,6 +37,18 @@ async def test_a_turn_shows_its_proposal_and_commands_decide_without_a_model(sit
     assert len(site.model.requests) == 1 and await site.admin.flows() == two_tabs()
 
 
+async def test_both_proposals_of_a_turn_are_approved_and_undone_without_an_id(site):
+    other = ("update-flow", {"id": "t2", "changes": [setting("count", name="Counter")]})
+    site.model.will(calls(RENAME, other), says("Two changes."))
+    assert len((await site.ann.ask("Rename both functions", scenario="development"))["proposals"]) == 2
+    approved = [(await site.ann.ask("/approve"))["decision"] for _ in range(2)]
+    undone = [(await site.ann.ask("/undo"))["decision"] for _ in range(2)]
+    assert [each["status"] for each in approved + undone] == ["applied", "applied", "undone", "undone"]
+    assert [each["proposalId"] for each in undone] == [each["proposalId"] for each in approved[::-1]]
+    assert ["same answer" in each["message"] for each in approved + undone] == [True, False, True, False]
+    assert await site.admin.flows() == two_tabs()
+
+
 async def test_an_approval_sent_ahead_does_not_mean_a_later_proposal(site):
     ann, user, go_on = site.ann, site.user, asyncio.Event()
     site.model.will(says(go_on, "Hello."))

@@ -108,6 +108,20 @@ async def test_a_command_without_an_id_means_the_proposal_on_screen(shared):
 
 
 @pytest.mark.slow
+async def test_chat_goes_through_both_proposals_of_an_answer(shared, admin):
+    both = [("Garage", setting("work", name="One")), ("Boiler", setting("count", name="Two"))]
+    changes = calls(*(("update-flow", {"id": flow, "changes": [change]}) for flow, change in both))
+    shared.model.will(changes, says("Proposed."))
+    async with chat(shared) as screen:
+        await screen.enter("rename both functions", "Proposed.")
+        await screen.enter("/approve", "from the same answer is waiting")
+        screen.type(f"/approve{ENTER}")
+        await screen.until(lambda: screen.text.count("was applied") == 2 and screen.text.endswith("\n>"))
+        assert [(await admin.node(each))["name"] for each in ("work", "count")] == ["One", "Two"]
+    await admin.deploy(two_tabs())
+
+
+@pytest.mark.slow
 async def test_chat_draws_an_earlier_proposal_before_it_approves_it(shared, admin):
     elsewhere, before = Chat(shared.user, "owner"), await admin.node("work")
     session = "--session", elsewhere.to.partition("/")[2]

@@ -45,7 +45,7 @@ def amended(new: Subject, earlier: Sequence[Subject], follow_up: bool) -> list[i
     patches = {place: Patch.from_json(old.action["patch"]) for place, old in alike.items()}
     if not (tab := _new_tab(patch, new.flow_id)):
         same_flow = (place for place, old in alike.items() if old.flow_id == new.flow_id)
-        return [place for place in same_flow if _overlap(patch, patches[place])]
+        return [place for place in same_flow if _overlap(patch, patches[place], new.flow_id)]
     ranked = []
     for place, old in patches.items():
         if old_tab := _new_tab(old, alike[place].flow_id):
@@ -80,24 +80,27 @@ def _added(patch: Patch) -> dict[str, Node]:
     return {s.id: s.after for s in patch.steps if s.after and not s.before and is_placed(s.after)}
 
 
-def _overlap(new: Patch, old: Patch) -> bool:
+def _removed(patch: Patch) -> set[str]:
+    return {step.id for step in patch.steps if not step.after}
+
+
+def _overlap(new: Patch, old: Patch, flow_id: str | None) -> bool:
     """Whether two changes to one flow are about the same thing."""
     for one, other in ((new, old), (old, new)):
-        removed = {step.id for step in one.steps if not step.after}
-        if removed & {*(step.id for step in other.steps), *other.anchors}:
+        if _removed(one) & {flow_id, *(step.id for step in other.steps)}:
             return True
     return bool(_touches(new) & _touches(old)) or _Outline.of(new).likeness(_Outline.of(old), True) > 0
 
 
 def _touches(patch: Patch) -> set[tuple[str, ...]]:
     """The properties that it sets, and each added node by its name and by the deployed nodes beside it."""
-    added = _added(patch)
+    added, removed = _added(patch), _removed(patch)
     found: set[tuple[str, ...]] = set()
     for step in patch.steps:
         found |= {("sets", step.id, name) for name in step.changed if name not in (*_POSITION, "wires")}
         had, has = _wires(step.before), _wires(step.after)
         if step.before and step.after:
-            found |= {("wires", step.id) for _, target in had ^ has if target not in added}
+            found |= {("wires", step.id) for _, to in had ^ has if to not in added and to not in removed}
             found |= {("after", step.id, text(added[to], "type")) for _, to in has if to in added}
         elif node := added.get(step.id):
             found |= {("before", to, text(node, "type")) for _, to in has if to not in added}
@@ -134,7 +137,7 @@ class _Outline:
 
     def likeness(self, old: "_Outline", follow_up: bool) -> int:
         """2 for the same ends. 1 for a follow-up that only sends elsewhere, or to more or fewer places."""
-        if not self.inputs or self.inputs != old.inputs:
+        if not (self.inputs and self.outputs) or self.inputs != old.inputs:
             return 0
         if self.outputs == old.outputs:
             return 2

@@ -129,9 +129,10 @@ class Decisions:
 
     async def _require_decidable(self, verb: Verb, entry: Entry) -> None:
         heading, state = entry.heading, await self.state_of(entry)
-        successor = {"successor": entry.progress.successor} if state == "superseded" else {}
         if state not in (("applied", "unknown") if verb == "undo" else ("open",)):
-            raise Failure("conflict", f"changes.state.{state}", id=heading.id, **successor)
+            raise Failure(
+                "conflict", f"changes.state.{state}", id=heading.id, successor=entry.progress.successor
+            )
         if verb == "undo" and not heading.reversible:
             raise Failure("conflict", "changes.not_reversible", id=heading.id)
 

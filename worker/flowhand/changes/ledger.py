@@ -1,18 +1,22 @@
 """Proposals in Redis. Every change of state is one guarded write, together with its audit entry."""
 
+import asyncio
 import json
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
+
+from pydantic import TypeAdapter
 
 from flowhand.changes.proposal import CLOSED, KEPT_SECONDS, Entry, Heading, Progress, Report, moment
 from flowhand.protocol.events import Proposal
-from flowhand.protocol.ids import new_id
+from flowhand.protocol.ids import Conversation, new_id
 from flowhand.store.client import Script, Store, Value, Write, persist
 from flowhand.store.lease import Lease
 
 _MOVE = Script(Path(__file__).with_name("move.lua"))
+_CLOSED_ENTRY = TypeAdapter(Entry)
 
 MOST_LISTED = 1000
 MOST_AUDITED = 10_000
@@ -63,9 +67,18 @@ class Ledger:
         write = Write("HSET", self._keys.proposal(heading.id), ("heading", _json(heading)))
         await self._guarded([entry], [write])
 
-    async def these(self, proposal_ids: Sequence[str]) -> list[Entry]:
-        """Those that exist, in the same order."""
-        return await persist(partial(self._entries, list(map(self._keys.proposal, proposal_ids))))
+    async def these(self, conversation: Conversation, proposal_ids: Sequence[str]) -> list[Entry]:
+        """Those of a conversation's proposals that exist or were lately closed, in the same order."""
+
+        async def read() -> list[Entry]:
+            stored, closed = await asyncio.gather(
+                self._entries(list(map(self._keys.proposal, proposal_ids))),
+                self._store.redis.zrange(self._keys.closed_proposals(conversation), 0, -1),
+            )
+            return [*map(_CLOSED_ENTRY.validate_json, cast(list[bytes], closed)), *stored]
+
+        known = {entry.heading.id: entry for entry in await persist(read)} if proposal_ids else {}
+        return [known[proposal_id] for proposal_id in proposal_ids if proposal_id in known]
 
     async def made_by(self, proposal_id: str) -> dict[str, Any] | None:
         (stored,) = await self._fields(proposal_id, "made_by")
@@ -207,6 +220,10 @@ class Ledger:
             writes.append(Write("EXPIRE", key, (KEPT_SECONDS,)))
         if progress.state in CLOSED:
             writes.append(Write("HDEL", key, ("action",)))
+            # The proposal still expires, and its conversation must know of the decision for longer.
+            closed = self._keys.closed_proposals(Conversation(heading.user, heading.session))
+            entry = _CLOSED_ENTRY.dump_json(Entry(heading, progress, "")).decode()
+            writes += capped(closed, progress.since_ms, entry, MOST_RECALLED)
         if progress.state != "open":
             writes.append(Write("ZREM", self._keys.open_proposals(heading.user), (heading.id,)))
         return writes

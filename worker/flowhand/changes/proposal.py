@@ -109,6 +109,9 @@ class Heading(BaseModel, frozen=True):
     request: str | None = None
     attempt: int = 0
 
+    def is_from(self, request: str, attempt: int) -> bool:
+        return (self.request, self.attempt) == (request, attempt)
+
 
 @dataclass(frozen=True)
 class Entry:

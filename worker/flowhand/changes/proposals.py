@@ -13,6 +13,7 @@ from flowhand.changes.ledger import MOST_LISTED, MOST_RECALLED, Ledger
 from flowhand.changes.proposal import Draft, Entry, Heading, Progress, Standing, Verb, moment
 from flowhand.changes.replacing import Replacing
 from flowhand.changes.showings import Showings
+from flowhand.changes.unnamed import Candidate, meant, what_waits
 from flowhand.errors import Failure
 from flowhand.locales.locale import Locale
 from flowhand.protocol.events import Decision, Proposal
@@ -60,8 +61,7 @@ class Proposals:
 
     async def of_conversation(self, origin: Origin) -> list[Standing]:
         """The last proposals that this conversation was shown, oldest first."""
-        if not (shown := await self.showings.ids(origin.conversation)):
-            return []
+        shown = await self.showings.ids(origin.conversation)
         return [
             Standing(
                 id=entry.heading.id,
@@ -70,7 +70,7 @@ class Proposals:
                 created_ms=entry.heading.created_ms,
                 decided_ms=None if entry.progress.state == "open" else entry.progress.since_ms,
             )
-            for entry in (await self._ledger.these(shown))[-MOST_RECALLED:]
+            for entry in (await self._ledger.these(origin.conversation, shown))[-MOST_RECALLED:]
         ]
 
     async def decide(
@@ -81,22 +81,19 @@ class Proposals:
         locale: Locale,
         begun: asyncio.Event | None = None,
     ) -> Decision:
-        """With no id: the newest proposal that had been shown when the request arrived."""
+        """With no id: one of the last answer that had shown a proposal when the request arrived."""
         if origin.read_only:
             raise Failure("forbidden", "http.read_only")
         if verb != "reject":
             self._approvers.require(origin)
-        proposal_id = (
-            proposal_id.lower()
-            if proposal_id
-            else await self.showings.newest(origin.conversation, origin.arrived_ms)
-        )
+        proposal_id, siblings = (proposal_id.lower(), []) if proposal_id else await self._meant(verb, origin)
         report = await self._decisions.decide(verb, proposal_id, origin, locale, begun or asyncio.Event())
         entry = await self._ledger.get(proposal_id)
+        left = await self._candidates(await self._ledger.these(origin.conversation, siblings))
         return Decision(
             proposal_id=proposal_id,
             status=report.status,
-            message=report.text(locale),
+            message="\n".join([report.text(locale), *what_waits(verb, proposal_id, left, locale)]),
             flow_id=entry.heading.flow_id if entry else None,
         )
 
@@ -121,6 +118,7 @@ class Proposals:
             }
             maybe = {
                 "decidedBy": None if entry.progress.state in ("open", "superseded") else entry.progress.user,
+                "decidedAt": None if entry.progress.state == "open" else moment(entry.progress.since_ms),
                 "supersededBy": entry.progress.successor,
                 "madeBy": await self._ledger.made_by(heading.id) if proposal_id else None,
             }
@@ -140,6 +138,7 @@ class Proposals:
 
     async def forget(self, user: str, session: str | None) -> None:
         """Delete a user's proposals, but for those that are being carried out or can be undone."""
+        await self.showings.forget(user, session)
         for entry in await self._ledger.every(user):
             heading, state = entry.heading, await self._decisions.state_of(entry)
             needed = state in ("applying", "undoing", "rolling_back") or (
@@ -153,6 +152,33 @@ class Proposals:
 
     def _sees(self, origin: Origin) -> str | None:
         return None if self._approvers.include(origin) else origin.conversation.user
+
+    async def _meant(self, verb: Verb, origin: Origin) -> tuple[str, list[str]]:
+        """The id that a command without one means, and those of its answer if that made several."""
+        shown = await self.showings.seen_by(origin)
+        entries = await self._ledger.these(origin.conversation, shown)
+        newest = next((entry.heading for entry in entries if entry.heading.id == shown[-1]), None)
+        if not newest or not newest.request:
+            return shown[-1], []
+        together = [entry for entry in entries if entry.heading.is_from(newest.request, newest.attempt)]
+        if len(together) == 1:
+            return newest.id, []
+        chosen = meant(verb, await self._candidates(together))
+        siblings = [entry.heading.id for entry in together]
+        return await self.showings.first_meant(origin.request, chosen.id), siblings
+
+    async def _candidates(self, entries: Sequence[Entry]) -> list[Candidate]:
+        return [
+            Candidate(
+                id=entry.heading.id,
+                title=entry.heading.title,
+                state=await self._decisions.state_of(entry),
+                reversible=entry.heading.reversible,
+                decided_at=moment(entry.progress.since_ms),
+                successor=entry.progress.successor,
+            )
+            for entry in entries
+        ]
 
     async def _add(
         self,

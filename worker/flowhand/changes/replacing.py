@@ -5,7 +5,7 @@ import contextlib
 
 from flowhand.changes.amending import Amending, Subject, amended
 from flowhand.changes.ledger import Ledger, Overtaken
-from flowhand.changes.proposal import Draft, Entry, Heading
+from flowhand.changes.proposal import Draft, Entry
 from flowhand.changes.showings import Showings
 from flowhand.errors import Failure
 from flowhand.flows.findings import quote
@@ -20,9 +20,11 @@ class Replacing:
         if _named(amending) or not amending.guess:
             return await self.named(origin, amending)
         candidates, subjects = [], []
-        for entry in await self._ledger.these(await self._showings.ids(origin.conversation)):
+        shown = await self._showings.ids(origin.conversation)
+        for entry in await self._ledger.these(origin.conversation, shown):
             heading = entry.heading
-            if entry.progress.state == "open" and not _is_from(heading, origin):
+            # Proposals that are made together never replace each other unasked.
+            if entry.progress.state == "open" and not heading.is_from(origin.request, origin.attempt):
                 with contextlib.suppress(Overtaken):
                     subjects.append(
                         Subject(heading.kind, heading.flow_id, await self._ledger.action(heading.id))
@@ -40,7 +42,7 @@ class Replacing:
         # What this request's earlier attempts put in its place is replaced in turn.
         while entry and entry.progress.successor and entry.progress.request == origin.request:
             entry = await self._ledger.get(entry.progress.successor)
-            if entry and _is_from(entry.heading, origin):
+            if entry and entry.heading.is_from(origin.request, origin.attempt):
                 return []  # The amendment comes as several proposals.
         if not entry or entry.heading.user != origin.conversation.user:
             raise Failure("not_found", "changes.replace.not_found", id=quote(proposal_id))
@@ -53,8 +55,3 @@ class Replacing:
 
 def _named(amending: Amending) -> str:
     return (amending.replaces or "").strip().lower()
-
-
-def _is_from(heading: Heading, origin: Origin) -> bool:
-    """Proposals that are made together never replace each other unasked."""
-    return (heading.request, heading.attempt) == (origin.request, origin.attempt)

@@ -8,6 +8,7 @@ from typing import Any
 from flowhand.changes.ledger import capped
 from flowhand.errors import Failure
 from flowhand.protocol.ids import Conversation, new_id
+from flowhand.queue.jobs import REPEAT_SECONDS, Origin
 from flowhand.store.client import Store, Write, persist
 
 _MOST = 200
@@ -34,19 +35,41 @@ class Showings:
 
     async def ids(self, conversation: Conversation) -> list[str]:
         """Oldest first."""
-        found: Any = await persist(
-            partial(self._store.redis.zrange, self._store.keys.shown(conversation), 0, -1)
-        )
-        return [each for each in map(bytes.decode, found) if not each.startswith(_UNSURE)]
+        return [each for each in await self._before(conversation, "+inf") if not each.startswith(_UNSURE)]
 
-    async def newest(self, conversation: Conversation, arrived_ms: int) -> str:
-        read = partial(self._store.redis.zrevrangebyscore, self._store.keys.shown(conversation))
-        found: Any = await persist(partial(read, f"({(arrived_ms + 1) * 1000}", "-inf", start=0, num=1))
-        if not found:
+    async def seen_by(self, origin: Origin) -> list[str]:
+        """The ids that had been shown when the request arrived, oldest first. There is at least one."""
+        if not (shown := await self._before(origin.conversation, f"({(origin.arrived_ms + 1) * 1000}")):
             raise Failure("not_found", "changes.none_shown")
-        if (proposal_id := str(found[0].decode())).startswith(_UNSURE):
+        if shown[-1].startswith(_UNSURE):
             raise Failure("conflict", "changes.unsure_which")
-        return proposal_id
+        return [each for each in shown if not each.startswith(_UNSURE)]
+
+    async def first_meant(self, request: str, proposal_id: str) -> str:
+        """The proposal that a command's first attempt chose, which every later attempt keeps to."""
+        key = self._store.keys.journal(request)
+        writes = [Write("HSETNX", key, ("meant", proposal_id)), Write("EXPIRE", key, (REPEAT_SECONDS,))]
+        await persist(partial(self._store.apply, writes))
+        first = await persist(partial(self._store.redis.hget, key, "meant"))
+        return first.decode() if isinstance(first, bytes) else proposal_id
+
+    async def forget(self, user: str, session: str | None) -> None:
+        """Erase what one conversation, or each of a user's, was shown and has closed."""
+        keys, redis = self._store.keys, self._store.redis
+        if session is None:
+            found = [
+                key for each in keys.showings_of(user) async for key in redis.scan_iter(each, count=1000)
+            ]
+        else:
+            conversation = Conversation(user, session)
+            found = [keys.shown(conversation), keys.closed_proposals(conversation)]
+        if found:
+            await redis.delete(*found)
+
+    async def _before(self, conversation: Conversation, score: str) -> list[str]:
+        key = self._store.keys.shown(conversation)
+        found: Any = await persist(partial(self._store.redis.zrangebyscore, key, "-inf", score))
+        return list(map(bytes.decode, found))
 
     async def _now(self) -> int:
         """In microseconds, so that the proposals of one turn keep their order."""

@@ -25,13 +25,18 @@ def run(arguments: argparse.Namespace) -> int:
         raise SetupError("--limit must be 1 or more.")
     entries = asyncio.run(_read(load_settings(arguments.data_dir), arguments.user, arguments.limit))
     for entry in reversed(entries):
-        print(json.dumps(entry) if arguments.json else _LINE.format_map(entry))
+        print(json.dumps(entry) if arguments.json else _line(entry))
     if not entries and not arguments.json:
         print("No decision has been recorded.")
     return 0
 
 
-_LINE = "{time}  {proposalId}  {decision} by {user} over {via}: {event}  {title} (proposed by {proposedBy})"
+def _line(entry: dict[str, Any]) -> str:
+    if "supersededBy" in entry:
+        what = "amend by {user} over {via}: superseded by {supersededBy}"
+    else:
+        what = "{decision} by {user} over {via}: {event}"
+    return ("{time}  {proposalId}  " + what + "  {title} (proposed by {proposedBy})").format_map(entry)
 
 
 async def _read(settings: "Settings", user: str | None, limit: int) -> list[dict[str, Any]]:

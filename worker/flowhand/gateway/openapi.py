@@ -9,6 +9,7 @@ from typing import Any, get_args
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
+from flowhand.changes.proposal import State
 from flowhand.gateway.logins import READ_ONLY_HEADER, USER_HEADER
 from flowhand.gateway.refusals import Refusal
 from flowhand.protocol.calls import CALLS
@@ -27,6 +28,12 @@ _REQUEST_ID = {"anyOf": [_ID, {"type": "number"}]}
 _COMMON: Schema = {"sessionId": _ID | {"default": DEFAULT_ID}, "requestId": _REQUEST_ID, "lang": _TEXT}
 _ENVELOPE = {"requestId": _REQUEST_ID, "sessionId": _ID, "attempt": _WHOLE, "seq": _WHOLE}
 _DECISION = {"proposalId": _TEXT, "status": _TEXT, "message": _TEXT, "flowId": _TEXT}
+_STANDING = {
+    "status": {"enum": [state for part in get_args(State) for state in get_args(part)]},
+    **dict.fromkeys(("proposalId", "userId", "sessionId", "createdAt", "decidedBy", "decidedAt"), _TEXT),
+    "supersededBy": _TEXT,
+    "madeBy": _OBJECT,
+}
 _STREAMS = ("stream-chat", "events")
 _GIVES: dict[str, Schema] = {
     "scenarios": {"lang": _TEXT, "scenarios": _OBJECT},
@@ -40,7 +47,7 @@ _GIVES: dict[str, Schema] = {
     "sessions": {"sessions": _LIST},
     "forget": {"forgotten": _WHOLE},
     "cancel": {"target": _REQUEST_ID, "cancelled": _FLAG},
-    "proposals": {"proposals": _LIST, "approver": _FLAG},
+    "proposals": {"proposals": _LIST | {"items": _OBJECT | {"properties": _STANDING}}, "approver": _FLAG},
     "approve": _DECISION,
     "reject": _DECISION,
     "undo": _DECISION,

@@ -81,6 +81,8 @@ class Decide(Incoming):
 
 
 class ListProposals(Incoming):
+    """Gives proposals, each with its `status`. An amended one is `superseded`, and names `supersededBy`."""
+
     op: Literal["proposals"]
     proposal_id: Name | None = None
     limit: Limit = 50

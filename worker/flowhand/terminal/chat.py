@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rich.console import Console, Group
@@ -10,6 +10,7 @@ from rich.live import Live
 from rich.spinner import Spinner
 
 from flowhand import __version__, client
+from flowhand.changes.unnamed import Candidate, meant, what_waits
 from flowhand.errors import Failure, SetupError
 from flowhand.intent.commands import DecisionCommand, parse_command
 from flowhand.locales.locale import Locale
@@ -32,8 +33,8 @@ class Chat:
         self._settings, self._conversation = settings, conversation
         self._options, self._locale = options, locale
         self._console = Console(markup=False, highlight=False, emoji=False)
-        # The proposal that was last drawn here. A command without an id means that one.
-        self._on_screen: str | None = None
+        # The proposals that were last drawn here, together. A command without an id means one of those.
+        self._on_screen: list[str] = []
         self._known: dict[str, None] = {}
 
     def run(self) -> None:
@@ -61,11 +62,10 @@ class Chat:
         if message["role"] == "user":
             self._console.print(line(f"> {message['content']}"), style="dim")
             return
-        ids = message.get("proposalIds", ())
-        found = [each for key in ids for each in self._call("proposals", proposalId=key)["proposals"]]
+        found = self._read(message.get("proposalIds", ()))
         self._console.print(drawing.answer(Turn(message["content"], found), self._locale), style="dim")
-        for proposal in found:
-            self._drawn(proposal)
+        self._drawn(found)
+        self._tell_ending(message)
 
     def _obey(self, text: str) -> None:
         match text.lower().split():
@@ -77,21 +77,46 @@ class Chat:
                 self._console.print(line(self._locale.text("terminal.help")))
             case ["/new"]:
                 self._conversation = Conversation(self._conversation.user, f"chat-{new_id()[:8]}")
-                self._on_screen = None
+                self._on_screen = []
                 self._greet()
             case ["/proposals"]:
                 self._list()
             case ["/show", *named] if len(named) < 2:
-                self._show(named[0] if named else self._on_screen)
-            case _ if self._on_screen is None and _bare_decision(text) == "approve":
+                self._show(*named or self._on_screen)
+            case _ if self._on_screen and (verb := _bare_decision(text)):
+                self._decide(verb)
+            case _ if _bare_decision(text) == "approve":
                 self._show_own()
             case _:
-                self._ask(self._with_id(text))
+                self._ask(text)
 
-    def _with_id(self, text: str) -> str:
-        """The worker would take the conversation's newest proposal, which need not be the one on screen."""
-        verb = _bare_decision(text)
-        return f"/{verb} {self._on_screen}" if verb and self._on_screen else text
+    def _decide(self, verb: str) -> None:
+        """The worker would choose from the conversation's newest proposals, which need not be on screen."""
+        siblings = self._siblings()
+        proposal_id = meant(verb, siblings).id if siblings else self._on_screen[-1]
+        if "decision" in (self._ask(f"/{verb} {proposal_id}").done or {}):
+            for remark in what_waits(verb, proposal_id, self._siblings(), self._locale):
+                self._console.print(line(remark, "yellow"))
+
+    def _siblings(self) -> list[Candidate]:
+        """Empty if one proposal is on screen, or if the last has expired: then it is the one meant."""
+        found = self._read(self._on_screen) if len(self._on_screen) > 1 else []
+        if not found or found[-1]["proposalId"] != self._on_screen[-1]:
+            return []
+        return [
+            Candidate(
+                id=each["proposalId"],
+                title=each["summary"].partition("\n")[0],
+                state=each["status"],
+                reversible=each["reversible"],
+                decided_at=each.get("decidedAt", ""),
+                successor=each.get("supersededBy"),
+            )
+            for each in found
+        ]
+
+    def _read(self, proposal_ids: Sequence[str]) -> list[dict[str, Any]]:
+        return [each for key in proposal_ids for each in self._call("proposals", proposalId=key)["proposals"]]
 
     def _show_own(self) -> None:
         """In place of approving a proposal that was never drawn here: draw the conversation's newest."""
@@ -110,20 +135,24 @@ class Chat:
         else:
             self._say("no_proposals")
 
-    def _show(self, proposal_id: str | None) -> None:
-        if found := self._call("proposals", proposalId=proposal_id, limit=1)["proposals"]:
-            self._console.print(drawing.proposal(found[0], self._locale))
-            self._drawn(found[0])
-        elif proposal_id:
-            raise client.Refused(self._locale.text("changes.not_found", id=proposal_id))
+    def _show(self, *proposal_ids: str) -> None:
+        """With no id, the newest that the user may see."""
+        found = self._read(proposal_ids) if proposal_ids else self._call("proposals", limit=1)["proposals"]
+        for proposal in found:
+            self._console.print(drawing.proposal(proposal, self._locale))
+        if found:
+            self._drawn(found)
+        elif proposal_ids:
+            raise client.Refused(self._locale.text("changes.not_found", id=proposal_ids[-1]))
         else:
             self._say("no_proposals")
 
-    def _drawn(self, proposal: Mapping[str, Any]) -> None:
-        self._on_screen = proposal["proposalId"]
-        self._known[proposal["proposalId"]] = None
+    def _drawn(self, proposals: Sequence[Mapping[str, Any]]) -> None:
+        if proposals:
+            self._on_screen = [proposal["proposalId"] for proposal in proposals]
+            self._known |= dict.fromkeys(self._on_screen)
 
-    def _ask(self, text: str) -> None:
+    def _ask(self, text: str) -> Turn:
         turn, request = Turn(), {**self._options, "message": text, "requestId": new_id()}
         try:
             try:
@@ -134,6 +163,7 @@ class Chat:
                 asyncio.run(self._follow(request, turn))
         finally:
             self._conclude(turn)
+        return turn
 
     async def _follow(self, request: Mapping[str, Any], turn: Turn) -> None:
         spinner = Spinner("dots", line(self._locale.text("terminal.waiting"), "dim"), style="cyan")
@@ -160,9 +190,12 @@ class Chat:
             self._console.print(line(turn.done["decision"]["message"], "green" if turn.succeeded else "red"))
         else:
             self._console.print(drawing.answer(turn, self._locale))
-        for proposal in turn.proposals:
-            self._drawn(proposal)
-        match turn.done:
+        self._drawn(turn.proposals)
+        self._tell_ending(turn.done)
+
+    def _tell_ending(self, done: Mapping[str, Any] | None) -> None:
+        """A stored answer has the same `status` and `error` as its `done` event."""
+        match done:
             case {"error": {"message": message}}:
                 self._console.print(line(message, "red"))
             case {"status": "truncated" | "cancelled" as status}:

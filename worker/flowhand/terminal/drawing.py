@@ -50,7 +50,11 @@ def proposal(fields: Mapping[str, Any], locale: Locale) -> Panel:
     title, *lines = fields["summary"].split("\n")
     status = fields.get("status", "open")
     if status != "open":  # The last line says how to approve.
-        lines[-1:] = [locale.text(f"changes.state.{status}", id=fields["proposalId"])]
+        lines[-1:] = [
+            locale.text(
+                f"changes.state.{status}", id=fields["proposalId"], successor=fields.get("supersededBy")
+            )
+        ]
     drawn = map(_SummaryLine, lines)
     heading = " · ".join(filter(None, (fields["proposalId"], fields.get("userId"))))
     return Panel(

@@ -10,13 +10,13 @@ const HISTORY_MESSAGES = 200;
 function exchangesOf(history) {
     const exchanges = new Map();
     let last;
-    for (const { role, content, requestId, timestamp, proposalIds } of history) {
-        if (role === "user" || !last || last.answer) {
+    for (const { role, content, requestId, timestamp, proposalIds, status, error } of history) {
+        if (role === "user" || !last || last.text !== undefined) {
             const id = String(requestId ?? timestamp);
-            last = { question: "", answer: "", proposalIds: [] };
+            last = { question: "", proposalIds: [] };
             exchanges.set(exchanges.has(id) ? `${id} ${timestamp}` : id, last);
         }
-        last[role === "user" ? "question" : "answer"] = content;
+        Object.assign(last, role === "user" ? { question: content } : { text: content, status, error });
         last.proposalIds.push(...(proposalIds ?? []));
     }
     return exchanges;
@@ -101,14 +101,11 @@ export class Conversation {
         for (const [, exchange] of missing)
             exchange.proposals = await Promise.all(exchange.proposalIds.map(lookUp));
         let next = this.#running()?.[1].element ?? null;
-        for (const [id, { question, answer, proposals }] of [...exchanges].reverse()) {
+        for (const [id, { question, text, status, error, proposals }] of [...exchanges].reverse()) {
             if (!this.#turns.has(id)) {
                 const turn = new Turn(question, this.place);
-                turn.write(answer);
-                for (const proposal of proposals) {
-                    if (proposal) turn.propose(proposal);
-                    else turn.remark("proposal.gone");
-                }
+                turn.end({ status: status ?? "ok", text, error, proposals: proposals.filter(Boolean) });
+                if (proposals.includes(undefined)) turn.missProposal();
                 this.#turns.set(id, turn);
                 this.element.insertBefore(turn.element, next);
             }
@@ -129,8 +126,10 @@ export class Conversation {
             try {
                 for await (const event of follow(gateway, { sessionId, requestId, request }, until)) {
                     turn.take(event);
-                    // A replayed proposal may have been decided since, and so may any after a command.
-                    if (event.decision || (event.type === "done" && !request)) this.#refreshCards();
+                    // A replayed proposal may have been decided since. A command or an amendment decides one.
+                    const replayed = event.type === "done" && !request;
+                    const amends = [event, ...(event.proposals ?? [])].some((each) => each.replaces);
+                    if (replayed || event.decision || amends) this.#refreshCards();
                 }
             } catch (error) {
                 turn.fail(explain(error, t));

@@ -7,7 +7,7 @@ import { picture } from "./picture.js";
 
 const UNDER_WAY = { approve: "applying", undo: "undoing" };
 const MOVING = ["applying", "undoing", "rolling_back"];
-const FINAL = ["rejected", "undone", "rolled_back", "failed", "expired"];
+const FINAL = ["rejected", "superseded", "undone", "rolled_back", "failed", "expired"];
 const LINE_MARKS = { "+": "added", "~": "changed", "-": "removed" };
 const POLL_MS = 2000;
 const LONGEST_WAIT_MS = 300_000;

@@ -64,7 +64,7 @@ export class Turn {
             case "proposal":
                 return this.propose(event);
             case "done":
-                return this.#end(event);
+                return this.end(event);
         }
     }
 
@@ -84,8 +84,8 @@ export class Turn {
         this.write(this.#text);
     }
 
-    remark(key) {
-        fill(this.#note, this.place.t(key));
+    missProposal() {
+        this.#proposals.append(html("div", { class: "note" }, this.place.t("proposal.gone")));
     }
 
     fail(message) {
@@ -94,13 +94,14 @@ export class Turn {
         fill(this.#note, html("p", { class: "error", role: "alert" }, message), again);
     }
 
-    #end({ status, text, proposals = [], error }) {
+    /** Takes a `done` event, or as much of one as the history has kept. */
+    end({ status, text, proposals = [], error }) {
         this.#setRunning(false);
         for (const proposal of proposals) this.propose(proposal);
         this.write(text ?? "");
         if (error) this.fail(error.message);
         else if (status === "ok") fill(this.#note);
-        else this.remark(status === "cancelled" ? "cancelled" : "truncated");
+        else fill(this.#note, this.place.t(status === "cancelled" ? "cancelled" : "truncated"));
     }
 
     #wait(key) {
