@@ -1,4 +1,4 @@
-"""The format of `intent.json`, which `docs/reference/intent.md` describes."""
+"""The format of `intent.json`, which `docs/reference/locales.md` describes."""
 
 import re
 from typing import Annotated
