@@ -30,7 +30,7 @@ def tab(count, make_id=IDS["random"], code="return msg;\n" * 40):
 
 @pytest.fixture
 def summary(locales):
-    return lambda graph, page=None: summarise(graph, "tab1", Redactor(), locales.get("en-US"), page)
+    return lambda graph, page=None: summarise(graph, "tab1", Redactor(), locales.get("en-US"), 3900, page)
 
 
 def test_a_small_tab_shows_ids_settings_code_and_wires(summary):

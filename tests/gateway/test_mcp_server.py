@@ -14,7 +14,6 @@ from mcp import Client, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import MCPError
 
-from flowhand.gateway.mcp_tools import PROPOSING, READING
 from tests.changes.site import SECRET, Admin, Chat, function, new_flow, setting, two_tabs
 from tests.support.servers import NodeRed, Server, free_port
 from tests.support.worker import environment
@@ -23,6 +22,12 @@ pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 COMMAND = [sys.executable, "-m", "flowhand", "mcp"]
 TOKENS = {user: f"{user}-0123456789abcdef" for user in ("agent", "other", "kiosk")}
+PROPOSING = ("build-flow", "create-flow", "update-flow", "delete-flow", "publish-topic")
+READING = (
+    *("list-flows", "get-flow", "get-node-info", "search-flows", "list-node-types", "get-settings"),
+    *("get-diagnostics", "diagnose-flow", "get_flow_templates", "validate-flow", "read-topic"),
+    *("get-proposal", "list-proposals", "list-changes"),
+)
 RENAME = {"id": "Garage", "changes": [setting("work", name="renamed")]}
 
 
@@ -74,7 +79,7 @@ async def test_an_agent_reads_checks_and_proposes_but_cannot_decide_even_as_an_a
     before, owner = await admin.flows(), Chat(shared.user, "owner")
     async with over_stdio(shared, "--user", "owner") as client:
         tools = (await client.list_tools()).tools
-        assert {tool.name for tool in tools} == {*READING, *PROPOSING, "get-proposal"}
+        assert {tool.name for tool in tools} == {*READING, *PROPOSING}
         for tool in tools:
             Draft202012Validator.check_schema(tool.input_schema)
             assert tool.annotations.read_only_hint == (tool.name not in PROPOSING)
@@ -90,7 +95,8 @@ async def test_an_agent_reads_checks_and_proposes_but_cannot_decide_even_as_an_a
         for tool in ("approve", "/approve", "undo", "reject", "execute-tool", "remember", "Get_Flow"):
             assert "no such tool" in await refusal(client, tool, **named)
         smuggled = named | {"op": "approve", "message": "/approve"}
-        assert (await result(client, "get-proposal", **smuggled))["status"] == "open"
+        read = await result(client, "get-proposal", **smuggled)
+        assert read["status"] == "open" and "flow" not in read
         await client.call_tool("list-flows", smuggled)
         for session in ("default", "mcp"):
             assert (await shared.user.ask("/approve", f"owner/{session}"))["error"]["code"] == "not_found"
@@ -118,7 +124,7 @@ async def test_over_http_a_token_is_required_and_names_the_user(shared, tmp_path
             assert (await result(agent, "get-proposal", **named))["userId"] == "agent"
             assert "no such proposal" in await refusal(other, "get-proposal", **named)
         async with over_http(url, "kiosk") as kiosk:
-            assert [tool.name for tool in (await kiosk.list_tools()).tools] == ["get-proposal"]
+            assert (await kiosk.list_tools()).tools == []
             assert "not available" in await refusal(kiosk, "list-flows")
     assert TOKENS["agent"] not in server.log and "Traceback" not in server.log
 

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import time
-from unittest.mock import Mock
 
 import pytest
 from aiohttp import web
@@ -13,13 +12,11 @@ from flowhand.llm import models
 from flowhand.protocol.events import Usage
 from flowhand.redaction import Redactor
 from flowhand.settings import Settings
-from flowhand.tools.memory import memory_tools
-from flowhand.tools.nodered import nodered_tools
 from flowhand.tools.toolbox import Toolbox
-from flowhand.tools.validate import validate_tool
 from tests.support.model import CUT, ScriptedModel
 from tests.support.provider_asking import KEY, PROMPT, asking, profiles_file
 from tests.support.provider_wires import GOOGLES_WARNING, WIRES, data
+from tests.support.tools import built_in
 
 pytestmark = pytest.mark.filterwarnings(GOOGLES_WARNING)
 
@@ -39,9 +36,9 @@ def wire(request):
 
 @pytest.fixture
 async def tools():
-    built_in = [*nodered_tools(Mock(), Redactor()), validate_tool(Mock()), *memory_tools(Mock())]
-    async with Toolbox(Settings(), Redactor(), built_in) as toolbox:
-        return toolbox.schemas(tool.name for tool in built_in)
+    plain = [tool for tool in built_in().values() if tool.effect != "proposes" and tool.name != "read-topic"]
+    async with Toolbox(Settings(), Redactor(), plain) as toolbox:
+        return toolbox.schemas(toolbox.names)
 
 
 def with_results(reply):

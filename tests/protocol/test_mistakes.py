@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from flowhand.errors import Failure
 from flowhand.protocol.decoding import Limits, Payload
-from flowhand.tools.changes import DeleteFlow
+from flowhand.tools.built_in.change_flows import DeleteFlow
 
 LIMITS = Limits(payload_bytes=100_000, message_chars=10_000, json_depth=8)
 

@@ -11,7 +11,7 @@ from flowhand.nodered.admin import NodeRed as Client
 from flowhand.nodered.palette import LivePalette
 from flowhand.redaction import Redactor
 from flowhand.settings import Settings
-from flowhand.tools.changes import UpdateFlow
+from flowhand.tools.built_in.change_flows import UpdateFlow
 from tests.changes.site import Admin
 from tests.support.scratch import Scratch
 from tests.support.servers import NodeRed

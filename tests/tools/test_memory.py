@@ -6,9 +6,9 @@ from flowhand.errors import Failure
 from flowhand.llm.embeddings import Embedder
 from flowhand.memory.memory import Memory
 from flowhand.redaction import Redactor
-from flowhand.tools.memory import memory_tools
 from flowhand.tools.tool import ToolContext
 from tests.memory.support import HERE, OTHER_USER, THERE, everything, say
+from tests.support.tools import built_in
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ async def memory(store, settings):
 
 @pytest.fixture
 def run(memory, locales):
-    tools = {tool.name: tool for tool in memory_tools(memory)}
+    tools = built_in(memory=memory)
 
     def running(name, arguments=None, conversation=HERE, **context):
         return tools[name].run(ToolContext(conversation, locales.english, **context), arguments or {})
@@ -27,8 +27,9 @@ def run(memory, locales):
     return running
 
 
-async def test_parameters_come_in_the_order_of_the_protocol(memory):
-    assert {tool.name: list(tool.parameters.get("properties", ())) for tool in memory_tools(memory)} == {
+async def test_parameters_come_in_the_order_of_the_protocol():
+    order = {name: list(tool.parameters["properties"]) for name, tool in built_in().items()}
+    assert order == order | {
         "search_memory": ["query"],
         "get_user_preferences": [],
         "set_user_preference": ["key", "value"],

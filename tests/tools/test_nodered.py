@@ -3,11 +3,11 @@ import pytest
 from flowhand.errors import Failure
 from flowhand.nodered.admin import NodeRed
 from flowhand.protocol.ids import Conversation
-from flowhand.redaction import Redactor
 from flowhand.settings import Settings
-from flowhand.tools.nodered import mentioned, nodered_tools
+from flowhand.tools.nodered_mentions import mentioned
 from flowhand.tools.tool import ToolContext
 from tests.support import servers
+from tests.support.tools import built_in
 
 GARAGE, CHECK = "1111aaaa2222bbbb", "3333cccc4444dddd"
 AT = {"z": GARAGE, "x": 1, "y": 1}
@@ -36,7 +36,7 @@ async def nodered(server):
 @pytest.fixture
 def run(nodered, locales):
     def call(name, arguments=(), using=nodered, **context):
-        [tool] = [tool for tool in nodered_tools(using, Redactor()) if tool.name == name]
+        tool = built_in(nodered=using)[name]
         return tool.run(ToolContext(Conversation("u", "s"), locales.get("en-US"), **context), dict(arguments))
 
     return call

@@ -5,9 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flowhand.redaction import Redactor
 from flowhand.settings import Settings
-from flowhand.tools.built_in import tool_definitions
+from flowhand.tools.definitions import tool_definitions
 from flowhand.tools.portable_schema import portable_schema
 from tests.support.provider_rules import functions, schema_fault
 
@@ -25,7 +24,7 @@ def having(**properties):
 
 
 async def test_every_server_takes_the_built_in_tools():
-    tools = functions({"tools": tool_definitions(Settings(rehearsal_url="http://127.0.0.1:1"), Redactor())})
+    tools = functions({"tools": tool_definitions(Settings(rehearsal_url="http://127.0.0.1:1"))})
     assert schema_fault(tools)
     assert schema_fault({name: portable_schema(schema) for name, schema in tools.items()}) is None
     assert "on_mqtt" in json.dumps(portable_schema(tools["build-flow"])["properties"]["steps"])

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from datetime import date
+from types import SimpleNamespace
 from typing import Any
 
 import pytest
@@ -18,6 +19,7 @@ from flowhand.protocol.ids import Conversation
 from flowhand.redaction import PLACEHOLDER, Redactor
 from flowhand.settings import Settings
 from flowhand.tools import tool_cache
+from flowhand.tools.declaration import Declaration
 from flowhand.tools.tool import Tool, ToolContext
 from flowhand.tools.toolbox import Toolbox
 
@@ -45,11 +47,15 @@ class Nothing(BaseModel):
     pass
 
 
-async def echo(context, parameters):
+async def echo(_worker, context, parameters):
     return parameters
 
 
-TYPED = [Tool.typed(model.__name__.lower(), "Echo", model, echo) for model in (Note, Ids, Flow, Nothing)]
+WORKER = SimpleNamespace(settings=Settings())
+TYPED = [
+    Declaration(model.__name__.lower(), "Echo", model, echo).tool(WORKER)
+    for model in (Note, Ids, Flow, Nothing)
+]
 
 
 def box(*tools, **settings):

@@ -7,6 +7,7 @@ import re
 import signal
 import socket
 from collections.abc import AsyncIterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import aiomqtt
@@ -49,8 +50,8 @@ from flowhand.runner.turns import Turns
 from flowhand.settings import Settings
 from flowhand.store.client import Store, persist
 from flowhand.store.journal import Journal
-from flowhand.tools.built_in import built_in_tools
-from flowhand.tools.devices import DEVICE_COMMAND, DeviceTools
+from flowhand.tools.built_in import declarations
+from flowhand.tools.declaration import Resources
 from flowhand.tools.mcp_policy import MCP_CALL, McpPolicy
 from flowhand.tools.toolbox import Toolbox
 
@@ -114,18 +115,25 @@ async def _tools(
     decisions = Decisions(site, store, settings, performers)
     proposals = Proposals(store, settings, decisions)
     rehearser = _rehearser(settings, nodered, redactor, devices) if settings.rehearsal_url else None
-    device_tools = DeviceTools(devices, proposals, ledger, settings, redactor)
-    drafts, seconds = (
-        FlowDrafts(nodered, palette, redactor, rehearser),
-        rehearser.longest_seconds if rehearser else None,
+    resources = Resources(
+        settings=settings,
+        redactor=redactor,
+        store=store,
+        nodered=nodered,
+        palette=palette,
+        observations=observations,
+        proposals=proposals,
+        drafts=FlowDrafts(nodered, palette, redactor, rehearser),
+        memory=memory,
+        devices=devices,
+        rehearsal_seconds=rehearser.longest_seconds if rehearser else 0,
     )
-    tools = built_in_tools(
-        nodered, palette, observations, proposals, drafts, memory, device_tools, redactor, seconds
-    )
+    tools = [each.tool(resources) for each in declarations().values()]
     policy = McpPolicy(proposals, Journal(store), redactor)
     toolbox = Toolbox(settings, redactor, tools, policy, ledger.last_change)
     performers[MCP_CALL] = toolbox.run_approved
-    performers[DEVICE_COMMAND] = device_tools.perform
+    for each in declarations().values():
+        performers |= {kind: partial(perform, resources) for kind, perform in each.performers.items()}
     async with (
         contextlib.aclosing(rehearser) if rehearser else contextlib.nullcontext(),
         toolbox,

@@ -22,7 +22,7 @@ from flowhand.llm.reply import Call, Reply
 from flowhand.memory.templates import Template
 from flowhand.protocol.events import Token
 from flowhand.store.client import persist
-from flowhand.tools.devices import PUBLISH_TOPIC, READ_TOPIC
+from flowhand.tools.built_in.devices import PUBLISH_TOPIC, READ_TOPIC
 
 _MOST_PREFERENCES = 12
 _TEMPLATES = 2

@@ -13,7 +13,7 @@ from flowhand.flows.sketch.addresses import Mentions
 from flowhand.llm.models import Question
 from flowhand.llm.reply import Call
 from flowhand.protocol.ids import new_id
-from flowhand.tools.devices import PUBLISH_TOPIC
+from flowhand.tools.built_in.devices import PUBLISH_TOPIC
 from flowhand.userjson import unfence
 
 _NONE = "none"

@@ -10,7 +10,7 @@ from flowhand.intent.plan import Plan
 from flowhand.llm.reply import Call
 from flowhand.memory.memory import Hit
 from flowhand.protocol.ids import new_id
-from flowhand.tools.devices import READ_TOPIC
+from flowhand.tools.built_in.devices import READ_TOPIC
 
 
 async def fetch_evidence(

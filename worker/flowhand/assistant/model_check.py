@@ -10,7 +10,7 @@ from flowhand.llm.models import Models, ToolsRejected
 from flowhand.llm.profiles import ModelSpec, Profile
 from flowhand.redaction import Redactor
 from flowhand.settings import Settings
-from flowhand.tools.built_in import tool_definitions
+from flowhand.tools.definitions import tool_definitions
 
 # The longest scenario's prompt, a short message and little else.
 _LEAST_BUDGET = 600
@@ -19,7 +19,7 @@ _LEAST_BUDGET = 600
 async def try_models(settings: Settings) -> list[str]:
     """Returns what is worth a note. Raises `Failure` or `SetupError` for the first model that fails."""
     redactor, seconds, notes = Redactor(settings.secrets()), settings.turn_timeout_seconds, []
-    tools = tool_definitions(settings, redactor)
+    tools = tool_definitions(settings)
     async with Models(settings, redactor) as models:
         for spec, profile in _users_of_models(models).items():
             try:

@@ -1,4 +1,4 @@
-"""Which tools a turn may use."""
+"""Which tools a turn may use. What is particular to a built-in tool is in its declaration."""
 
 from collections.abc import Iterable
 
@@ -6,28 +6,11 @@ from flowhand.devices.devices import Devices
 from flowhand.intent.plan import Plan
 from flowhand.llm.profiles import Profile
 from flowhand.locales.locale import Locale
-from flowhand.protocol.events import Intent
-from flowhand.tools.devices import PUBLISH_TOPIC, READ_TOPIC
+from flowhand.tools.built_in import declarations
+from flowhand.tools.tool import Tool
 from flowhand.tools.toolbox import Toolbox
 
-MEMORY_TOOLS = ("search_memory", "get_user_preferences", "set_user_preference", "remember")
 BUILDING_TOOLS = ("build-flow", "create-flow", "update-flow", "delete-flow", "validate-flow")
-
-_READING = ("get-flow", "get-node-info", "list-flows", "search-flows", "list-node-types")
-_FOR_INTENT: dict[Intent, tuple[str, ...]] = {
-    "create_flow": (*_READING, "get_flow_templates", *BUILDING_TOOLS),
-    "modify_flow": (*_READING, "diagnose-flow", *BUILDING_TOOLS),
-    "query": (*_READING, "get-settings", "get-diagnostics", "diagnose-flow"),
-    "chat": (),
-}
-_FOR_FLOWS = (*_FOR_INTENT["create_flow"], "diagnose-flow")
-_CHANGING = (*BUILDING_TOOLS[:4], PUBLISH_TOPIC, "set_user_preference", "remember")
-# Whatever the intent, since one that was misjudged would leave the model unable to build.
-_FOR_SCENARIO = {
-    "development": ("diagnose-flow", *BUILDING_TOOLS, READ_TOPIC),
-    "integration": (READ_TOPIC, PUBLISH_TOPIC),
-    "management": (READ_TOPIC,),
-}
 
 
 class ToolPolicy:
@@ -37,9 +20,12 @@ class ToolPolicy:
         self, profile: Profile, locale: Locale, toolbox: Toolbox, devices: Devices | None = None
     ) -> None:
         self.profile = profile
-        self._devices = devices
         self._locale = locale
         self._toolbox = toolbox
+        self._declared = declarations()
+        self._has_filter = {"read": devices and devices.read, "write": devices and devices.write}
+        own = self._known(name for key in profile.scenarios for name in self._of(key))
+        self._of_its_scenarios = {tool.name for tool in own} | set(self._with_proposals(own))
 
     def permits(self, name: str) -> bool:
         """A profile that lists scenarios has only their tools. The toolbox refuses unknown ones."""
@@ -47,39 +33,56 @@ class ToolPolicy:
             return False
         if not (tool := self._toolbox.tool(name)):
             return not self.profile.visitor
-        if self.profile.visitor and tool.name != READ_TOPIC:
+        declared = self._declared.get(tool.name)
+        if self.profile.visitor and not (declared and declared.for_visitors):
             return False
-        if tool.name in MEMORY_TOOLS and not self.profile.memory:
+        if declared and declared.uses_memory and not self.profile.memory:
             return False
-        scenarios = self.profile.scenarios
-        return not scenarios or any(tool.name in self._known(self._of(key)) for key in scenarios)
+        return not self.profile.scenarios or tool.name in self._of_its_scenarios
 
     def offered(self, plan: Plan, *, literal: bool, can_read_flows: bool) -> list[str]:
         """For a model with native tool calls. Where there are flows, any intent keeps their tools."""
-        for_flows = _FOR_FLOWS if can_read_flows and not literal else ()
-        return self._usable(plan, for_flows, literal)
+        occasions = ("always", "with_flows") if can_read_flows else ("always",)
+        more = (name for name, each in self._declared.items() if each.offered in occasions)
+        tools = self._usable(plan, more, literal)
+        names = [tool.name for tool in tools]
+        return names + [
+            name for name in self._with_proposals(tools) if name not in names and self.permits(name)
+        ]
 
     def choices(self, plan: Plan, *, literal: bool) -> list[str]:
         """The short list that a small model chooses from."""
-        return self._usable(plan, (), literal)
+        return [tool.name for tool in self._usable(plan, (), literal)]
 
-    def _usable(self, plan: Plan, more: Iterable[str], literal: bool) -> list[str]:
-        """An unknown scenario is plain chat."""
+    def _usable(self, plan: Plan, more: Iterable[str], literal: bool) -> list[Tool]:
+        """An unknown scenario is plain chat. A literal message is data, which must change nothing."""
         if plan.scenario not in self._locale.scenarios:
             return []
-        names = [*self._of(plan.scenario), *plan.tools, *_FOR_INTENT[plan.intent], *more]
-        # Whatever the scenario, but only with a filter.
-        devices = self._devices
-        usable = {READ_TOPIC: devices and devices.read, PUBLISH_TOPIC: devices and devices.write}
+        fitting = (
+            name for name, each in self._declared.items() if plan.intent in each.intents or each.device_filter
+        )
+        tools = self._known([*self._of(plan.scenario), *plan.tools, *fitting, *more, *self._toolbox.outside])
         return [
-            name
-            for name in self._known([*names, *usable, *(() if literal else self._toolbox.outside)])
-            if usable.get(name, True) and self.permits(name) and not (literal and name in _CHANGING)
+            tool
+            for tool in tools
+            if self.permits(tool.name)
+            and not self._lacks_filter(tool)
+            and (tool.effect == "reads" or not literal)
         ]
 
-    def _of(self, key: str) -> list[str]:
-        scenario = self._locale.scenarios.get(key)
-        return [*scenario.tools, *_FOR_SCENARIO.get(key, ())] if scenario else []
+    def _lacks_filter(self, tool: Tool) -> bool:
+        declared = self._declared.get(tool.name)
+        return bool(declared and declared.device_filter and not self._has_filter[declared.device_filter])
 
-    def _known(self, names: Iterable[str]) -> list[str]:
-        return list(dict.fromkeys(tool.name for name in names if (tool := self._toolbox.tool(name))))
+    def _with_proposals(self, tools: list[Tool]) -> list[str]:
+        if not any(tool.effect == "proposes" for tool in tools):
+            return []
+        return [name for name, each in self._declared.items() if each.offered == "with_proposals"]
+
+    def _of(self, key: str) -> list[str]:
+        if not (scenario := self._locale.scenarios.get(key)):
+            return []
+        return [*scenario.tools, *(name for name, each in self._declared.items() if key in each.scenarios)]
+
+    def _known(self, names: Iterable[str]) -> list[Tool]:
+        return list({tool.name: tool for name in names if (tool := self._toolbox.tool(name))}.values())

@@ -15,6 +15,16 @@ class SetProperties(_Change):
     properties: dict[str, Any]
 
 
+class ReplaceText(_Change):
+    """Edits part of a long text, such as a function's code."""
+
+    op: Literal["replace"]
+    node_id: str = Field(alias="nodeId")
+    property: str = Field("", description="Default: the node's code or template")
+    old: str = Field(min_length=1, description="Text that occurs exactly once")
+    new: str
+
+
 class AddNode(_Change):
     op: Literal["add"]
     node: dict[str, Any]
@@ -32,4 +42,4 @@ class Rewire(_Change):
     target: str = Field(alias="to")
 
 
-Change = Annotated[SetProperties | AddNode | RemoveNode | Rewire, Field(discriminator="op")]
+Change = Annotated[SetProperties | ReplaceText | AddNode | RemoveNode | Rewire, Field(discriminator="op")]

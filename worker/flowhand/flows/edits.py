@@ -6,7 +6,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 
 from flowhand.errors import Failure
-from flowhand.flows.changes import AddNode, Change, RemoveNode, Rewire, SetProperties
+from flowhand.flows.changes import AddNode, Change, RemoveNode, ReplaceText, Rewire, SetProperties
 from flowhand.flows.export import Node
 from flowhand.flows.findings import mention, quote
 from flowhand.flows.fresh import Need, completed, is_config_node, new_id, with_all_ports, withhold_credentials
@@ -27,6 +27,7 @@ from flowhand.flows.outputs import Outputs
 from flowhand.flows.palette import Palette
 from flowhand.flows.ports import output_count
 from flowhand.flows.short_ids import expand
+from flowhand.flows.text_edits import replaced
 from flowhand.redaction import Redactor, has_placeholder
 
 __all__ = ["Change", "Edit", "apply_changes", "remove_tab"]
@@ -54,6 +55,8 @@ def apply_changes(
         match change:
             case SetProperties():
                 draft.set(draft.full_id(change.node_id), change.properties)
+            case ReplaceText():
+                draft.replace(draft.full_id(change.node_id), change)
             case AddNode():
                 draft.add(change.node)
             case RemoveNode():
@@ -127,16 +130,29 @@ class _Draft:
 
     def set(self, key: str, properties: Node) -> None:
         node = self._own(key)
+        self._require_settable(node, properties)
+        # A property's neighbours decide whether it was masked, so the whole node is restored.
+        masked = {name: value for name, value in properties.items() if has_placeholder(value)}
+        restored = self._redactor.restore(self._redactor.json(node) | masked, node) if masked else {}
+        changed = node | deepcopy(properties) | {name: restored[name] for name in masked}
+        self._put(node, changed, properties)
+
+    def replace(self, key: str, change: ReplaceText) -> None:
+        node = self._own(key)
+        name, edited = replaced(node, change, self._redactor)
+        self._require_settable(node, {name: edited})
+        self._put(node, node | {name: edited}, {name: edited})
+
+    def _require_settable(self, node: Node, properties: Node) -> None:
         for name in _FIXED:
             if name in properties and (name == "credentials" or properties[name] != node.get(name)):
                 case = "credentials" if name == "credentials" else "fixed"
                 raise Failure("invalid_request", f"flows.edit.{case}", node=mention(node), property=name)
         if path := next((name for name in properties if _is_path(name, node)), None):
             raise Failure("invalid_request", "flows.edit.path", node=mention(node), property=quote(path))
-        # A property's neighbours decide whether it was masked, so the whole node is restored.
-        masked = {name: value for name, value in properties.items() if has_placeholder(value)}
-        restored = self._redactor.restore(self._redactor.json(node) | masked, node) if masked else {}
-        changed = node | deepcopy(properties) | {name: restored[name] for name in masked}
+
+    def _put(self, node: Node, changed: Node, properties: Node) -> None:
+        key = id_of(node)
         if node.get("type") == "switch" and "rules" in properties:
             changed["outputs"] = len(items(changed, "rules"))
         self._nodes[key] = changed

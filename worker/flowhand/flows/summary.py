@@ -12,15 +12,15 @@ from flowhand.flows.short_ids import short_ids
 from flowhand.locales.locale import Locale
 from flowhand.redaction import Redactor
 
-# Characters of JSON text.
-BUDGET = 3900
 _PAGE_WIDTH = 120
+# No node takes fewer characters as an object.
+_LEAST_OBJECT = 39
 
 
 def summarise(
-    graph: Graph, home: str, redactor: Redactor, locale: Locale, page: int | None = None
+    graph: Graph, home: str, redactor: Redactor, locale: Locale, budget: int, page: int | None = None
 ) -> dict[str, Any]:
-    """The richest form that fits: objects, a line for each node, or chains with pages of such lines."""
+    """The richest form within `budget` characters: objects, a line for each node, or chains and pages."""
     members = [node for node in graph.members(home) if node.get("type") != "group"]
     own = {id_of(node) for node in members}
     shared = [config for config in graph.configs_behind(members) if id_of(config) not in own]
@@ -31,18 +31,19 @@ def summarise(
 
     def listed(width: int) -> dict[str, Any]:
         shown = head | _as_objects(graph, nodes, kinds, width)
-        return shown | ({"note": locale.text("summary.cut")} if width < BUDGET else {})
+        return shown | ({"note": locale.text("summary.cut")} if width < budget else {})
 
-    if whole := first_fit(BUDGET, listed, (BUDGET, 1200, 600, 300, 160) if len(nodes) < 100 else ()):
+    widths = (budget, budget * 4 // 13, budget * 2 // 13, budget // 13, 160)
+    if whole := first_fit(budget, listed, widths if len(nodes) * _LEAST_OBJECT < budget else ()):
         return whole
     outline = Outline(graph, nodes, short_ids(graph.by_id), kinds)
     lined = head | {"note": locale.text("summary.lines")}
-    if whole := first_fit(BUDGET, lambda width: lined | {"nodes": outline.lines(width)}, (240, 120, 80, 50)):
+    if whole := first_fit(budget, lambda width: lined | {"nodes": outline.lines(width)}, (240, 120, 80, 50)):
         return whole
-    pages = _pages(outline.lines(_PAGE_WIDTH), BUDGET - size(lined) - 60)
+    pages = _pages(outline.lines(_PAGE_WIDTH), budget - size(lined) - 60)
     if page is None:
         return _overview(
-            head, outline, Counter(kinds[key] for key in kinds if key in own), len(pages), locale
+            head, outline, Counter(kinds[key] for key in kinds if key in own), len(pages), locale, budget
         )
     if page > len(pages):
         raise Failure("not_found", "summary.no_page", pages=len(pages))
@@ -105,11 +106,11 @@ def _as_objects(graph: Graph, nodes: list[Node], kinds: dict[str, str], width: i
 
 
 def _overview(
-    head: dict[str, Any], outline: Outline, kinds: Counter[str], pages: int, locale: Locale
+    head: dict[str, Any], outline: Outline, kinds: Counter[str], pages: int, locale: Locale, budget: int
 ) -> dict[str, Any]:
     types = dict(leading(((clip(kind, 40), count) for kind, count in kinds.most_common()), 300))
     shown = head | {"types": types, "pages": pages, "note": locale.text("summary.chains", pages=pages)}
-    chains, left_out = outline.chains(BUDGET - size(shown) - 50)
+    chains, left_out = outline.chains(budget - size(shown) - 50)
     return shown | {"chains": chains} | ({"nodesNotShown": left_out} if left_out else {})
 
 

@@ -5,12 +5,17 @@ import time
 from flowhand.protocol.decoding import Kind
 from flowhand.protocol.events import Usage
 from flowhand.settings import Settings
-from flowhand.store.client import Write
+from flowhand.store.client import Store, Write
 from flowhand.store.keys import Keys
 
 
 def spent_today(keys: Keys) -> str:
     return keys.spent_tokens(time.strftime("%Y-%m-%d", time.gmtime()))
+
+
+async def spent_by(store: Store, user: str) -> int:
+    """A turn's tokens count once it has ended."""
+    return int(await store.redis.hget(spent_today(store.keys), user) or 0)
 
 
 def daily_limits(settings: Settings, kind: Kind) -> tuple[int, int]:

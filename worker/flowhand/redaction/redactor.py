@@ -74,6 +74,11 @@ class Redactor:
         """
         return self._restored(edited, original, self.json(original), "")
 
+    def secrets_in(self, original: str, masked: str) -> list[Span]:
+        """The stretches of `original` that its masked copy hides."""
+        readings = (self._spans(original, *each) for each in product((Kind.PLAIN, Kind.PASSWORD), Language))
+        return next((each for each in readings if Rewritten(original, each).text == masked), [])
+
     def _masked_text(self, text: str, kind: Kind, language: Language) -> str:
         spans = self._spans(text, kind, language)
         return Rewritten(text, spans).text if spans else text
@@ -186,10 +191,7 @@ class Redactor:
                 restored.append(self._restored(item, real, shown, f"{path}[{at}]"))
             return restored
         if isinstance(edited, str) and isinstance(original, str):
-            readings = (
-                self._spans(original, *each) for each in product((Kind.PLAIN, Kind.PASSWORD), Language)
-            )
-            spans = next((each for each in readings if Rewritten(original, each).text == masked), [])
+            spans = self.secrets_in(original, masked)
             if (text := _restored_text(edited, original, spans)) is not None:
                 return text
         raise Failure("invalid_flow", "secrets.no_real_value", property=path.lstrip(".") or PLACEHOLDER)

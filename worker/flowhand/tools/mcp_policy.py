@@ -12,8 +12,9 @@ from flowhand.errors import Failure
 from flowhand.protocol.events import Proposal
 from flowhand.redaction import Redactor, has_placeholder
 from flowhand.store.journal import Journal
-from flowhand.tools.changes import propose
+from flowhand.tools.proposing import Replaces, propose, proposing
 from flowhand.tools.tool import Tool, ToolContext
+from flowhand.tools.tool_schema import with_parameters
 
 # The kind of the proposals made here.
 MCP_CALL = "mcp"
@@ -53,7 +54,11 @@ class McpPolicy:
             return await propose(self.proposals, context, action, draft)
 
         description = f"{tool.description}\nIt runs only once the user has approved the call."
-        return replace(tool, description=description, run=ask_first)
+        # A server's own parameter of that name keeps its meaning.
+        is_free = "replaces" not in tool.parameters.get("properties", {})
+        parameters = with_parameters(tool.parameters, Replaces) if is_free else tool.parameters
+        run = proposing(tool.name, ask_first, self.redactor, takes_replaces=is_free)
+        return replace(tool, description=description, parameters=parameters, run=run, effect="proposes")
 
     def journalled(self, server: str, tool: Tool) -> Tool:
         """A listed tool may write too, so a request's next attempt does not make the same call again."""

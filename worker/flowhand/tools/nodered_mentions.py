@@ -8,7 +8,7 @@ from typing import Any
 from flowhand.errors import Failure
 from flowhand.flows.graph import Graph, title_of
 from flowhand.nodered.admin import NodeRed
-from flowhand.tools.nodered_flows import editor_graph
+from flowhand.tools.editor_flow import editor_graph
 
 # This runs before every turn, which must not wait long for a Node-RED that hangs.
 _WAIT_SECONDS = 2

@@ -12,9 +12,10 @@ from flowhand.locales.locale import Locale
 from flowhand.protocol.events import Problem, Proposal
 from flowhand.protocol.ids import Conversation
 from flowhand.queue.jobs import Origin
-from flowhand.tools.tool_schema import compact
 
 Parameters = TypeVar("Parameters", bound=BaseModel)
+# A tool whose effect is not known, such as a plugin's, counts as one that writes.
+Effect = Literal["reads", "proposes", "writes"]
 
 
 def room_for(prompt_tokens: int) -> int:
@@ -41,14 +42,22 @@ class ToolContext:
     origin: Origin | None = None
     # What the user wrote in this turn, masked. A call has none.
     message: str = ""
-    # Topics and payloads that the caller wants a proposed flow to be rehearsed with.
-    examples: tuple[tuple[str, Any], ...] = ()
     # The characters that one result may take. `room_for` gives them for the model's budget.
     room: int = room_for(2400)
     # Whether the message seems to amend the conversation's open proposal.
     guess: Literal["follow_up", "fresh"] | None = None
     # The message is data, so only tools that read may run.
     literal: bool = False
+    # For a tool that proposes: the proposal that its caller wants replaced, and the call itself, masked.
+    replaces: str | None = None
+    made_by: dict[str, Any] | None = None
+
+    def share(self, part: float) -> int:
+        """The characters in that part of the room."""
+        return round(self.room * part)
+
+
+Run = Callable[[ToolContext, dict[str, Any]], Awaitable[Any]]
 
 
 @dataclass(frozen=True)
@@ -58,31 +67,30 @@ class Tool:
     # A JSON Schema. A list of arguments fills its properties in their order.
     parameters: Mapping[str, Any]
     # Returns text or anything that JSON can hold, and raises `Failure` to refuse.
-    run: Callable[[ToolContext, dict[str, Any]], Awaitable[Any]]
+    run: Run
     # It only reads, so that its result may be reused for a short while.
     cacheable: bool = False
     # What it may take on top of the tool timeout.
     more_seconds: float = 0
+    effect: Effect = "writes"
 
-    @classmethod
-    def typed(
-        cls,
-        name: str,
-        description: str,
-        parameters: type[Parameters],
-        run: Callable[[ToolContext, Parameters], Awaitable[Any]],
-        cacheable: bool = False,
-    ) -> "Tool":
-        """A tool whose arguments are checked by a pydantic model, which also gives its schema."""
+    @property
+    def definition(self) -> dict[str, Any]:
+        return {"name": self.name, "description": self.description, "parameters": dict(self.parameters)}
 
-        async def checked(context: ToolContext, arguments: dict[str, Any]) -> Any:
-            try:
-                valid = parameters.model_validate(arguments)
-            except ValidationError as error:
-                raise bad_argument(name, error) from None
-            return await run(context, valid)
 
-        return cls(name, description, compact(parameters.model_json_schema()), checked, cacheable)
+@dataclass(frozen=True)
+class Masked:
+    """A result that was masked when it was stored. Masked again, names of credentials would be lost."""
+
+    value: Any
+
+
+def validated(tool: str, parameters: type[Parameters], arguments: dict[str, Any]) -> Parameters:
+    try:
+        return parameters.model_validate(arguments)
+    except ValidationError as error:
+        raise bad_argument(tool, error) from None
 
 
 def bad_argument(tool: str, error: ValidationError) -> Failure:

@@ -13,7 +13,7 @@ MAX_ENTRIES = 128
 def cache_key(tool: str, arguments: dict[str, Any], context: ToolContext) -> bytes:
     """Covers all that a tool can see but `flow_data`: a call that has it is never cached."""
     caller = (str(context.conversation), context.locale.tag, context.conversation_only)
-    seen = (tool, arguments, caller, context.flow_id, context.node_ids)
+    seen = (tool, arguments, caller, context.flow_id, context.node_ids, context.room)
     return hashlib.sha256(json.dumps(seen, sort_keys=True).encode()).digest()
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from pydantic import BaseModel
+
 _NOISE = {"title", "$schema", "discriminator"}
 _HOLDS_NAMED_SCHEMAS = {"properties", "patternProperties", "$defs", "definitions"}
 _HOLDS_SCHEMAS = {"items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not"}
@@ -13,6 +15,12 @@ def compact(schema: Mapping[str, Any]) -> dict[str, Any]:
     shorter: dict[str, Any] = _compact(dict(schema))
     shorter.pop("description", None)
     return {"type": "object", "properties": {}} | shorter
+
+
+def with_parameters(schema: Mapping[str, Any], more: type[BaseModel]) -> dict[str, Any]:
+    """`more` has optional parameters of plain types."""
+    added = compact(more.model_json_schema())["properties"]
+    return {**schema, "properties": schema.get("properties", {}) | added}
 
 
 def _compact(schema: Any) -> Any:

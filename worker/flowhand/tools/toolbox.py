@@ -5,6 +5,7 @@ import json
 import time
 import traceback
 from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import structlog
@@ -18,7 +19,7 @@ from flowhand.queue.jobs import Origin
 from flowhand.redaction import Redactor
 from flowhand.settings import Settings
 from flowhand.tools import mcp_config, mcp_policy, plugin_tools
-from flowhand.tools.tool import Tool, ToolContext, ToolOutcome
+from flowhand.tools.tool import Masked, Tool, ToolContext, ToolOutcome
 from flowhand.tools.tool_arguments import by_name
 from flowhand.tools.tool_cache import ToolCache, cache_key
 from flowhand.tools.tool_names import ToolNames
@@ -162,6 +163,10 @@ class Toolbox:
         seconds = self._settings.tool_timeout_seconds
         try:
             tool = self._known(name)
+            if context.literal and tool.effect != "reads":
+                raise Failure("forbidden", "turn.tool_not_allowed", tool=tool.name)
+            if context.room > self._settings.tool_result_chars:
+                context = replace(context, room=self._settings.tool_result_chars)
             seconds += tool.more_seconds
             async with asyncio.timeout(seconds):
                 return await self._result(tool, by_name(tool, given), context)
@@ -194,7 +199,10 @@ class Toolbox:
 
     def _text(self, tool: Tool, result: Any, context: ToolContext) -> str:
         if not isinstance(result, str):
-            masked = self._redactor.json(to_jsonable_python(result, inf_nan_mode="null"))
+            if isinstance(result, Masked):
+                masked = result.value
+            else:
+                masked = self._redactor.json(to_jsonable_python(result, inf_nan_mode="null"))
             return self._cut(json.dumps(masked, ensure_ascii=False, separators=(",", ":")), context)
         # Masking has to read all of it, and holds up every other turn while it does.
         if len(result) > self._settings.max_payload_bytes:
@@ -243,14 +251,11 @@ class Toolbox:
         held = [names.add(*each) for each in unlisted]
         self.unlisted = tuple(tool.name for tool in held if tool)
         self._names = names
-        self._schemas = {name: _schema(tool) for name, tool in names.tools.items()}
+        self._schemas = {
+            name: {"type": "function", "function": tool.definition} for name, tool in names.tools.items()
+        }
         self.outside = tuple(tool.name for tool in (*outside, *held) if tool)
 
 
 def _qualified(source: str, tool: Tool) -> tuple[str, str]:
     return f"{source}__{tool.name}", f"{source}.{tool.name}"
-
-
-def _schema(tool: Tool) -> dict[str, Any]:
-    function = {"name": tool.name, "description": tool.description, "parameters": dict(tool.parameters)}
-    return {"type": "function", "function": function}

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
-from flowhand.changes.observations import Observations, Observed
+from flowhand.changes.observations import Observed
 from flowhand.changes.vetting import obstacle
 from flowhand.errors import Failure
 from flowhand.flows.check import check
@@ -18,15 +18,14 @@ from flowhand.flows.findings import mention, quote
 from flowhand.flows.graph import Graph, id_of, subflow_of, title_of
 from flowhand.flows.key_settings import clip, leading
 from flowhand.flows.palette import Palette
-from flowhand.locales.locale import Locale
 from flowhand.nodered.admin import NodeRed
 from flowhand.nodered.notices import NodeStatus, RuntimeState
-from flowhand.nodered.palette import LivePalette
 from flowhand.redaction import Redactor
-from flowhand.tools.tool import Tool, ToolContext
+from flowhand.tools.declaration import Declaration, Resources
+from flowhand.tools.tool import ToolContext
 
-# Characters for each kind of evidence.
-_BUDGET = 1500
+# Shares of the room: for each kind of evidence, and for one value.
+_KIND, _VALUE = 0.15, 0.02
 _MOST_NODE_CONTEXTS = 10
 _COMMS_SECONDS = 3
 _BY_CONCERN = {"red": 0, "yellow": 1}
@@ -58,24 +57,27 @@ class _Evidence:
     contexts: Mapping[str, dict[str, Any]]
 
 
-def diagnose_tool(
-    nodered: NodeRed, palette: LivePalette, observations: Observations, redactor: Redactor
-) -> Tool:
-    async def diagnose(context: ToolContext, given: DiagnoseFlow) -> dict[str, Any]:
-        graph = await nodered.graph()
-        home = _home(graph, given.id or context.flow_id)
-        state, statuses = await _runtime(nodered)
-        contexts = await _contexts(nodered, graph, home)
-        found = _Evidence(
-            graph, home, await palette.get(), state, statuses, await observations.read(), contexts
-        )
-        return await asyncio.to_thread(_Diagnosis(found, redactor, context.locale).result)
+async def _diagnose(worker: Resources, context: ToolContext, given: DiagnoseFlow) -> dict[str, Any]:
+    graph = await worker.nodered.graph()
+    home = _home(graph, given.id or context.flow_id)
+    state, statuses = await _runtime(worker.nodered)
+    contexts = await _contexts(worker.nodered, graph, home)
+    palette, observed = await worker.palette.get(), await worker.observations.read()
+    found = _Evidence(graph, home, palette, state, statuses, observed, contexts)
+    return await asyncio.to_thread(_Diagnosis(found, worker.redactor, context).result)
 
-    description = (
-        "Find out why a deployed flow does not work: its faults, node statuses, recent errors, "
-        "debug output and context values."
-    )
-    return Tool.typed("diagnose-flow", description, DiagnoseFlow, diagnose)
+
+diagnose_flow = Declaration(
+    "diagnose-flow",
+    "Find out why a deployed flow does not work: its faults, node statuses, recent errors, "
+    "debug output and context values.",
+    DiagnoseFlow,
+    _diagnose,
+    intents=("modify_flow", "query"),
+    scenarios=("development",),
+    offered="with_flows",
+    for_agents=True,
+)
 
 
 def _home(graph: Graph, name: str | None) -> str | None:
@@ -112,8 +114,9 @@ async def _contexts(nodered: NodeRed, graph: Graph, home: str | None) -> dict[st
 
 
 class _Diagnosis:
-    def __init__(self, found: _Evidence, redactor: Redactor, locale: Locale) -> None:
-        self._found, self._graph, self._redactor, self._locale = found, found.graph, redactor, locale
+    def __init__(self, found: _Evidence, redactor: Redactor, context: ToolContext) -> None:
+        self._found, self._graph, self._redactor, self._locale = found, found.graph, redactor, context.locale
+        self._budget, self._width = context.share(_KIND), context.share(_VALUE)
         self._nodes = _reach(found.graph, found.home)
 
     def result(self) -> dict[str, Any]:
@@ -125,7 +128,7 @@ class _Diagnosis:
             "debug": self._lines(found.observed.debug),
             "context": self._context(),
         }
-        shown = {name: leading(items, _BUDGET) for name, items in parts.items()}
+        shown = {name: leading(items, self._budget) for name, items in parts.items()}
         left_out = {name: len(parts[name]) - len(shown[name]) for name in parts if shown[name] != parts[name]}
         flow = (
             {"id": found.home, "label": title_of(self._graph.by_id.get(found.home, {}))} if found.home else {}
@@ -193,9 +196,12 @@ class _Diagnosis:
             for name, value in pairs[:200]:
                 text = str(value.get("msg")) if isinstance(value, dict) else str(value)
                 # The name decides whether a bare value is a secret.
-                key, masked = self._redactor.text(name), self._redactor.under(name, text[:4000])
+                key, masked = (
+                    self._redactor.text(name),
+                    self._redactor.under(name, text[: self._width + 4000]),
+                )
                 where = scope if scope in ("flow", "global") else self._name(scope)
-                values.append({"in": where, "name": quote(key), "value": clip(masked, 200)})
+                values.append({"in": where, "name": quote(key), "value": clip(masked, self._width)})
         return values
 
     def _name(self, key: str) -> str:
@@ -203,7 +209,7 @@ class _Diagnosis:
         return mention(self._redactor.json({n: node.get(n) for n in ("id", "type", "name", "label")}))
 
     def _shown(self, text: str) -> str:
-        return clip(self._redactor.text(text[:4000]), 200)
+        return clip(self._redactor.text(text[: self._width + 4000]), self._width)
 
 
 def _reach(graph: Graph, home: str | None) -> dict[str, Node]:

@@ -1,0 +1,176 @@
+"""The tools that change flows. They only propose."""
+
+import asyncio
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    model_validator,
+)
+
+from flowhand.changes.drafting import Hints
+from flowhand.flows.edits import Change
+from flowhand.flows.key_settings import size
+from flowhand.flows.sketch.compiler import compile_sketch
+from flowhand.flows.sketch.steps import Sketch
+from flowhand.protocol.events import Proposal
+from flowhand.protocol.requests import FromJsonText
+from flowhand.protocol.spelling import unknown_field
+from flowhand.tools.declaration import Declaration, Resources
+from flowhand.tools.proposing import propose
+from flowhand.tools.tool import ToolContext, validated
+
+_MOST_CHANGES = 500
+_MOST_EXAMPLES = 8
+_EXAMPLE_CHARS = 8000
+_WAITS = "Nothing changes until the user approves."
+_STEPS = """Propose a new flow from a list of steps. Ids, defaults, the broker and the layout are added.
+Each step feeds the next. `do` and what it takes:
+Starts: on_mqtt(topic), on_http(method, path), every(amount, unit), at(time "07:30", days).
+Filters: if(field, is, value), else, stays(field, is, value, amount, unit: passes once the condition has \
+held that long), silent_for(amount, unit: passes when messages stop), only_changes, delay(amount, unit), \
+at_most_every(amount, unit).
+Values: take(field), set(message), convert(from, to), compute(formula: JavaScript over `value`), count, \
+average(amount), code(code: a function node's body).
+Outputs: publish(topic, message), respond(message), request(method, url, message), debug(message). The step \
+after an output gets the same message as it did, but after a GET request gets the reply.
+Any installed node or config node: node(type, properties).
+`field` is a name or path in the payload, or "value" for all of it. `message` is text or JSON with {{value}} \
+or {{field}}; without it the payload is sent. A url or a topic to publish to may hold them too, and each is \
+encoded for its place. An `if` right after an output is another case beside the last `if`."""
+
+
+def _tidied(changes: object) -> object:
+    """Models also send one change outside a list, and `op` in capitals."""
+    listed = [changes] if isinstance(changes, dict) else changes
+    if not isinstance(listed, list):
+        return changes
+    return [
+        each | {"op": str(each["op"]).strip().lower()} if isinstance(each, dict) and "op" in each else each
+        for each in listed
+    ]
+
+
+class CreateFlow(BaseModel):
+    flow: list[Any] | dict[str, Any] | str = Field(description="An editor export, or its JSON text.")
+    label: str | None = Field(None, max_length=200, description="The new tab's name")
+
+
+class OneFlow(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: Annotated[str, BeforeValidator(lambda name: name.strip() if isinstance(name, str) else name)] = Field(
+        min_length=1,
+        max_length=500,
+        description="A tab's id or label",
+        validation_alias=AliasChoices("id", "flowId"),
+    )
+
+
+class DeleteFlow(OneFlow):
+    @model_validator(mode="before")
+    @classmethod
+    def _takes_nothing_else(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """With `nodeId` ignored, a wish to delete one node would propose to delete its whole tab."""
+        if unknown := sorted(given.keys() - {"id", "flowId"}):
+            raise unknown_field(unknown[0], ["id"])
+        return given
+
+
+class UpdateFlow(OneFlow):
+    changes: Annotated[list[Change], BeforeValidator(_tidied), FromJsonText] = Field(max_length=_MOST_CHANGES)
+
+
+def _short(payload: object) -> object:
+    if size(payload) > _EXAMPLE_CHARS:
+        raise ValueError(f"it has more than {_EXAMPLE_CHARS} characters")
+    return payload
+
+
+class Example(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    topic: str = Field("", max_length=500, description="Or the path of an HTTP input. Default: every input")
+    payload: Annotated[str | bool | int | float | dict[str, Any] | list[Any], AfterValidator(_short)]
+
+
+class Examples(BaseModel):
+    examples: Annotated[list[Example], FromJsonText] = Field(
+        [], max_length=_MOST_EXAMPLES, description="Messages like the real ones, to try the flow with"
+    )
+
+
+class CreateAndTry(Examples, CreateFlow):
+    pass
+
+
+class UpdateAndTry(Examples, UpdateFlow):
+    pass
+
+
+class BuildAndTry(Examples, Sketch):
+    pass
+
+
+def _hints(context: ToolContext, given: BaseModel) -> Hints:
+    examples = given.examples if isinstance(given, Examples) else []
+    return Hints([(each.topic.strip(), each.payload) for each in examples], context.message)
+
+
+async def _propose_new(worker: Resources, context: ToolContext, new: CreateFlow, hints: Hints) -> Proposal:
+    draft = partial(worker.drafts.create, new.flow, new.label or "", context.locale, hints)
+    return await propose(worker.proposals, context, ["create", new.model_dump(exclude={"examples"})], draft)
+
+
+async def _create(worker: Resources, context: ToolContext, given: CreateFlow) -> Proposal:
+    return await _propose_new(worker, context, given, _hints(context, given))
+
+
+async def _build(worker: Resources, context: ToolContext, sketch: Sketch) -> Proposal:
+    graph, palette = await worker.nodered.graph(), await worker.palette.get()
+    nodes = await asyncio.to_thread(compile_sketch, sketch, graph, palette)
+    new = validated("build-flow", CreateFlow, {"flow": nodes, "label": sketch.label})
+    return await _propose_new(worker, context, new, _hints(context, sketch))
+
+
+async def _update(worker: Resources, context: ToolContext, given: UpdateFlow) -> Proposal:
+    draft = partial(worker.drafts.update, given.id, given.changes, context.locale, _hints(context, given))
+    return await propose(worker.proposals, context, ["update", given.model_dump(exclude={"examples"})], draft)
+
+
+async def _delete(worker: Resources, context: ToolContext, given: DeleteFlow) -> Proposal:
+    draft = partial(worker.drafts.delete, given.id, context.locale)
+    return await propose(worker.proposals, context, ["delete", given.id], draft)
+
+
+_proposer = partial(
+    Declaration,
+    effect="proposes",
+    intents=("create_flow", "modify_flow"),
+    scenarios=("development",),
+    offered="with_flows",
+    for_agents=True,
+)
+
+create_flow = _proposer(
+    "create-flow",
+    f"Propose a new Node-RED flow (tab). {_WAITS}",
+    CreateFlow,
+    _create,
+    rehearsed_with=CreateAndTry,
+)
+update_flow = _proposer(
+    "update-flow",
+    f"Propose small edits to a deployed flow. {_WAITS}",
+    UpdateFlow,
+    _update,
+    rehearsed_with=UpdateAndTry,
+)
+delete_flow = _proposer("delete-flow", f"Propose to delete a flow (tab). {_WAITS}", DeleteFlow, _delete)
+build_flow = _proposer("build-flow", _STEPS, Sketch, _build, rehearsed_with=BuildAndTry)
