@@ -87,6 +87,12 @@ async def test_an_amendment_supersedes_the_first_and_leaves_the_unrelated_open(h
     assert home.sent == [("fan", "40")]
 
 
+async def test_steps_with_half_a_surrogate_pair_can_be_published(home):
+    made = await home.propose("fan", "\ud83d")
+    (listed,) = await home.proposals.listing(await home.request(), 1, made.proposal_id)
+    assert listed["madeBy"]["arguments"]["payload"] == "?"
+
+
 async def test_only_the_users_own_open_proposal_can_be_named(home):
     bobs, own = await home.propose("fan", "1", await home.request("bob")), await home.propose("fan", "2")
     for unknown in (bobs.proposal_id, "p0"):

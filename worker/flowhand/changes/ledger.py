@@ -9,7 +9,16 @@ from typing import Any, cast
 
 from pydantic import TypeAdapter
 
-from flowhand.changes.proposal import CLOSED, KEPT_SECONDS, Entry, Heading, Progress, Report, moment
+from flowhand.changes.proposal import (
+    CLOSED,
+    KEPT_SECONDS,
+    Entry,
+    Heading,
+    Progress,
+    Report,
+    moment,
+    publishable,
+)
 from flowhand.protocol.events import Proposal
 from flowhand.protocol.ids import Conversation, new_id
 from flowhand.store.client import Script, Store, Value, Write, persist
@@ -51,7 +60,7 @@ class Ledger:
         key, progress = self._keys.proposal(heading.id), Progress()
         fields = ("heading", _json(heading), "progress", _json(progress), "shown", _json(shown))
         writes = [
-            Write("HSET", key, (*fields, "action", json.dumps(action), "made_by", json.dumps(made_by))),
+            Write("HSET", key, (*fields, "action", json.dumps(action), "made_by", publishable(made_by))),
             Write("PEXPIREAT", key, (heading.expires_ms,)),
         ]
         for index in (self._keys.proposals(heading.user), self._keys.proposals(None)):

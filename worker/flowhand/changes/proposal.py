@@ -1,5 +1,6 @@
 """A proposal, and what becomes of it."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -140,6 +141,11 @@ def brief(proposal: Proposal) -> dict[str, Any]:
         notes = [clip(line, 300) for line in lines if not line.startswith(("+ ", "- ", "~ ", "= ", " "))]
         told |= {"title": title, "notes": notes[-20:], "userIsShownAllOfIt": True}
     return told
+
+
+def publishable(value: object) -> bytes:
+    """As JSON. Half of a surrogate pair, which JavaScript allows in a flow, could not be published."""
+    return json.dumps(value, ensure_ascii=False).encode(errors="replace")
 
 
 def moment(milliseconds: int) -> str:

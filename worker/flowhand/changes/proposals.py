@@ -10,7 +10,7 @@ from flowhand.changes.amending import Amending
 from flowhand.changes.approvers import Approvers
 from flowhand.changes.decisions import Decisions
 from flowhand.changes.ledger import MOST_LISTED, MOST_RECALLED, Ledger
-from flowhand.changes.proposal import Draft, Entry, Heading, Progress, Standing, Verb, moment
+from flowhand.changes.proposal import Draft, Entry, Heading, Progress, Standing, Verb, moment, publishable
 from flowhand.changes.replacing import Replacing
 from flowhand.changes.showings import Showings
 from flowhand.changes.unnamed import Candidate, meant, what_waits
@@ -195,15 +195,14 @@ class Proposals:
             locale.text("changes.replaces", id=old.heading.id, title=old.heading.title) for old in replaced
         ]
         summary = "\n".join([*draft.lines, *notes, self._approvers.advice(origin, proposal_id, locale)])
-        fields: dict[str, Any] = {
+        fields = {
             "proposalId": proposal_id,
             "summary": summary,
             "reversible": draft.reversible,
+            "expiresAt": moment(expires),
+            "replaces": [old.heading.id for old in replaced] or None,
         }
-        fields |= {"replaces": [old.heading.id for old in replaced] or None}
-        # Half of a surrogate pair, which JavaScript allows in a flow, could not be published.
-        whole = json.dumps(draft.fields | fields | {"expiresAt": moment(expires)}, ensure_ascii=False)
-        shown = Proposal.model_validate_json(whole.encode(errors="replace"))
+        shown = Proposal.model_validate_json(publishable(draft.fields | fields))
         heading = Heading(
             id=proposal_id,
             user=origin.conversation.user,
