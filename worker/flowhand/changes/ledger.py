@@ -52,11 +52,13 @@ class Ledger:
         heading: Heading,
         shown: Proposal,
         action: dict[str, Any],
-        made_by: dict[str, Any] | None,
-        replaced: Sequence[Entry],
-        superseded: Progress,
+        made_by: dict[str, Any] | None = None,
+        superseded: Sequence[Entry] = (),
     ) -> bool:
-        """All or nothing: false if the id exists, or if one of those to be replaced has moved on."""
+        """All or nothing: false if the id exists, or if one of `superseded` has moved on since it was read.
+
+        Each of those comes with the progress that it is to get.
+        """
         key, progress = self._keys.proposal(heading.id), Progress()
         fields = ("heading", _json(heading), "progress", _json(progress), "shown", _json(shown))
         writes = [
@@ -66,9 +68,9 @@ class Ledger:
         for index in (self._keys.proposals(heading.user), self._keys.proposals(None)):
             writes += capped(index, heading.created_ms, heading.id, MOST_LISTED)
         writes += capped(self._keys.open_proposals(heading.user), heading.created_ms, heading.id, MOST_LISTED)
-        for old in replaced:
-            writes += self._moving(old.heading, superseded, "superseded")
-        return bool(await self._guarded([Entry(heading, progress, ""), *replaced], writes))
+        for old in superseded:
+            writes += self._moving(old.heading, old.progress, "superseded")
+        return bool(await self._guarded([Entry(heading, progress, ""), *superseded], writes))
 
     async def asked_again(self, entry: Entry, attempt: int) -> None:
         """Count an open proposal among those of a later attempt at its request."""

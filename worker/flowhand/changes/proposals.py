@@ -216,7 +216,7 @@ class Proposals:
             request=origin.request,
             attempt=origin.attempt,
         )
-        superseded = Progress(
+        closing = Progress(
             state="superseded",
             user=heading.user,
             via=origin.via,
@@ -224,6 +224,7 @@ class Proposals:
             since_ms=now,
             successor=proposal_id,
         )
-        added = await self._ledger.add(heading, shown, draft.action, made_by, replaced, superseded)
+        superseded = [Entry(old.heading, closing, old.move) for old in replaced]
+        added = await self._ledger.add(heading, shown, draft.action, made_by, superseded)
         await self._ledger.drop_oldest(heading.user, self._settings.max_open_proposals)
         return added
