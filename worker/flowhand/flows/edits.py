@@ -139,9 +139,9 @@ class _Draft:
 
     def replace(self, key: str, change: ReplaceText) -> None:
         node = self._own(key)
-        name, edited = replaced(node, change, self._redactor)
-        self._require_settable(node, {name: edited})
-        self._put(node, node | {name: edited}, {name: edited})
+        name, edited, real = replaced(node, change, self._redactor)
+        self._require_settable(node, {name: real})
+        self._put(node, node | {name: real}, {name: edited})
 
     def _require_settable(self, node: Node, properties: Node) -> None:
         for name in _FIXED:
@@ -151,8 +151,20 @@ class _Draft:
         if path := next((name for name in properties if _is_path(name, node)), None):
             raise Failure("invalid_request", "flows.edit.path", node=mention(node), property=quote(path))
 
+    def _require_still_masked(self, node: Node, changed: Node, properties: Node) -> None:
+        """A secret is known by the words and properties around it, so an edit nearby could lay it open."""
+        if (masked := self._redactor.json(node)) == node:
+            return
+        expected, shown = self._redactor.json(masked | properties), self._redactor.json(changed)
+        for name, value in expected.items():
+            if has_placeholder(value) and shown.get(name) != value:
+                about = {"node": mention(masked), "property": quote(name)}
+                raise Failure("invalid_request", "flows.replace.secret", **about)
+
     def _put(self, node: Node, changed: Node, properties: Node) -> None:
+        """`properties` are as their author gave them, and `changed` has their real values."""
         key = id_of(node)
+        self._require_still_masked(node, changed, properties)
         if node.get("type") == "switch" and "rules" in properties:
             changed["outputs"] = len(items(changed, "rules"))
         self._nodes[key] = changed

@@ -13,8 +13,8 @@ from flowhand.redaction.spans import PLACEHOLDER, Rewritten, Span
 _CODE = ("func", "template", "format")
 
 
-def replaced(node: Node, change: ReplaceText, redactor: Redactor) -> tuple[str, str]:
-    """The property's name and its new text, with real secrets where they were.
+def replaced(node: Node, change: ReplaceText, redactor: Redactor) -> tuple[str, str, str]:
+    """The property's name, its new text as the author sees it, and that with real secrets where they were.
 
     `old` is looked for in the masked text alone, so that no answer confirms a guess at a secret.
     """
@@ -24,7 +24,7 @@ def replaced(node: Node, change: ReplaceText, redactor: Redactor) -> tuple[str, 
     if not isinstance(real := node.get(name), str):
         raise Failure("invalid_request", "flows.replace.no_text", **about)
     shown, old, new = masked[name], change.old, change.new
-    if old not in shown or "\r\n" in shown:
+    if old not in shown or "\n" not in old:
         old, new = _with_line_ends_of(shown, old), _with_line_ends_of(shown, new)
     if (start := shown.find(old)) < 0:
         raise Failure("not_found", "flows.replace.not_found", **about)
@@ -35,10 +35,9 @@ def replaced(node: Node, change: ReplaceText, redactor: Redactor) -> tuple[str, 
         text: str | None = edited
     else:
         text = _around_secrets(real, shown, edited, redactor.secrets_in(real, shown))
-    # A secret is known by the words around it, so an edit beside one could lay it open.
-    if text is None or redactor.json(node | {name: text}) != redactor.json(masked | {name: edited}):
+    if text is None:
         raise Failure("invalid_request", "flows.replace.secret", **about)
-    return name, text
+    return name, edited, text
 
 
 def _with_line_ends_of(text: str, part: str) -> str:

@@ -1,6 +1,5 @@
 """Arguments as people and models write them, matched to a tool's parameters."""
 
-import json
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from flowhand.errors import Failure
 from flowhand.tools.tool import Tool
 from flowhand.tools.tool_names import fold, portable_parameter
-from flowhand.userjson import unfence
+from flowhand.userjson import parse
 
 _KINDS = {str: "string", bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
 _ANY_KIND = frozenset(_KINDS.values())
@@ -64,8 +63,8 @@ def _kinds(schema: object) -> frozenset[str]:
 def _from_json_text(value: Any, schema: object) -> Any:
     """Read `"[1]"` or `"5"` where the parameter takes no text. The rest is for the tool to refuse."""
     if isinstance(value, str) and not _fits(value, schema):
-        with suppress(ValueError, RecursionError):
-            parsed = json.loads(unfence(value))
+        with suppress(ValueError):
+            parsed = parse(value)
             if parsed is not None and _fits(parsed, schema):
                 return parsed
     return value

@@ -2,6 +2,7 @@
 
 import asyncio
 from functools import partial
+from itertools import product
 from typing import Annotated, Any
 
 from pydantic import (
@@ -15,13 +16,17 @@ from pydantic import (
 )
 
 from flowhand.changes.drafting import Hints
+from flowhand.changes.proposal import Draft
 from flowhand.flows.edits import Change
+from flowhand.flows.graph import id_of
 from flowhand.flows.key_settings import size
+from flowhand.flows.short_ids import expand
 from flowhand.flows.sketch.compiler import compile_sketch
 from flowhand.flows.sketch.steps import Sketch
 from flowhand.protocol.events import Proposal
 from flowhand.protocol.requests import FromJsonText
 from flowhand.protocol.spelling import unknown_field
+from flowhand.redaction import Redactor, has_placeholder
 from flowhand.tools.declaration import Declaration, Resources
 from flowhand.tools.proposing import propose
 from flowhand.tools.tool import ToolContext, validated
@@ -140,8 +145,24 @@ async def _build(worker: Resources, context: ToolContext, sketch: Sketch) -> Pro
 
 
 async def _update(worker: Resources, context: ToolContext, given: UpdateFlow) -> Proposal:
-    draft = partial(worker.drafts.update, given.id, given.changes, context.locale, _hints(context, given))
+    async def draft() -> Draft:
+        drafted = await worker.drafts.update(given.id, given.changes, context.locale, _hints(context, given))
+        if context.made_by:
+            context.made_by["arguments"]["changes"] = _masked(given.changes, drafted, worker.redactor)
+        return drafted
+
     return await propose(worker.proposals, context, ["update", given.model_dump(exclude={"examples"})], draft)
+
+
+def _masked(changes: list[Change], drafted: Draft, redactor: Redactor) -> list[dict[str, Any]]:
+    """A node's other properties may be all that tells a secret, so what is set is masked as in the node."""
+    nodes = {id_of(node): node for node in drafted.fields["flow"]}
+    listed = [redactor.json(change.model_dump(by_alias=True, exclude_unset=True)) for change in changes]
+    for change in (each for each in listed if each["op"] == "set"):
+        for key, name in product(expand(change["nodeId"], nodes), change["properties"]):
+            if has_placeholder(shown := nodes[key].get(name)):
+                change["properties"][name] = shown
+    return listed
 
 
 async def _delete(worker: Resources, context: ToolContext, given: DeleteFlow) -> Proposal:

@@ -125,9 +125,11 @@ async def _propose(worker: Resources, context: ToolContext, given: PublishTopic)
     if has_placeholder([topic, given.payload]):
         raise Failure("invalid_request", "changes.masked_argument", tool=PUBLISH_TOPIC)
     action = {"topic": topic, "payload": _sendable(given.payload), "retain": retain}
+    payload, say = worker.redactor.under(topic, given.payload), context.locale.text
+    if context.made_by:  # The topic may be all that tells a secret.
+        context.made_by["arguments"]["payload"] = payload
 
     async def draft() -> Draft:
-        payload, say = worker.redactor.under(topic, given.payload), context.locale.text
         shown = {"topic": worker.redactor.text(topic), "payload": _text(payload), "retain": retain}
         lines = [
             say("devices.summary", topic=shown["topic"]),
