@@ -1,4 +1,4 @@
-"""Compares memory's terms with FTS5's own tokenisers: python -m tests.benchmarks.word_index
+"""Compares memory's word index with SQLite's FTS5: python -m tests.benchmarks.word_index
 
 Times are of this process's CPU. Sizes are growth of its resident memory, each in a process of its own.
 """
@@ -11,30 +11,40 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
+from flowhand.memory.postings import Postings
 from flowhand.memory.ranking import RECALL, SEARCH
-from flowhand.memory.word_index import WordIndex
 from flowhand.memory.words import query_terms, terms
+from tests.benchmarks.fts5_index import Fts5Index
 from tests.benchmarks.memory import text
 from tests.memory.relevance import users
 from tests.memory.test_search import FOUND_BY
 
 
-class OwnTerms:
-    """What memory uses: FTS5, given the terms of `words.py`."""
-
+class Own:
     def __init__(self):
-        self.index = WordIndex()
+        self.index = Postings()
 
     def add(self, entries):
-        for _, content in entries:
-            self.index.add(content)
+        for number, content in entries:
+            self.index.add(number, terms(content))
 
     def best(self, query, bar):
         scores = self.index.match(query_terms(query), bar.words, bar.effort)
         return sorted(scores, key=scores.get, reverse=True)[:10]
 
 
-class Porter:
+class Fts5OwnTerms(Own):
+    """FTS5 in place of `postings.py` alone, given the terms of `words.py`."""
+
+    def __init__(self):
+        self.index = Fts5Index()
+
+    def add(self, entries):
+        for _, content in entries:
+            self.index.add(content)
+
+
+class Fts5Porter:
     """FTS5 with a tokeniser and the ranking of its own, which would make `words.py` needless."""
 
     options = "tokenize='porter unicode61 remove_diacritics 2'"
@@ -56,7 +66,7 @@ class Porter:
         return [n for (n,) in self.db.execute("SELECT rowid FROM t(?) ORDER BY rank LIMIT 10", [wanted])]
 
 
-class Trigrams(Porter):
+class Fts5Trigrams(Fts5Porter):
     options = "tokenize='trigram'"
 
     def words(self, query):
@@ -100,11 +110,7 @@ def cost(kind):
     entries = [(at, text((10, 40)[at % 2])) for at in range(10_000)]
     for _, content in entries:
         terms(content)  # Its cache is shared by all users.
-    start, small = resident_kb(), [kind() for _ in range(200)]
-    for each in small:
-        each.add(entries[:20])
-        each.best("word", SEARCH)
-    middle, index = resident_kb(), kind()
+    start, index = resident_kb(), kind()
     load = sum(milliseconds(index.add, entries[at : at + 100]) for at in range(0, len(entries), 100))
     end = resident_kb()
 
@@ -115,12 +121,12 @@ def cost(kind):
     turns = [milliseconds(turn, 10_000 + 2 * at, text(10), text(40)) for at in range(50)]
     searches = [milliseconds(index.best, text(6), SEARCH) for _ in range(50)]
     times = (f"{statistics.median(each):.2f}" for each in (searches, turns))
-    return [f"{load:.0f}", *times, f"{(end - middle) / 1024:.1f}", f"{(middle - start) / 200:.0f}"]
+    return [f"{load:.0f}", *times, f"{(end - start) / 1024:.1f}"]
 
 
 if __name__ == "__main__":
-    print(f"SQLite {sqlite3.sqlite_version}; 10,000 messages; a small user has 20")
-    print("| Index | Spellings | Questions | CJK | Load, ms | Search, ms | Turn, ms | MB | Small user, KB |")
-    for kind in (OwnTerms, Porter, Trigrams):
+    print(f"SQLite {sqlite3.sqlite_version}; 10,000 messages")
+    print("| Index | Spellings | Questions | CJK | Load, ms | Search, ms | Turn, ms | MB |")
+    for kind in (Own, Fts5OwnTerms, Fts5Porter, Fts5Trigrams):
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             print("", kind.__name__, *quality(kind), *process.submit(cost, kind).result(), "", sep=" | ")

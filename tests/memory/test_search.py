@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flowhand.memory import changes, indexes
-from flowhand.memory.word_index import WordIndex
+from flowhand.memory.postings import Postings
 from flowhand.memory.words import query_terms, terms
 from flowhand.protocol.ids import Conversation
 from tests.memory.support import HERE, OTHER_USER, THERE, contents, say
@@ -101,19 +101,12 @@ def test_any_text_holds_its_own_query_terms(text):
     assert all(terms(chunk) >= query_terms(chunk, 64).keys() for chunk in text.split())
 
 
-@given(st.text())
-def test_the_index_finds_any_text_by_each_of_its_terms(text):
-    index = WordIndex()
-    for each in (text, *[""] * 99, text):
-        index.add(each)
-    assert all(index.match({term: 1}, 1).keys() == {0, 100} for term in terms(text))
-
-
-def test_the_index_finds_exactly_the_entries_with_a_term_or_those_at_its_ends():
-    index = WordIndex()
-    for entry in range(350):
-        index.add(f"own{entry} seventh{entry % 7}")
-    assert all(index.match({f"own{entry}": 1}, 0.5).keys() == {entry} for entry in range(350))
-    assert index.match({"seventh3": 1}, 0.5).keys() == set(range(3, 350, 7))
-    assert index.match({"seventh3": 1}, 0.5, effort=2).keys() == {3, 10, 290, 297, *range(304, 350, 7)}
-    assert index.match({"own101": 1, "seventh3": 1}, 0.5, effort=2).keys() == {101}
+def test_postings_find_exactly_the_entries_with_a_term_as_they_grow():
+    postings = Postings()
+    for entry in range(3000):
+        postings.add(entry, {f"own{entry}", f"seventh{entry % 7}", f"hundredth{entry % 100}"})
+    assert all(postings.match({f"own{entry}": 1}, 0.5).keys() == {entry} for entry in range(3000))
+    assert postings.match({"seventh3": 1}, 0.5).keys() == set(range(3, 3000, 7))
+    assert postings.match({"own10": 1, "seventh3": 1}, 0.99, effort=8).keys() == {10}
+    assert len(postings.match({"hundredth3": 1}, 0.5, effort=8)) == 8
+    assert postings.match({"seventh3": 1}, 0.5, effort=8) == {}

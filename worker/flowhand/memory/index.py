@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from flowhand.memory.history import MAX_MESSAGES
 from flowhand.memory.notes import Note, NoteCategory
+from flowhand.memory.postings import Postings
 from flowhand.memory.times import moment_of
-from flowhand.memory.word_index import WordIndex
+from flowhand.memory.words import terms
 from flowhand.protocol.calls import Category
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ class Index:
         self.user = user
         # The one session that this index is limited to.
         self.only = only
-        self.words = WordIndex()
+        self.postings = Postings()
         # By entry. One that was replaced or trimmed has no source.
         self.sources: list[Source | None] = []
         # By entry: a message's stream id, and 0 for a note.
@@ -53,7 +54,7 @@ class Index:
     def word_bytes(self) -> int:
         """Roughly what this index takes without its vectors."""
         fixed = 1500 + 1000 * len(self.preferences)
-        return fixed + self.words.size + 22 * len(self.sources) + 330 * len(self._named)
+        return fixed + 9 * self.postings.size + 22 * len(self.sources) + 330 * len(self._named)
 
     def newest(self, session: str, count: int) -> set[int]:
         source = self._named.get(("history", session))
@@ -82,7 +83,7 @@ class Index:
         if not (source := self._named.get((category, name))):
             source = self._named[category, name] = Source(category, name)
         entry = len(self.sources)
-        self.words.add(text)
+        self.postings.add(entry, terms(text))
         self.sources.append(source)
         self.ids.append(id_)
         source.entries.append(entry)

@@ -48,14 +48,14 @@ class Bar:
 
 
 SEARCH = Bar(words=0.12, meaning=0.35)
-RECALL = Bar(words=0.2, meaning=0.5, effort=50)
+RECALL = Bar(words=0.2, meaning=0.5, effort=24)
 
 
 def rank(
     index: Index, terms: Mapping[str, float], vector: "Vector | None", bar: Bar
 ) -> Iterable[tuple[int, float]]:
     """Matching entries with their scores, the best first."""
-    scores = index.words.match(terms, bar.words, bar.effort)
+    scores = index.postings.match(terms, bar.words, bar.effort)
     if vector is not None and index.matrix:
         return index.matrix.blend(vector, bar.meaning, scores, len(index.sources))
     ids = index.ids

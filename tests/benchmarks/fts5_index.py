@@ -1,4 +1,4 @@
-"""Finds numbered entries by their words, with SQLite's FTS5 in memory."""
+"""What `memory/postings.py` does, done with SQLite's FTS5, for `word_index.py` to compare."""
 
 import math
 import sqlite3
@@ -19,24 +19,20 @@ _INSERT = "INSERT INTO entries(rowid, terms) VALUES (?, ?)"
 _FIRST = "SELECT json_group_array(rowid) FROM (SELECT rowid FROM entries(?) LIMIT ?)"
 _AFTER = "SELECT json_group_array(rowid) FROM (SELECT rowid FROM entries(?) WHERE rowid > ?)"
 _BATCH = 100
-_DATABASE_BYTES, _TERM_BYTES = 48_000, 7
 
 
-class WordIndex:
+class Fts5Index:
     """Entries are written in batches, so a user with few needs no database. The newest are scanned."""
 
     def __init__(self) -> None:
         self._written = 0
         # Each entry's terms, between spaces.
         self._newest: list[str] = []
-        # In bytes, roughly.
-        self.size = 0
 
     def add(self, text: str) -> None:
         """Entries are numbered from 0."""
         found = terms(text)
         self._newest.append(f" {' '.join(found)} ")
-        self.size += _TERM_BYTES * len(found)
         if len(self._newest) == _BATCH:
             with self._database as database:
                 database.executemany(_INSERT, enumerate(self._newest, self._written))
@@ -85,5 +81,4 @@ class WordIndex:
         database = sqlite3.connect(":memory:", check_same_thread=False)
         weakref.finalize(self, database.close)
         database.executescript(_TABLE)
-        self.size += _DATABASE_BYTES
         return database
