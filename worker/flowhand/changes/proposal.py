@@ -131,6 +131,8 @@ class Standing:
     state: str
     created_ms: int
     decided_ms: int | None
+    reversible: bool = False
+    successor: str | None = None
 
 
 def brief(proposal: Proposal) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from flowhand.changes.ledger import MOST_LISTED, MOST_RECALLED, Ledger
 from flowhand.changes.proposal import Draft, Entry, Heading, Progress, Standing, Verb, moment, publishable
 from flowhand.changes.replacing import Replacing
 from flowhand.changes.showings import Showings
-from flowhand.changes.unnamed import Candidate, meant, what_waits
+from flowhand.changes.unnamed import meant, what_waits
 from flowhand.errors import Failure
 from flowhand.locales.locale import Locale
 from flowhand.protocol.events import Decision, Proposal
@@ -62,16 +62,7 @@ class Proposals:
     async def of_conversation(self, origin: Origin) -> list[Standing]:
         """The last proposals that this conversation was shown, oldest first."""
         shown = await self.showings.ids(origin.conversation)
-        return [
-            Standing(
-                id=entry.heading.id,
-                title=entry.heading.title,
-                state=await self._decisions.state_of(entry),
-                created_ms=entry.heading.created_ms,
-                decided_ms=None if entry.progress.state == "open" else entry.progress.since_ms,
-            )
-            for entry in (await self._ledger.these(origin.conversation, shown))[-MOST_RECALLED:]
-        ]
+        return await self._standings((await self._ledger.these(origin.conversation, shown))[-MOST_RECALLED:])
 
     async def decide(
         self,
@@ -89,7 +80,7 @@ class Proposals:
         proposal_id, siblings = (proposal_id.lower(), []) if proposal_id else await self._meant(verb, origin)
         report = await self._decisions.decide(verb, proposal_id, origin, locale, begun or asyncio.Event())
         entry = await self._ledger.get(proposal_id)
-        left = await self._candidates(await self._ledger.these(origin.conversation, siblings))
+        left = await self._standings(await self._ledger.these(origin.conversation, siblings))
         return Decision(
             proposal_id=proposal_id,
             status=report.status,
@@ -163,18 +154,19 @@ class Proposals:
         together = [entry for entry in entries if entry.heading.is_from(newest.request, newest.attempt)]
         if len(together) == 1:
             return newest.id, []
-        chosen = meant(verb, await self._candidates(together))
+        chosen = meant(verb, await self._standings(together))
         siblings = [entry.heading.id for entry in together]
         return await self.showings.first_meant(origin.request, chosen.id), siblings
 
-    async def _candidates(self, entries: Sequence[Entry]) -> list[Candidate]:
+    async def _standings(self, entries: Sequence[Entry]) -> list[Standing]:
         return [
-            Candidate(
+            Standing(
                 id=entry.heading.id,
                 title=entry.heading.title,
                 state=await self._decisions.state_of(entry),
+                created_ms=entry.heading.created_ms,
+                decided_ms=None if entry.progress.state == "open" else entry.progress.since_ms,
                 reversible=entry.heading.reversible,
-                decided_at=moment(entry.progress.since_ms),
                 successor=entry.progress.successor,
             )
             for entry in entries

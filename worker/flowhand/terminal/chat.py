@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from rich.console import Console, Group
@@ -10,7 +11,8 @@ from rich.live import Live
 from rich.spinner import Spinner
 
 from flowhand import __version__, client
-from flowhand.changes.unnamed import Candidate, meant, what_waits
+from flowhand.changes.proposal import Standing
+from flowhand.changes.unnamed import meant, what_waits
 from flowhand.errors import Failure, SetupError
 from flowhand.intent.commands import DecisionCommand, parse_command
 from flowhand.locales.locale import Locale
@@ -98,22 +100,12 @@ class Chat:
             for remark in what_waits(verb, proposal_id, self._siblings(), self._locale):
                 self._console.print(line(remark, "yellow"))
 
-    def _siblings(self) -> list[Candidate]:
+    def _siblings(self) -> list[Standing]:
         """Empty if one proposal is on screen, or if the last has expired: then it is the one meant."""
         found = self._read(self._on_screen) if len(self._on_screen) > 1 else []
         if not found or found[-1]["proposalId"] != self._on_screen[-1]:
             return []
-        return [
-            Candidate(
-                id=each["proposalId"],
-                title=each["summary"].partition("\n")[0],
-                state=each["status"],
-                reversible=each["reversible"],
-                decided_at=each.get("decidedAt", ""),
-                successor=each.get("supersededBy"),
-            )
-            for each in found
-        ]
+        return list(map(_standing, found))
 
     def _read(self, proposal_ids: Sequence[str]) -> list[dict[str, Any]]:
         return [each for key in proposal_ids for each in self._call("proposals", proposalId=key)["proposals"]]
@@ -212,6 +204,21 @@ class Chat:
 
     def _say(self, key: str, **values: object) -> None:
         self._console.print(line(self._locale.text(f"terminal.{key}", **values), "dim"))
+
+
+def _standing(listed: Mapping[str, Any]) -> Standing:
+    def milliseconds(name: str) -> int:
+        return round(datetime.fromisoformat(listed[name]).timestamp() * 1000)
+
+    return Standing(
+        id=listed["proposalId"],
+        title=listed["summary"].partition("\n")[0],
+        state=listed["status"],
+        created_ms=milliseconds("createdAt"),
+        decided_ms=milliseconds("decidedAt") if "decidedAt" in listed else None,
+        reversible=listed["reversible"],
+        successor=listed.get("supersededBy"),
+    )
 
 
 def _bare_decision(text: str) -> str | None:
