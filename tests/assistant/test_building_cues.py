@@ -2,9 +2,9 @@
 
 import pytest
 
-from flowhand.assistant.building_cues import withheld
-from flowhand.assistant.building_request import orders_repair
+from flowhand.assistant.handlers.build.building_cues import withheld
 from flowhand.flows.sketch.addresses import Mentions
+from flowhand.intent.follow_ups import orders_repair
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,10 @@ def system(request):
     return request["messages"][0]["content"]
 
 
+def said(request):
+    return [*(message["content"] for message in request["messages"][1:-1]), last_message(request)]
+
+
 async def history(user, **fields):
     return [message["content"] for message in (await user.call("history", **fields))["history"]]
 
@@ -51,7 +55,7 @@ async def test_the_last_ten_messages_reach_the_model(shared):
     shared.model.respond = lambda request: says(f"a{last_message(request)}")
     for number in range(8):
         await shared.user.ask(f"q{number}")
-    sent = [message["content"] for message in shared.model.requests[-1]["messages"][1:]]
+    sent = said(shared.model.requests[-1])
     assert sent == [text for n in range(2, 7) for text in (f"q{n}", f"aq{n}")] + ["q7"]
     assert await history(shared.user, limit=3) == ["aq6", "q7", "aq7"]
 
@@ -60,7 +64,7 @@ async def test_given_history_counts_only_while_none_is_stored(shared):
     given = [{"role": role, "content": role} for role in ("system", "user", "tool", "assistant")]
     await shared.user.ask("one", history=given)
     await shared.user.ask("two", history=given)
-    first, second = ([m["content"] for m in request["messages"][1:]] for request in shared.model.requests)
+    first, second = map(said, shared.model.requests)
     assert (first, second) == (["user", "assistant", "one"], ["one", "You said: one", "two"])
 
 
@@ -82,14 +86,19 @@ async def test_a_silent_turn_leaves_nothing(shared):
     ],
     ids=["key", "broken", "cut", "empty", "hangs"],
 )
-async def test_a_failed_model_gives_error_and_done_and_no_history(shared, reply, code):
+async def test_a_failed_model_gives_error_and_done_and_is_kept_from_the_next_prompt(shared, reply, code):
     shared.model.respond = reply
     done = await shared.user.ask("hello")
     assert (done["status"], done["error"]["code"]) == ("error", code)
     assert shared.user.events(type="error")[0]["code"] == code
     assert ("FLOWHAND_TURN_TIMEOUT_SECONDS" in done["error"]["message"]) == (code == "timeout")
     assert KEY not in json.dumps(shared.user.events())
-    assert await history(shared.user) == []
+    question, answer = (await shared.user.call("history"))["history"]
+    assert (question["content"], question["status"], answer["status"]) == ("hello", "error", "error")
+    assert (answer["content"], answer["error"]) == (done["text"], done["error"])
+    shared.model.reset()
+    await shared.user.ask("again")
+    assert said(shared.model.requests[0]) == ["again"]
 
 
 async def test_an_answer_that_hit_the_token_limit_is_truncated(shared):
@@ -120,6 +129,8 @@ async def test_cancel_stops_the_running_turn_and_the_next_one_runs(shared):
     done = await user.done(first)
     assert (done["status"], done["text"]) == ("cancelled", "So far")
     assert (await user.done(second))["status"] == "ok"
+    assert await history(user) == ["one", "So far", "two", "You said: two"]
+    assert said(shared.model.requests[1]) == ["two"]
     await shared.model.until(lambda: shared.model.open == 0)
 
 

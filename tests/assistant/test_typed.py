@@ -132,7 +132,8 @@ async def test_a_schema_that_is_never_met_ends_in_an_error_without_data(shared, 
     assert (len(shared.model.requests), done["usage"]["outputTokens"]) == (3, 21)
     seen = {event["type"] for event in shared.user.events(done["requestId"])}
     assert seen <= {"accepted", "start", "error", "done"}
-    assert (await shared.user.call("history"))["history"] == []
+    kept = (await shared.user.call("history"))["history"]
+    assert [(each["status"], each["content"]) for each in kept[1:]] == [("error", "")]
 
 
 @pytest.mark.parametrize("refusal", [(400, "unknown field"), (500, "invalid JSON schema in format")])

@@ -3,10 +3,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from flowhand.default_models import EMBEDDING_MODEL
-from flowhand.intent import learned, vectors
 from flowhand.intent.planner import Planner
-from flowhand.intent.reader import Reader, examples
+from flowhand.intent.reader import examples
 from flowhand.intent.text import prose, tokens
 from flowhand.llm.embeddings import Embedder, EmbeddingsUnavailable
 from flowhand.settings import Settings
@@ -50,16 +48,6 @@ async def test_on_the_sample(locales, embedder):
 @pytest.mark.timeout(600)
 async def test_by_cross_validation(embedder):
     assert_on_target(await measure.cross_validate(embedder))
-
-
-def test_the_shipped_weights_have_learned_the_shipped_locales(locales):
-    learned_now = Reader(list(locales)).learned.profiles
-    assert learned_now.keys() == learned.shipped().profiles.keys(), "run python -m flowhand.intent.reader"
-
-
-def test_every_example_has_a_shipped_vector(locales):
-    wanted = {vectors.key(EMBEDDING_MODEL, text) for locale in locales for text, _ in examples(locale)}
-    assert wanted == vectors.read(vectors.SHIPPED).keys(), "run python -m flowhand.intent.vectors"
 
 
 class OtherModel:

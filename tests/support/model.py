@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import json
+import re
 from collections import deque
 
 from aiohttp import web
@@ -43,7 +44,10 @@ def fails(status, message="it broke", **headers):
 
 
 def last_message(request):
-    return request["messages"][-1]["content"]
+    """Without its first paragraph, if that tells the time."""
+    return re.sub(
+        r"(?s)^[^\n]{1,16}\w+day \d{4}-\d\d-\d\d \d\d:\d\d .*?\n\n", "", request["messages"][-1]["content"]
+    )
 
 
 class ScriptedModel:

@@ -19,6 +19,8 @@ MemoryCall = (
     calls.MemoryStats | calls.History | calls.Search | calls.Templates | calls.SaveTemplate | calls.Sessions
 )
 ProposalCall = calls.Decide | calls.ListProposals | calls.Audit
+# What a message holds only for the next turn's router.
+_INTERNAL = {"flow_request", "device_words"}
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,8 @@ async def _ask_memory(services: Services, conversation: Conversation, call: Memo
         case calls.MemoryStats():
             return {"stats": await memory.stats(user, only_session=session)}
         case calls.History():
-            return {"history": await memory.recent(conversation, call.limit)}
+            messages = await memory.recent(conversation, call.limit)
+            return {"history": [each.model_dump(exclude=_INTERNAL, exclude_none=True) for each in messages]}
         case calls.Search():
             category = None if call.category == "all" or call.category == "" else call.category
             return {

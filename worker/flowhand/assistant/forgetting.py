@@ -17,6 +17,7 @@ async def forget(services: Services, traces: Traces, line: Line, origin: Origin,
         # First, so that a turn that ends meanwhile is either marked or has written what is erased below.
         await traces.mark_unfinished(user, session, origin.arrived_ms, but=line)
         await traces.erase_dead_letters(user, session)
+        await services.proposals.showings.forget(user, session)
         if call.scope == "all":
             await services.proposals.forget(user, session)
     count = await services.memory.forget(origin.conversation, call.scope, call.key, conversation_only=apart)

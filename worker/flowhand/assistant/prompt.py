@@ -43,6 +43,8 @@ class Prompt:
     question: str
     # Background that goes just before the question, where it does not have the history read again.
     passing: Sequence[str] = ()
+    # The time, and what has become of the conversation's proposals.
+    situation: str = ""
 
     @property
     def room_for_tools(self) -> int:
@@ -51,7 +53,9 @@ class Prompt:
 
     def messages(self, evidence: Sequence[Evidence] = (), closing: str = "") -> list[BaseMessage]:
         """When it does not all fit, evidence has first call on the room, then background, then history."""
-        room = self.budget - sum(map(estimate_tokens, (self.instructions, self.question, closing)))
+        room = self.budget - sum(
+            map(estimate_tokens, (self.instructions, self.situation, self.question, closing))
+        )
         if room < 0:
             raise Failure("too_large", "turn.prompt_too_long", limit=self.budget)
         found = self._shorten([self._describe(each) for each in evidence], room * 4 // 5)
@@ -63,7 +67,7 @@ class Prompt:
         return [
             SystemMessage(_join(self.instructions, *background), id=None),
             *self._recent(room),
-            HumanMessage(_join(*passing, *found, self.question, closing), id=None),
+            HumanMessage(_join(self.situation, *passing, *found, self.question, closing), id=None),
         ]
 
     def _describe(self, evidence: Evidence) -> str:

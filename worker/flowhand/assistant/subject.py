@@ -1,11 +1,9 @@
 """What "this flow" and "this node" mean in a turn."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pydantic import TypeAdapter, ValidationError
 
-from flowhand.memory.memory import Message
 from flowhand.nodered.admin import NodeRed
 from flowhand.protocol.requests import ChatRequest, SelectedFlow, SelectedNode, SelectedNodes
 from flowhand.tools.nodered_mentions import mentioned
@@ -27,7 +25,7 @@ class Subject:
         return tuple(node.id for node in self.nodes)
 
 
-async def find_subject(request: ChatRequest, history: Sequence[Message], nodered: NodeRed | None) -> Subject:
+async def find_subject(request: ChatRequest, discussed: str | None, nodered: NodeRed | None) -> Subject:
     """Ids in the message win, then the selection, then the flow last discussed.
 
     Without `nodered`, the message is not searched.
@@ -39,7 +37,7 @@ async def find_subject(request: ChatRequest, history: Sequence[Message], nodered
             flow = SelectedFlow(id=flow_id)
         nodes = [SelectedNode(id=node_id) for node_id in node_ids] or nodes
     if not flow and not request.flow_data:
-        flow = next((SelectedFlow(id=past.flow_id) for past in reversed(history) if past.flow_id), None)
+        flow = SelectedFlow(id=discussed) if discussed else None
     return Subject(flow, tuple(nodes))
 
 

@@ -1,6 +1,5 @@
 """Lets the model use tools for a bounded number of steps, then has it answer."""
 
-import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,14 +10,16 @@ from flowhand.assistant.outside_calls import checked
 from flowhand.assistant.prompt import Prompt
 from flowhand.assistant.services import Services
 from flowhand.assistant.tool_offer import MORE_TOOLS, ToolOffer, beyond, definition, warn_once
+from flowhand.assistant.tool_policy import BUILDING_TOOLS
 from flowhand.assistant.tool_runs import ToolRuns
+from flowhand.intent.plan import Plan
 from flowhand.llm.models import Meter, Question, ToolsRejected
 from flowhand.llm.profiles import Profile
 from flowhand.llm.reply import Call, Listener, Reply, estimate_tokens, prompt_tokens
 from flowhand.protocol.ids import new_id
 from flowhand.tools.portable_schema import portable_schema
 from flowhand.typed.checker import Checker
-from flowhand.userjson import unfence
+from flowhand.userjson import parse
 
 _NO_TOOL = "none"
 _NO_ROOM = (
@@ -32,35 +33,46 @@ Vet = Callable[[Call], Awaitable[Call]]
 class ToolLoop:
     services: Services
     profile: Profile
+    plan: Plan
     prompt: Prompt
     runs: ToolRuns
     meter: Meter
     listener: Listener
     checker: Checker
+    # The tools of a model with tool calls, and the fewer from which a small one chooses.
+    offered: list[str]
+    choices: list[str]
 
-    async def answer(self, tools: list[str], *, worth_a_step: bool) -> Reply:
-        """A guided step is an extra request to a slow model, so it is taken only if `worth_a_step`."""
-        if tools and self.services.models.takes_tools(self.profile):
-            try:
-                return await self.with_calls(tools)
-            except ToolsRejected:
-                pass
-        if tools and worth_a_step and self.profile.tool_calls != "off":
-            await self._guided(tools)
-        return await self._plain()
+    def with_prompt(self, **changes: Any) -> "ToolLoop":
+        return replace(self, prompt=replace(self.prompt, **changes))
 
-    async def with_calls(self, tools: list[str], vet: Vet | None = None) -> Reply:
-        """Raises `ToolsRejected`. `vet` sees each call before it runs."""
-        return await self._native(tools, vet) or await self._plain()
+    async def with_calls(self, tools: list[str], vet: Vet) -> Reply | None:
+        """None if the model cannot call these tools, or has no room for them. `vet` sees each call first."""
+        if not tools or not self.services.models.takes_tools(self.profile):
+            return None
+        try:
+            return await self._native(tools, vet) or await self.without_tools()
+        except ToolsRejected:
+            return None
 
-    async def _plain(self) -> Reply:
+    async def with_choices(self, *, may_need_tool: bool) -> Reply:
+        """A small model's choice of a tool is a further slow request, so it takes a reason."""
+        if (
+            self.choices
+            and self.profile.tool_calls != "off"
+            and (may_need_tool or self.services.toolbox.outside)
+        ):
+            await self._guided([name for name in self.choices if name not in BUILDING_TOOLS])
+        return await self.without_tools()
+
+    async def without_tools(self) -> Reply:
         """With the results as plain text and no tools, any model has to answer."""
         return await self.ask(Question(self.prompt.messages(self.runs.evidence), listener=self.listener))
 
     async def ask(self, question: Question) -> Reply:
         return await self.services.models.ask(self.profile, question, self.meter)
 
-    async def _native(self, tools: list[str], vet: Vet | None) -> Reply | None:
+    async def _native(self, tools: list[str], vet: Vet) -> Reply | None:
         """None when the steps or the token budget ran out before the model answered."""
         toolbox, budget = self.services.toolbox, self.prompt.budget
         offer = ToolOffer(toolbox.schemas(tools), set(toolbox.outside), self.prompt.room_for_tools)
@@ -93,8 +105,8 @@ class ToolLoop:
                 break
         return None
 
-    async def _results(self, calls: list[Call], tools: list[str], vet: Vet | None) -> dict[str, ToolMessage]:
-        calls = [await self._checked(await vet(call) if vet else call) for call in calls]
+    async def _results(self, calls: list[Call], tools: list[str], vet: Vet) -> dict[str, ToolMessage]:
+        calls = [await self._checked(await vet(call)) for call in calls]
         found = await self.runs.run(calls, lambda name: self._may_pick(name, tools))
         return {
             call.id: ToolMessage(
@@ -131,7 +143,14 @@ class ToolLoop:
         room = self.prompt.room_for_tools - sum(sizes.values()) + sum(sizes[each.name] for each in outside)
         for each in beyond(outside, self.prompt.question, room, lambda each: sizes[each.name]):
             del schemas[each.name]
-        return [schema["function"] for schema in schemas.values()]
+        return [_without_replaces(schema["function"]) for schema in schemas.values()]
+
+
+def _without_replaces(function: dict[str, Any]) -> dict[str, Any]:
+    """A small model would make up a proposal's id."""
+    parameters = function["parameters"]
+    kept = {name: each for name, each in parameters.get("properties", {}).items() if name != "replaces"}
+    return function | {"parameters": parameters | {"properties": kept}}
 
 
 def _query(call: Call) -> str:
@@ -156,7 +175,7 @@ def _choice_schema(functions: list[dict[str, Any]]) -> dict[str, Any]:
 
 def _chosen(text: str) -> Call | None:
     try:
-        choice = json.loads(unfence(text))
+        choice = parse(text)
         arguments = choice.get("arguments") or {}
         return Call(new_id(), str(choice["tool"]), arguments if isinstance(arguments, dict | list) else None)
     except (ValueError, KeyError, AttributeError):

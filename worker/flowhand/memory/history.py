@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -16,6 +16,7 @@ from redis.exceptions import WatchError
 from flowhand.memory import changes
 from flowhand.memory.streams import id_at
 from flowhand.memory.times import moment_of
+from flowhand.protocol.events import Problem
 from flowhand.protocol.ids import Conversation
 from flowhand.protocol.wire import Outgoing
 from flowhand.store.client import Script, Store, Write
@@ -28,6 +29,34 @@ _LONGEST_RETENTION_DAYS = 365_000
 _BATCH = 100
 _TITLE_CHARS = 80
 _TRIM = Script(Path(__file__).with_name("trim.lua"))
+
+
+# What a turn asked the user for. A capable model words its own question, which may be about anything.
+Asks = Literal["source", "target", "url", "broker", "address", "flow", "number", "anything"]
+
+
+class FlowRequest(Outgoing):
+    """A request for a flow that ended in a question or a proposal. The next message may go on with it."""
+
+    intent: Literal["create_flow", "modify_flow"]
+    # The user's messages that make it up, oldest first.
+    said: tuple[str, ...]
+    # None after a proposal.
+    asks: Asks | None = None
+    # The numbers that the user has been asked about, such as 2.000.
+    numbers: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class State:
+    """What a conversation is doing. It is committed with each answer, and never read from its words."""
+
+    language: str | None = None
+    scenario: str | None = None
+    # The flow under discussion.
+    flow_id: str | None = None
+    flow_request: FlowRequest | None = None
+    device_words: tuple[str, ...] = ()
 
 
 class Message(Outgoing):
@@ -45,6 +74,16 @@ class Message(Outgoing):
     proposal_ids: tuple[str, ...] = ()
     # On both messages of a turn that failed or was stopped. No model is shown those.
     status: Literal["error", "cancelled"] | None = None
+    error: Problem | None = None
+    flow_request: FlowRequest | None = None
+    device_words: tuple[str, ...] = ()
+
+
+def state_after(messages: Sequence[Message]) -> State:
+    if not messages:
+        return State()
+    last, flow_id = messages[-1], next((each.flow_id for each in reversed(messages) if each.flow_id), None)
+    return State(last.language, last.scenario, flow_id, last.flow_request, last.device_words)
 
 
 class Session(Outgoing):

@@ -12,10 +12,14 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from pydantic import ValidationError
 
-from flowhand.assistant.building_cues import starts_a_word, withheld
-from flowhand.assistant.building_numbers import limits, said_numbers, used_numbers, with_answers
-from flowhand.assistant.building_request import cues, has_cue, thread
-from flowhand.assistant.building_schemas import Choices, Schema
+from flowhand.assistant.handlers.build.building_cues import withheld
+from flowhand.assistant.handlers.build.building_numbers import (
+    limits,
+    said_numbers,
+    used_numbers,
+    with_answers,
+)
+from flowhand.assistant.handlers.build.building_schemas import Choices, Schema
 from flowhand.assistant.tool_loop import ToolLoop
 from flowhand.devices.briefing import Briefing
 from flowhand.errors import Failure
@@ -31,13 +35,15 @@ from flowhand.flows.sketch.numbers import MiscopiedNumber, UnclearNumber, readin
 from flowhand.flows.sketch.packages import missing_packages
 from flowhand.flows.sketch.revision import Edits, Revision
 from flowhand.flows.sketch.steps import Sketch
-from flowhand.intent.plan import Plan
+from flowhand.intent.routes import Build
+from flowhand.intent.word_lists import cues, has_cue, starts_a_word
 from flowhand.llm.models import Question
 from flowhand.llm.reply import Call, estimate_tokens, prompt_tokens
+from flowhand.memory.history import Asks
 from flowhand.protocol.events import Proposal
 from flowhand.protocol.ids import new_id
 from flowhand.tools.tool import ToolOutcome, bad_argument
-from flowhand.userjson import unfence
+from flowhand.userjson import parse
 
 REPAIRS = 2
 _MOST_FINDINGS = 5
@@ -52,11 +58,14 @@ Action = tuple[str, dict[str, Any]]
 
 
 class GuidedBuild:
-    def __init__(self, loop: ToolLoop, plan: Plan, message: str, devices: Briefing | None = None) -> None:
-        self._devices = devices or Briefing()
+    def __init__(self, loop: ToolLoop, route: Build, devices: Briefing) -> None:
+        plan, self._devices = route.plan, devices
         self._loop, self._plan, self._locale = loop, plan, plan.locale
         self._services, self._has_locale = loop.services, plan.answer_language is None
-        self._said = thread(message, loop.prompt.history, plan.locale)
+        self._proposed_before = "\n".join(route.proposed)
+        # The user's messages that make up the request, and what the user has been asked for.
+        self.said = list(route.request.said)
+        self.asks: Asks | None = None
         self._notes = "\n".join([*loop.prompt.background, *loop.prompt.passing])
         self._graph, self._palette = Graph([]), Palette([])
 
@@ -67,9 +76,9 @@ class GuidedBuild:
         try:
             said = await self._route()
         except Unnamed as unnamed:
-            said = self._locale.text(f"building.ask.{unnamed.kind}")
+            self.asks, said = unnamed.kind, self._locale.text(f"building.ask.{unnamed.kind}")
         except UnclearNumber as unclear:
-            said = self._locale.text("building.ask.number", **unclear.values)
+            self.asks, said = "number", self._locale.text("building.ask.number", **unclear.values)
         packages = missing_packages(self._request, self._palette)
         return "\n\n".join(
             [said, *(self._locale.text("building.install", package=each) for each in packages)]
@@ -77,7 +86,7 @@ class GuidedBuild:
 
     @property
     def _request(self) -> str:
-        return said_numbers(self._said, self._plan).clarified("\n".join(self._said))
+        return said_numbers(self.said, self._plan).clarified("\n".join(self.said))
 
     def _mentions(self, words: str) -> Mentions:
         return Mentions.of(words, cues(self._locale, "building.cues.topic"))
@@ -93,15 +102,16 @@ class GuidedBuild:
             return await self._create()
         if len(tabs := tabs or users) == 1:
             return await self._edit(tabs[0])
-        if not tabs and (earlier := self._proposed_before()):
+        if not tabs and (earlier := self._proposed_before):
             if len(tabs := self._tabs_using(self._mentions(earlier))) == 1:
                 return await self._edit(tabs[0])
-            self._said.insert(0, earlier)
+            self.said.insert(0, earlier)
             return await self._create()
         if not tabs and (named.addresses or not self._graph.tabs):
             return await self._create()
         labels = [title_of(self._graph.tabs[tab]) for tab in tabs or self._graph.tabs][:_MOST_TABS]
         listed = self._services.redactor.text("\n".join(f"- {label}" for label in labels))
+        self.asks = "flow"
         return f"{self._locale.text('building.ask.flow')}\n{listed}"
 
     def _tabs_using(self, named: Mentions) -> list[str]:
@@ -109,23 +119,16 @@ class GuidedBuild:
         users = (node for node in self._graph.nodes if {text(node, "topic"), text(node, "url")} & addresses)
         return [home for home in dict.fromkeys(map(home_of, users)) if home in self._graph.tabs]
 
-    def _proposed_before(self) -> str:
-        """The request behind a proposal that was the last thing said, which "make it 90" then refers to."""
-        history = self._loop.prompt.history
-        if len(history) < 2 or "/reject" not in history[-1][1]:
-            return ""
-        return "\n".join(thread(history[-2][1], history[:-2], self._locale))
-
     def _choices(self, shown: str = "") -> tuple[Choices, list[str]]:
         """With the lines that tell the model of those that are neither in the request nor `shown`."""
         named, recalled = self._mentions(self._request), Mentions.of(self._notes)
         if (
-            len(self._said) > 1
-            and len(self._said[-1].split()) == 1
-            and not self._mentions(self._said[-1]).addresses
-            and not readings(self._said[-1].strip(" .!"))
+            len(self.said) > 1
+            and len(self.said[-1].split()) == 1
+            and not self._mentions(self.said[-1]).addresses
+            and not readings(self.said[-1].strip(" .!"))
         ):
-            named = replace(named, topics=[*named.topics, self._said[-1].strip(" .\"'`")])
+            named = replace(named, topics=[*named.topics, self.said[-1].strip(" .\"'`")])
         earlier = Mentions.of("\n".join(said for role, said in self._loop.prompt.history if role == "user"))
         elsewhere = [
             *earlier.topics,
@@ -269,9 +272,9 @@ class GuidedBuild:
         return self._locale.text("building.gave_up", findings=self._services.redactor.text(outcome.text))
 
     def _parsed(self, reply: str, read: Callable[[dict[str, Any]], Action]) -> Action:
-        said = said_numbers(self._said, self._plan)
+        said = said_numbers(self.said, self._plan)
         try:
-            written = with_answers(json.loads(unfence(reply)), said)
+            written = with_answers(parse(reply), said)
             if unclear := said.misread(used_numbers(written)):
                 raise unclear
             said.require_copied(limits(written), used_numbers(written))

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from flowhand.assistant.building_request import cues
 from flowhand.flows.sketch.addresses import Mentions
 from flowhand.flows.sketch.steps import TAKES
+from flowhand.intent.word_lists import cue_starts_a_word, cues
 from flowhand.locales.locale import Locale
 
 _TIMED = tuple(name for name, parts in TAKES.items() if "unit" in parts)
@@ -28,7 +28,9 @@ def withheld(request: str, named: Mentions, locales: Iterable[Locale]) -> frozen
     words, every = named.blanked(request).casefold(), list(locales)
 
     def says(kind: str) -> bool:
-        return any(_starts_word(cue, words) for each in every for cue in cues(each, f"building.cues.{kind}"))
+        return any(
+            cue_starts_a_word(cue, words) for each in every for cue in cues(each, f"building.cues.{kind}")
+        )
 
     names = {name for kind, needing in _NEEDS.items() if not says(kind) for name in needing}
     if _SHORT_DURATION.search(words):
@@ -51,14 +53,3 @@ def withheld(request: str, named: Mentions, locales: Iterable[Locale]) -> frozen
     if any(map(says, ("comparison", "time", "count", "average", "change"))) and not says("calculation"):
         names.update(_CALCULATING)
     return frozenset(names)
-
-
-def starts_a_word(message: str, locale: Locale, key: str) -> bool:
-    """Whether one of the cues does. One that ends in `_` must also end there."""
-    words = re.sub(r"[\s.,;:!?]+", " ", f"{message.casefold()} ")
-    return any(_starts_word(cue.replace("_", " "), words) for cue in cues(locale, key))
-
-
-def _starts_word(cue: str, words: str) -> bool:
-    """Chinese, Japanese and Korean have no start of a word to go by."""
-    return bool(re.search(rf"(?<![a-zà-ÿа-я]){re.escape(cue)}", words)) if cue < "\u2e80" else cue in words

@@ -1,25 +1,40 @@
-"""Proposes a command with a model that cannot call tools. It only picks among what the devices take."""
+"""Proposes a command to a device. A model that cannot call tools only picks among what the devices take."""
 
-import json
 from typing import Any
 
 from langchain_core.messages import HumanMessage, SystemMessage
 
-from flowhand.assistant.building_schemas import Schema, object_of, one_of
+from flowhand.assistant.device_briefing import briefing_for, with_briefing
+from flowhand.assistant.handlers.answer import reply_freely
+from flowhand.assistant.handlers.build.building_schemas import Schema, object_of, one_of
+from flowhand.assistant.handlers.handled import Handled
 from flowhand.assistant.tool_loop import ToolLoop
 from flowhand.devices.briefing import Briefing
 from flowhand.devices.scope import Scope
 from flowhand.flows.sketch.addresses import Mentions
+from flowhand.intent.routes import OrderDevice
 from flowhand.llm.models import Question
 from flowhand.llm.reply import Call
+from flowhand.protocol.events import Token
 from flowhand.protocol.ids import new_id
 from flowhand.tools.built_in.devices import PUBLISH_TOPIC
-from flowhand.userjson import unfence
+from flowhand.userjson import parse
 
 _NONE = "none"
 
 
-async def guided_order(loop: ToolLoop, message: str, briefing: Briefing) -> str | None:
+async def order_device(route: OrderDevice, loop: ToolLoop) -> Handled:
+    if PUBLISH_TOPIC in loop.offered:
+        briefing = await briefing_for(loop, route.order)
+        if said := await _guided(loop, route.order, briefing):
+            await loop.listener(Token(content=said))
+            return Handled()
+        if not loop.runs.evidence:
+            loop = with_briefing(loop, briefing)
+    return await reply_freely(loop)
+
+
+async def _guided(loop: ToolLoop, message: str, briefing: Briefing) -> str | None:
     """What to tell the user, if this way fits. Code words it: a model would say that it is done."""
     devices = loop.services.devices
     if not devices or loop.profile.tool_calls == "off" or loop.services.models.takes_tools(loop.profile):
@@ -32,7 +47,7 @@ async def guided_order(loop: ToolLoop, message: str, briefing: Briefing) -> str 
     asked = [SystemMessage(locale.text("devices.order")), HumanMessage(f"{briefing.text}\n{message}".strip())]
     reply = await loop.ask(Question(asked, schema=schema))
     try:
-        chosen: Any = json.loads(unfence(reply.text))
+        chosen: Any = parse(reply.text)
         arguments = {"topic": chosen["topic"], "payload": chosen["payload"]}
         if arguments["topic"] not in offered:  # Not every server enforces a schema.
             return None

@@ -3,22 +3,18 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
+from flowhand.assistant.handlers.handled import Handled
 from flowhand.changes.proposals import Proposals
-from flowhand.intent.commands import DecisionCommand
-from flowhand.locales.locale import Locale
-from flowhand.protocol.events import Decision, Token
+from flowhand.intent.routes import Decide
+from flowhand.protocol.events import Token
 from flowhand.queue.jobs import Origin
 
 
-async def run_decision(
-    proposals: Proposals,
-    command: DecisionCommand,
-    origin: Origin,
-    locale: Locale,
-    say: Callable[[Token], Awaitable[None]],
-) -> Decision:
-    """It says when the change has begun, so that a turn that is cut short still tells the truth."""
-    begun = asyncio.Event()
+async def decide(
+    route: Decide, proposals: Proposals, origin: Origin, say: Callable[[Token], Awaitable[None]]
+) -> Handled:
+    """Says when the change has begun, so that a turn that is cut short still tells the truth."""
+    command, locale, begun = route.command, route.plan.locale, asyncio.Event()
 
     async def announce() -> None:
         await begun.wait()
@@ -30,4 +26,4 @@ async def run_decision(
     finally:
         announcing.cancel()
     await say(Token(content=decision.message))
-    return decision
+    return Handled(decision=decision)

@@ -1,0 +1,1 @@
+"""The `Build` route. The files named `building_*` are the guided builder for small models."""

@@ -1,0 +1,128 @@
+"""Chooses a turn's way. Nothing after it reads the message to choose another."""
+
+from dataclasses import replace
+
+from flowhand.devices.devices import Devices
+from flowhand.errors import Failure
+from flowhand.intent import follow_ups
+from flowhand.intent.commands import DecisionCommand, parse_command
+from flowhand.intent.device_words import device_lookup, order_in, speaks_of_flows
+from flowhand.intent.plan import Plan
+from flowhand.intent.planner import Planner
+from flowhand.intent.routes import (
+    Answer,
+    AnswerTyped,
+    Build,
+    Decide,
+    Lookups,
+    OrderDevice,
+    Refuse,
+    Route,
+    RunTool,
+)
+from flowhand.intent.word_lists import has_cue
+from flowhand.memory.history import FlowRequest, State
+from flowhand.protocol.requests import ChatRequest
+from flowhand.redaction import Redactor
+
+
+class Router:
+    """It asks no chat model and runs no tool. Of the world it knows only the devices' names."""
+
+    def __init__(self, planner: Planner, devices: Devices | None, redactor: Redactor) -> None:
+        self._planner, self._devices, self._redactor = planner, devices, redactor
+
+    async def route(
+        self, request: ChatRequest, message: str, state: State, scenarios: tuple[str, ...] = ()
+    ) -> Route:
+        """`message` is the request's, masked. `scenarios` are those that the user's profile is limited to."""
+        plan = await self._planner.plan(
+            message,
+            language=request.language,
+            scenario=request.scenario and self._redactor.text(request.scenario),
+            previous_language=state.language,
+            previous_scenario=state.scenario,
+            literal=request.literal,
+        )
+        if scenarios and plan.scenario not in scenarios:
+            plan = replace(plan, scenario=scenarios[0], preface="")
+        if request.response_schema is not None:
+            lookups = await self._for_a_typed_answer(request, message, plan)
+            return AnswerTyped(plan=plan, lookups=lookups, schema=request.response_schema)
+        if request.literal:
+            return Answer(plan=plan, may_need_tool=_speaks_of_memory(message, plan))
+        return _command(request.message, plan) or await self._in_words(message, plan, state)
+
+    async def _in_words(self, message: str, plan: Plan, state: State) -> Route:
+        locale, earlier = plan.locale, state.flow_request
+        if earlier and follow_ups.answers(message, earlier, locale):
+            return _build(plan, earlier.model_copy(update={"said": (*earlier.said, message)}))
+        if plan.intent in ("query", "create_flow") and follow_ups.orders_repair(message, locale):
+            plan = replace(plan, intent="modify_flow")
+
+        words = await self._device_words(message, plan)
+        if not plan.tools and (order := await order_in(message, state.device_words, locale, self._devices)):
+            # The cascade knows no devices, and takes an order to one for a change to a flow.
+            plan = replace(plan, intent="query" if plan.intent == "query" else "chat")
+            lookups = Lookups(devices=await device_lookup(message, words, plan, self._devices))
+            return OrderDevice(
+                plan=plan, lookups=lookups, order=order, device_words=words or state.device_words
+            )
+
+        proposed = earlier.said if earlier and not earlier.asks else ()
+        if proposed and plan.intent != "create_flow" and follow_ups.amends(message, locale):
+            plan = replace(plan, intent="modify_flow")
+        if plan.intent == "create_flow" or plan.intent == "modify_flow":
+            route = _build(plan, FlowRequest(intent=plan.intent, said=(message,)))
+            return replace(
+                route, proposed=proposed, device_words=words, may_need_tool=_speaks_of_memory(message, plan)
+            )
+        return await self._answer(message, plan, words)
+
+    async def _answer(self, message: str, plan: Plan, words: tuple[str, ...]) -> Answer:
+        is_query, devices = plan.intent == "query", await device_lookup(message, words, plan, self._devices)
+        is_open_query = is_query and not plan.tools
+        is_about_flows = not devices or speaks_of_flows(message, plan.locale)
+        lookups = Lookups(
+            names=is_query or bool(plan.tools),
+            tools=plan.tools,
+            flow=is_open_query,
+            listing=is_open_query and is_about_flows,
+            nodes=is_open_query,
+            diagnosis=is_query and has_cue(message, plan.locale, "building.cues.trouble"),
+            devices=devices,
+        )
+        may_need_tool = (is_open_query and is_about_flows) or _speaks_of_memory(message, plan)
+        return Answer(plan=plan, lookups=lookups, may_need_tool=may_need_tool, device_words=words)
+
+    async def _for_a_typed_answer(self, request: ChatRequest, message: str, plan: Plan) -> Lookups:
+        """Its model has no tools and no keyword counts, so naming a flow in the request has it read."""
+        names_flow = request.selected_flow or request.flow_data or request.dynamic_data.get("flowId")
+        devices = await device_lookup(message, await self._device_words(message, plan), plan, self._devices)
+        return Lookups(tools=("get-flow",) if names_flow else (), nodes=True, devices=devices)
+
+    async def _device_words(self, message: str, plan: Plan) -> tuple[str, ...]:
+        return tuple(await self._devices.words_in(message, plan.locale)) if self._devices else ()
+
+
+def _command(message: str, plan: Plan) -> Route | None:
+    try:
+        command = parse_command(message)
+    except Failure as failure:
+        return Refuse(plan=plan, failure=failure)
+    if isinstance(command, DecisionCommand):
+        return Decide(plan=plan, command=command)
+    if not command:
+        return None
+    explained = replace(plan, preface=plan.locale.text("prompt.explain_tool"))
+    return RunTool(plan=explained, lookups=Lookups(names=bool(plan.tools)), command=command)
+
+
+def _build(plan: Plan, request: FlowRequest) -> Build:
+    reads = request.intent == "modify_flow" and not plan.tools
+    lookups = Lookups(names=True, tools=plan.tools, flow=reads, listing=reads, nodes=reads)
+    return Build(plan=replace(plan, intent=request.intent), lookups=lookups, request=request)
+
+
+def _speaks_of_memory(message: str, plan: Plan) -> bool:
+    return has_cue(message, plan.locale, "prompt.memory_cues")
