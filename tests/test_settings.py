@@ -250,7 +250,7 @@ def test_a_list_with_another_separator_is_refused(name, written):
 
 
 def test_users_are_listed_in_no_doubt():
-    assert "with commas" in refusal("FLOWHAND_APPROVERS=ann ben")
+    assert all("with commas" in refusal(f"FLOWHAND_APPROVERS=ann{mark}ben") for mark in " |")
     assert "no wildcard" in refusal("FLOWHAND_APPROVERS=*")
     assert loaded("FLOWHAND_APPROVERS=Ann Smith,").approvers == ("Ann Smith",)
     assert loaded('FLOWHAND_SHARED_USERS=["dashboard", "kiosk"]').shared_users == ("dashboard", "kiosk")

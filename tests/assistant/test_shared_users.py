@@ -36,6 +36,9 @@ async def test_a_visitor_learns_nothing_of_the_flows_and_proposes_nothing(pool, 
         assert (await visitor.tool("read-topic"))["matched"] == 0
         for tool in ("get-flow", "delete-flow", "publish-topic", "get-settings"):
             assert (await visitor.attempt(tool, id="t1"))["error"]["code"] == "forbidden"
+        assert (await visitor.call("save-template", name="n", flow=two_tabs()))["error"][
+            "code"
+        ] == "forbidden"
         assert (await visitor.ask('@tools:get-flow|{"id":"t1"}'))["error"]["code"] == "forbidden"
 
         if tool_calls == "native":

@@ -93,7 +93,8 @@ async def _execute_tool(
 
 async def _ask_memory(services: Services, conversation: Conversation, call: MemoryCall) -> Fields:
     memory, user = services.memory, conversation.user
-    only = services.models.profiles.select(user, None).conversation_only
+    profile = services.models.profiles.select(user, None)
+    only = profile.conversation_only
     session = conversation.session if only else None
     match call:
         case calls.MemoryStats():
@@ -115,6 +116,8 @@ async def _ask_memory(services: Services, conversation: Conversation, call: Memo
                 )
             }
         case calls.SaveTemplate():
+            if profile.visitor:
+                raise Failure("forbidden", "turn.tool_not_allowed", tool=call.op)
             details = (call.name, call.flow, call.description, call.tags)
             return {"template": await memory.save_template(conversation, *details, conversation_only=only)}
         case calls.Sessions():

@@ -37,7 +37,7 @@ def _split(value: object) -> object:
 
 def _split_names(value: object) -> object:
     """`ann ben` is more likely two names than one, so it takes a comma to show that a space is meant."""
-    if isinstance(value, str) and " " in value and not re.search(r"[,\r\n\"']", value):
+    if isinstance(value, str) and re.search(r"[ \t|]", value) and not re.search(r"[,\r\n\"']", value):
         raise ValueError("separate the names with commas. One name with a space in it ends with a comma")
     return _split(value)
 
