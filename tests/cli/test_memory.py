@@ -96,7 +96,7 @@ async def test_the_documented_layout_keeps_its_times_and_expires_from_now(flowha
         "t1",
     )
     assert await store.redis.ttl(store.keys.history(HERE)) > 29 * 86_400
-    assert contents(await memory.preferences(HERE)) == ["theme: dark"]
+    assert contents(await memory.notes(HERE, "preferences")) == ["theme: dark"]
     assert set(contents(await memory.search(HERE, "boiler", 5))) == {
         "boiler: in the cellar",
         "boiler (makers): Viessmann",
@@ -240,7 +240,7 @@ async def test_messages_and_notes_are_ordered_by_moment_whatever_their_zone(flow
         notes = [{"key": text, "value": "x", "timestamp": time}]
         await flowhand("restore", backup(tmp_path, history=history, preferences=notes))
     assert contents(await memory.recent(HERE, 10)) == ["before", "noon"]
-    assert [note.key for note in await memory.preferences(HERE)] == ["noon", "before"]
+    assert [note.key for note in await memory.notes(HERE, "preferences")] == ["noon", "before"]
 
 
 async def test_a_time_that_cannot_be_read_is_refused_in_a_file_and_oldest_in_redis(flowhand, tmp_path, store):

@@ -16,12 +16,11 @@ from flowhand.intent.plan import Plan
 from flowhand.intent.routes import Lookups, Route
 from flowhand.llm.profiles import Profile
 from flowhand.llm.reply import Call
+from flowhand.memory.finder import MESSAGES_IN_PROMPT
 from flowhand.memory.memory import Hit, Message
 from flowhand.protocol.ids import new_id
 from flowhand.protocol.requests import ChatRequest
 from flowhand.tools.built_in.devices import READ_TOPIC
-
-HISTORY_MESSAGES = 10
 
 
 async def look_up(
@@ -94,4 +93,4 @@ def _given_history(request: ChatRequest, services: Services) -> list[tuple[str, 
     given = [(entry.role.strip().lower(), entry.content) for entry in request.history]
     usable = [(role, text) for role, text in given if role in ("user", "assistant") and isinstance(text, str)]
     limit, mask = services.settings.max_message_chars, services.redactor.text
-    return [(role, mask(text[: 2 * limit])[:limit]) for role, text in usable[-HISTORY_MESSAGES:] if text]
+    return [(role, mask(text[: 2 * limit])[:limit]) for role, text in usable[-MESSAGES_IN_PROMPT:] if text]

@@ -8,7 +8,7 @@ from functools import partial
 from typing import assert_never
 
 from flowhand.assistant.answer_text import AnswerText
-from flowhand.assistant.gathering import HISTORY_MESSAGES, look_up, make_prompt
+from flowhand.assistant.gathering import look_up, make_prompt
 from flowhand.assistant.handlers.answer import answer
 from flowhand.assistant.handlers.answer_typed import answer_typed
 from flowhand.assistant.handlers.build.handler import build
@@ -26,6 +26,7 @@ from flowhand.intent.router import Router
 from flowhand.intent.routes import Answer, AnswerTyped, Build, Decide, OrderDevice, Refuse, Route, RunTool
 from flowhand.llm.models import Meter, SmallerFallback
 from flowhand.llm.profiles import Profile
+from flowhand.memory.finder import MESSAGES_IN_PROMPT
 from flowhand.memory.history import State, state_after, timestamp
 from flowhand.memory.memory import Hit, Message
 from flowhand.protocol.events import Done, Start, Status
@@ -165,10 +166,10 @@ class Turn:
         if not profile.memory:
             return []
         recent = partial(self._services.memory.recent, self._origin.conversation)
-        stored = await persist(partial(recent, HISTORY_MESSAGES))
+        stored = await persist(partial(recent, MESSAGES_IN_PROMPT))
         if any(each.status for each in stored):
             stored = await persist(partial(recent, _MOST_SEARCHED))
-        return [each for each in stored if not each.status][-HISTORY_MESSAGES:]
+        return [each for each in stored if not each.status][-MESSAGES_IN_PROMPT:]
 
     async def _recall(self, profile: Profile) -> list[Hit]:
         if not profile.memory:

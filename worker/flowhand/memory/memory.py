@@ -172,10 +172,6 @@ class Memory:
         """The newest first."""
         return await self._notes.all(conversation.user, category, _only(conversation, conversation_only))
 
-    async def preferences(self, conversation: Conversation, *, conversation_only: bool = False) -> list[Note]:
-        """The newest first."""
-        return await self._notes.all(conversation.user, "preferences", _only(conversation, conversation_only))
-
     async def sessions(self, user: str, limit: int, *, only_session: str | None = None) -> list[Session]:
         """The most recently active first."""
         return await self._history.titled(user, await self._history.sessions(user, limit, only_session))

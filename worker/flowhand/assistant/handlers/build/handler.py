@@ -67,8 +67,10 @@ async def _with_guide(loop: ToolLoop) -> ToolLoop:
 async def _preferences(loop: ToolLoop) -> list[str]:
     if not loop.profile.memory:
         return []
-    read, only = loop.services.memory.preferences, loop.profile.conversation_only
-    notes = await persist(partial(read, loop.runs.context.conversation, conversation_only=only))
+    read, only = loop.services.memory.notes, loop.profile.conversation_only
+    notes = await persist(
+        partial(read, loop.runs.context.conversation, "preferences", conversation_only=only)
+    )
     recalled = "\n".join(loop.prompt.background).splitlines()
     listed = (f"- {note.content}" for note in notes[:_MOST_PREFERENCES])
     lines = "\n".join(line for line in listed if line not in recalled)
