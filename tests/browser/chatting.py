@@ -13,7 +13,7 @@ from flowhand import shipped
 from tests.changes.site import SECRET, Admin, debug, function, inject, node, setting, tab
 from tests.support.browser import Browser, headless
 from tests.support.gateway import Gateway
-from tests.support.model import ScriptedModel, says
+from tests.support.model import ScriptedModel, calls, fails, says
 from tests.support.servers import NodeRed
 from tests.support.worker import Pool, User, own_settings
 
@@ -46,6 +46,10 @@ def rework(name="Slowly"):
         setting("work", name="Checked"),
         {"op": "connect", "from": "work", "port": 0, "to": "slow"},
     ]
+
+
+def renaming(name, node_id="work", flow="Garage"):
+    return calls(("update-flow", {"id": flow, "changes": [setting(node_id, name=name)]}))
 
 
 def editor_server(folder, major=5, logins=False, **settings):
@@ -191,6 +195,21 @@ class Person:
 
     async def canvas(self):
         return {each["id"]: each for each in await self.page.evaluate("RED.nodes.createCompleteNodeSet()")}
+
+    async def sees_failed_and_amended_turns(self, reopen):
+        """A turn proposes and fails, and the next amends that and is stopped."""
+        self.model.will(renaming("At 30"), fails(401), renaming("At 40"), says("Now 40", asyncio.Event()))
+        await self.ask("Rename the function in my Garage flow")
+        await self.send("hmm no, 40")
+        await expect(self.answer).to_have_text("Now 40")
+        await expect(self.chat.locator(".proposal .state")).to_have_text(["Superseded", "Awaiting approval"])
+        await self.button("Stop").click()
+        await self.answered()
+        await reopen()
+        await expect(self.chat.locator(".proposal .state")).to_have_text(["Superseded", "Awaiting approval"])
+        await expect(self.turns.locator(".note")).to_contain_text(["HTTP 401", "Stopped."])
+        await expect(self.answer).to_have_text("Now 40")
+        await expect(self.button("Approve")).to_have_count(1)
 
     async def sees_markup_as_text(self, browser):
         answer = f"{MARKUP}\n\n![chart](https://images.example/a.png?secret=1) [go](javascript:window.ran=1)"

@@ -8,6 +8,7 @@ import pytest
 import pytest_asyncio
 from playwright.async_api import expect
 
+from tests.browser.chatting import renaming
 from tests.changes.site import Admin, Chat, debug, function, node, setting, tab, two_tabs
 from tests.support import npm
 from tests.support.browser import headless
@@ -139,6 +140,23 @@ async def test_a_proposal_is_approved_undone_and_rejected_with_its_buttons(site)
     await button(page, "Reject").click()
     await expect(status).to_have_text(["undone", "rejected"])
     assert await site.admin.node("work") == before
+
+
+@slow
+async def test_an_amended_card_and_failed_and_stopped_turns_are_marked_after_a_reload(site):
+    page = await visit(site)
+    site.model.will(renaming("At 30"), fails(401), renaming("At 40"), says("Now 40", asyncio.Event()))
+    answers = page.locator(".fh-answer")
+    await say(page, "Rename the function in my Garage flow")
+    await expect(answers).to_contain_text(["HTTP 401"])
+    await say(page, "hmm no, 40")
+    await expect(answers.last).to_contain_text("Now 40")
+    await button(page, "Stop").click()
+    for _ in ("as it arrived", "from history"):
+        await expect(answers).to_contain_text(["HTTP 401", "Now 40Stopped."])
+        await expect(page.locator(".fh-status")).to_have_text(["superseded", "open"])
+        await expect(button(page, "Approve")).to_have_count(1)
+        await page.reload()
 
 
 @slow

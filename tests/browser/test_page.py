@@ -143,6 +143,14 @@ async def test_stop_keeps_what_was_written_and_ends_the_models_work(stack):
 
 
 @slow
+async def test_an_amended_card_and_failed_and_stopped_turns_are_marked_after_a_reload(stack):
+    ann = await stack.page()
+    await ann.sees_failed_and_amended_turns(ann.page.reload)
+    await ann.decide("Approve", "applied")
+    assert (await stack.admin.node("work"))["name"] == "At 40"
+
+
+@slow
 async def test_a_gateway_that_dies_in_mid_answer_loses_and_repeats_nothing(stack):
     ann = await stack.page()
     stack.model.will(says("One", two := asyncio.Event(), ", two", end := asyncio.Event()))

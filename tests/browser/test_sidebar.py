@@ -225,3 +225,14 @@ async def test_another_sites_page_is_not_the_owner(stack, headers):
         for route in ("GET user", "GET api/sessions", "GET API/sessions", "POST api/approve"):
             async with http.request(*route.split(), json={}) as reply:
                 assert (reply.status, await reply.json()) == (403, {"code": "other_site"})
+
+
+@slow
+async def test_an_amended_card_and_failed_and_stopped_turns_are_marked_after_a_reload(stack):
+    ann = await stack.editor()
+
+    async def reopen():
+        await ann.page.reload()
+        await ann.show_sidebar()
+
+    await ann.sees_failed_and_amended_turns(reopen)
