@@ -129,7 +129,7 @@ def _describe(
     types = [kind for kind in dict.fromkeys(types + [text(node, "type") for node in shown]) if kind in helps]
     left_out = len(found) - len(shown) + len(names[most * 5 :])
     more = {
-        "help": {kind: clip(helps[kind], for_help // len(types)) for kind in types},
+        "help": {kind: clip(helps[kind], max(20, for_help // len(types))) for kind in types},
         "notFound": missing[:10],
         "nodesNotShown": left_out,
         "note": context.locale.text("nodered.fewer_nodes") if left_out or shown != described else "",
