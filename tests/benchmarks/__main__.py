@@ -5,7 +5,7 @@ import asyncio
 import resource
 from functools import partial
 
-from tests.benchmarks import scale
+from tests.benchmarks import mqtt_client, scale
 from tests.benchmarks.compare import compare
 from tests.benchmarks.devices import devices
 from tests.benchmarks.embeddings import embeddings
@@ -20,6 +20,8 @@ OTHERS = {
     "takeover": takeover,
     "embeddings": embeddings,
     "devices": devices,
+    "paho": mqtt_client.whole_worker,
+    "outbox": mqtt_client.outbox_alone,
 }
 
 

@@ -23,6 +23,7 @@ COMMANDS = {
     "stock": ["-m", "tests.benchmarks.workers.stock"],
     "floor": ["-m", "tests.benchmarks.workers.floor"],
     "flowhand": ["-m", "flowhand", "worker"],
+    "public-paho": ["-m", "tests.benchmarks.workers.public_paho", "worker"],
 }
 QUESTIONS = [
     "How do I delay a message by five seconds?",

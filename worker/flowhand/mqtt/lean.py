@@ -1,4 +1,7 @@
-"""paho's client, without what it spends on each message. A streamed answer is dozens of messages."""
+"""paho's client, without what it spends on each message. A streamed answer is dozens of messages.
+
+`make bench ARGS="paho outbox"` measures each part against paho's public API.
+"""
 
 from collections.abc import Callable
 from functools import cache
