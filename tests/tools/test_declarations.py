@@ -86,13 +86,14 @@ async def test_a_literal_message_gets_and_runs_only_tools_that_read(offered, loc
         assert not offered(scenario=scenario, literal=True) & changing
     assert "get-flow" in offered(literal=True)
 
-    async def switch(*_):
-        return "switched"
+    async def level(*_):
+        return "half full"
 
-    box = toolbox(Tool("switch", "A plugin's", {}, switch))
+    box = toolbox(Tool("level", "A plugin's", {}, level))
     context = ToolContext(Conversation(), locales.english, literal=True)
-    for name in (*changing, "switch"):
+    for name in changing:
         assert (await box.run(name, {}, context)).problem.code == "forbidden"
+    assert (await box.run("level", {}, context)).text == "half full"
 
 
 def test_exactly_the_tools_that_propose_take_replaces():

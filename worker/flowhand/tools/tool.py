@@ -14,7 +14,7 @@ from flowhand.protocol.ids import Conversation
 from flowhand.queue.jobs import Origin
 
 Parameters = TypeVar("Parameters", bound=BaseModel)
-# A tool whose effect is not known, such as a plugin's, counts as one that writes.
+# A plugin's tool and a listed MCP tool count as ones that read: the operator has let them run unapproved.
 Effect = Literal["reads", "proposes", "writes"]
 
 
@@ -72,7 +72,7 @@ class Tool:
     cacheable: bool = False
     # What it may take on top of the tool timeout.
     more_seconds: float = 0
-    effect: Effect = "writes"
+    effect: Effect = "reads"
 
     @property
     def definition(self) -> dict[str, Any]:
