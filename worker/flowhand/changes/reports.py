@@ -1,5 +1,6 @@
 """Puts what was seen of a deploy into lines that may be stored and shown."""
 
+import re
 from collections.abc import Iterable
 from itertools import islice
 
@@ -16,6 +17,8 @@ DOWN = Line.of("changes.cause.down")
 UNANSWERED = Line.of("changes.status.unanswered")
 
 _MOST = 5
+# Stock nodes send the key of a status, such as `node-red:common.status.connecting`, for the editor to word.
+_CATALOGUE_KEY = re.compile(r"^(?:[\w@/-]+:)?[\w-]+\.status\.([\w-]+)$")
 
 
 class Reporter:
@@ -32,9 +35,11 @@ class Reporter:
 
     def remarks(self, sighting: Sighting) -> list[Line]:
         lines = self._errors("changes.remark.error", sighting.others.values())
-        for key, status in islice(sighting.unwell.items(), _MOST):
-            node = self._mention(self._graph.by_id.get(key, {"id": key}))
-            lines.append(Line.of("changes.remark.status", node=node, text=self._shown(status.text)))
+        # A node that is removed says "disconnected" as it closes.
+        for key in islice((key for key in sighting.unwell if key in self._graph.by_id), _MOST):
+            words = _CATALOGUE_KEY.sub(r"\1", sighting.unwell[key].text)
+            node = self._mention(self._graph.by_id[key])
+            lines.append(Line.of("changes.remark.status", node=node, text=self._shown(words)))
         return lines + ([Line.of("changes.remark.partial")] if sighting.partial else [])
 
     def refusal(self, failure: Failure) -> Line:
