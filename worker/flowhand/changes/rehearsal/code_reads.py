@@ -13,6 +13,7 @@ Path = tuple[str | int, ...]
 TEXTS = ("on", "off")
 _KEEP_THE_VALUE = ("Number", "parseFloat", "parseInt", "String", "parse")
 _TAKE_A_NUMBER = (
+    "plus",
     "round",
     "floor",
     "ceil",
