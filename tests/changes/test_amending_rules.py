@@ -14,14 +14,12 @@ def subject(flow_id, after):
     return Subject("flow", flow_id, {"patch": Patch.between(two_tabs(), after).to_json()})
 
 
-def alarm(label="Hot", source="boiler/temp", limit=30, targets=("phone",), more=(), test="gt"):
+def alarm(label="Hot", source="boiler/temp", limit=30, targets=("phone",), more=()):
     z = uuid.uuid4().hex
     outs = [node(f"{z}{topic}", "mqtt out", z, (), topic=topic) for topic in targets]
     nodes = [
         node(f"{z}in", "mqtt in", z, [[f"{z}if"]], topic=source),
-        node(
-            f"{z}if", "switch", z, [[each["id"] for each in (*outs, *more)]], rules=[{"t": test, "v": limit}]
-        ),
+        node(f"{z}if", "switch", z, [[each["id"] for each in (*outs, *more)]], rules=[{"v": limit}]),
     ]
     return subject(z, [*two_tabs(), tab(z, label), *nodes, *outs, *(each | {"z": z} for each in more)])
 
@@ -101,12 +99,10 @@ def test_a_follow_up_amends_only_what_it_is_about(case):
     assert amended(new, [old], follow_up=True) == [0] * (case in AMENDS)
 
 
-def test_a_request_for_a_new_flow_amends_one_with_its_label_and_ends_or_with_only_another_threshold():
-    for new in (alarm("Cold", test="lt"), alarm(source="cellar/temp"), alarm(targets=["pager"])):
+def test_a_request_for_a_new_flow_amends_only_one_with_its_label_and_its_ends():
+    for new in (alarm("Very hot", limit=40), alarm(source="cellar/temp"), alarm(targets=["pager"])):
         assert amended(new, [alarm()], follow_up=False) == []
-    assert amended(alarm("B", limit=2, test="eq"), [alarm("A", limit=1, test="eq")], follow_up=False) == []
-    for new in (alarm(test="lt"), alarm("Over 40", limit=40)):
-        assert amended(new, [alarm()], follow_up=False) == [0]
+    assert amended(alarm(limit=40), [alarm()], follow_up=False) == [0]
 
 
 def test_a_new_flow_replaces_only_the_likest_and_an_edit_all_that_it_covers():

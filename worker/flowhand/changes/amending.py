@@ -9,12 +9,11 @@ from flowhand.changes.proposal import FLOW
 from flowhand.flows.details import folded
 from flowhand.flows.diff import Patch
 from flowhand.flows.export import Node
-from flowhand.flows.graph import Graph, id_of, is_placed, ports_of, records, text, title_of
+from flowhand.flows.graph import Graph, id_of, is_placed, ports_of, text, title_of
 
 _POSITION = ("x", "y", "w", "h")
 _ADDRESSES = ("topic", "url", "filename", "command", "host", "addr", "port", "path", "entityId")
 _NO_SETTINGS = ("id", "z", "g", "wires", "name", "info", *_POSITION)
-_LIMITS = ("lt", "lte", "gt", "gte")
 _ONLY_FOR_READERS = ("comment", "group")
 
 
@@ -52,7 +51,7 @@ def amended(new: Subject, earlier: Sequence[Subject], follow_up: bool) -> list[i
         if old_tab := _new_tab(old, alike[place].flow_id):
             same_label = folded(title_of(tab)) == folded(title_of(old_tab))
             likeness = _Outline.of(patch).likeness(_Outline.of(old), follow_up)
-            if same_label + bool(likeness) + follow_up >= 2 or _but_for_limits(patch) == _but_for_limits(old):
+            if same_label + bool(likeness) + follow_up >= 2:
                 ranked.append((2 * same_label + likeness, place))
     return [max(ranked)[1]] if ranked else []
 
@@ -144,16 +143,6 @@ class _Outline:
             return 2
         same_logic = bool(self.logic) and self.logic == old.logic
         return int(follow_up and (same_logic or bool(self.outputs & old.outputs)))
-
-
-def _but_for_limits(patch: Patch) -> list[str]:
-    """Of two flows that differ only in a threshold, one covers the other. Two schedules do not."""
-
-    def blanked(node: Node) -> Node:
-        rules = [rule | {"v": ""} if rule.get("t") in _LIMITS else rule for rule in records(node, "rules")]
-        return node | {"rules": rules}
-
-    return sorted(_settings(blanked(node)) for node in _added(patch).values())
 
 
 def _endpoint(node: Node) -> str:
