@@ -4,6 +4,7 @@ import re
 
 from flowhand.llm.think_tags import CLOSE
 
+_FENCE = "```"
 _QUOTES = ("''", "“”", "„“", "«»", "‘’", "「」")
 # An example of both tags, where the first begins a line or is on this one.
 _SHOWS_A_PAIR = re.compile(r"^<think>|<think>.*\Z", re.MULTILINE)
@@ -14,7 +15,7 @@ _STRING_QUOTE = re.compile(r'(?<!\\)"')
 
 
 class LoneTag:
-    """Text passes at once, but for what may be the tag. All that came before the tag was reasoning."""
+    """Text passes at once, until what may be the tag is decided. All that came before it was reasoning."""
 
     def __init__(self, *, is_topic: bool) -> None:
         """`is_topic` says that the prompt speaks of the tag, so that the answer is likely to as well."""
@@ -31,9 +32,11 @@ class LoneTag:
         text, self._held, start = self._held + text, "", 0
         while (at := text.find(CLOSE, start)) >= 0:
             start = at + len(CLOSE)
-            if start == len(text) and not last:  # What follows it decides.
+            before = "".join([*self._before, text[:at]])
+            # What follows it decides. In code that is all the rest, since reasoning may leave a fence open.
+            if not last and (start == len(text) or before.count(_FENCE) % 2):
                 return self._pass(text, at), ""
-            if self._ends_reasoning("".join([*self._before, text[:at]]), text[start : start + 1]):
+            if self._ends_reasoning(before, text[start:]):
                 self.found = True
                 return text[:at], self._after(text[start:])
         at = text.rfind("<", start)
@@ -49,10 +52,11 @@ class LoneTag:
         self._skip_space = self._skip_space and not text
         return text
 
-    def _ends_reasoning(self, before: str, following: str) -> bool:
+    def _ends_reasoning(self, before: str, rest: str) -> bool:
         """Not where the tag is only named: in code, in quotes, in a JSON string or amid a sentence."""
-        line, ends_line = before.rpartition("\n")[2], following in ("\n", "\r")
-        if before.count("```") % 2:
+        line, following = before.rpartition("\n")[2].replace(_FENCE, ""), rest[:1]
+        ends_line = following in ("\n", "\r")
+        if before.count(_FENCE) % 2 and rest.count(_FENCE) % 2:
             return False
         is_quoted = not ends_line and (line.count("`") % 2 or len(_STRING_QUOTE.findall(line)) % 2)
         if is_quoted or line[-1:] + following in _QUOTES:
