@@ -8,8 +8,10 @@ import aiomqtt
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
+from pydantic import TypeAdapter
 
 from flowhand.flows.check import check
+from flowhand.flows.edits import Change, apply_changes
 from flowhand.flows.fresh import new_id
 from flowhand.flows.graph import Graph
 from flowhand.flows.sketch.addresses import Known
@@ -35,6 +37,10 @@ def field_case(field, shape):
     return steps, [shape(3), shape(40)], ["at 40", 40]
 
 
+def formula_case(formula, payload, result):
+    return [{"do": "compute", "formula": formula}, say('{"is": {{value}}}')], [payload], [{"is": result}]
+
+
 # Steps, payloads, and all that is then published.
 CASES = [
     ([say('{"text":"{{value}}"}')], [TRICKY, 7], [{"text": TRICKY}, {"text": "7"}]),
@@ -54,6 +60,38 @@ CASES = [
     ([when(">", "２５"), say()], [3, 25, 100], [100]),
     ([when("<", "\u22121.234,5"), say()], [-2, -1235], [-1235]),
     ([when("==", "21,5"), say()], [21, 21.5, "21,5"], [21.5, "21,5"]),
+    ([when("==", "1.100", "fw"), say("{{fw}}!")], [{"fw": v} for v in ("1.1", 1100, "1.100")], ["1.100!"]),
+    ([when("!=", "1,100", "fw"), say("{{fw}}!")], [{"fw": v} for v in ("1,100", "1,1")], ["1,1!"]),
+    ([when("==", "1.100"), say("yes")], ["1100", "1.100"], ["yes"]),
+    formula_case("{{PM2.5}} + {{PM10}}", {"PM2.5": "1", "PM10": " 2,5"}, 3.5),
+    formula_case("value + 1", '"2"', 3),
+    formula_case('value.a + value["b"] + ({{a}} ?? 0) + " W"', {"a": "1", "b": "2"}, "4 W"),
+    formula_case("{{a}} > {{b}}", {"a": "10", "b": "9"}, True),
+    formula_case('{{a}} + "/" + {{b}} + {{b}}', {"a": "1.10", "b": "07"}, "1.10/0707"),
+    formula_case("Math.abs({{a}}) + {{b}} + {{b}}.length", {"a": -1, "b": "007"}, 11),
+    formula_case("{{a}} + {{b}}", {"a": "007", "b": "Ä"}, "007Ä"),
+    formula_case('"é" + value.split(";").reduce((a, b) => a + b)', "1;2;3", "é6"),
+    formula_case("value.slice(0, 1) + value.slice(2)", "1:2", "12"),
+    formula_case("{{a}} + {{b}}", {"a": "on", "b": ""}, "on"),
+    ([say("<t>{{value}}</t>")], ["a</t><u>&"], ["<t>a&lt;/t&gt;&lt;u&gt;&amp;</t>"]),
+    ([say('<s:t v="{{value}}"/>')], ['a" b="'], ['<s:t v="a&quot; b=&quot;"/>']),
+    ([say("<t><![CDATA[{{value}}]]></t>")], ["&]]>"], ["<t><![CDATA[&]]]]><![CDATA[>]]></t>"]),
+    ([say("<{{value}}>1</{{value}}>")], ["a b", "a"], ["<a>1</a>"]),
+    (
+        [say("air,room={{room}} t={{t}}")],
+        [{"room": room, "t": 1} for room in ("", "a\nb", "a\\", "a b,c=d")]
+        + [{"room": "a"}, *({"room": "a", "t": t} for t in ("-2.5", True, "1,x=2"))],
+        [r"air,room=a\ b\,c\=d t=1", *(f"air,room=a t={t}" for t in ("-2.5", "true", '"1,x=2"'))],
+    ),
+    (
+        [say('{{m}} s="a {{s}}",{{m}}={{n}}i {{n}}\nb n={{n}}')],
+        [{"m": "a =", "s": '"\\\n', "n": n} for n in ("1 2", 3)],
+        [r'a\ = s="a \"\\\n",a\ \==3i 3' + "\nb n=3"],
+    ),
+    *(
+        ([say(text % "{{value}}")], [TRICKY], [text % TRICKY])
+        for text in ("Alarm level=%s", "a=%s&b=1", "1 < %s > 0", "Hi, it is t=%s", "[%s] hot")
+    ),
     field_case("PM2.5", lambda v: {"PM2.5": v, "PM2": 99}),
     field_case("SDS0X1.PM2.5", lambda v: {"SDS0X1": {"PM2.5": v}}),
     field_case("v1.2.PM2.5", lambda v: {"v1.2": {"PM2.5": v}}),
@@ -171,6 +209,48 @@ async def test_a_value_stays_one_part_of_a_url(site):
             assert await asked.get() == ("/at/..%2F%C3%BC%3F", {"v": "1&x=2#"}, "../ü?!")
             await site.send("in/b", TRICKY)
             assert await asked.get() == ("/set", {"v": TRICKY}, "")
+
+
+async def test_a_request_says_what_its_body_is(site):
+    form, value, asked = "application/x-www-form-urlencoded", "1&x=<é +", asyncio.Queue()
+    encoded, escaped = "1%26x%3D%3C%C3%A9%20%2B", "<t>1&amp;x=&lt;é +</t>"
+    cases = [
+        ("/", "a={{v}}&b={{none}}", form, f"a={encoded}&b="),
+        ("/", "a={{v}}", form, f"a={encoded}"),
+        ("/", "a=1&b=2", form, "a=1&b=2"),
+        ("/", "t={{v}} °C", None, f"t={value} °C"),
+        ("/", "<t>{{v}}</t>", "application/xml", escaped),
+        ("/", '{"a": 1}', "application/json", '{"a": 1}'),
+        ("/write?db=a", "air t={{v}}", "text/plain", f'air t="{value}"'),
+    ]
+
+    async def note(request):
+        asked.put_nowait((request.headers.get("content-type"), await request.text()))
+        return web.Response()
+
+    async with RawTestServer(note) as api:
+
+        def post(message, path="/"):
+            url = f"http://127.0.0.1:{api.port}{path}"
+            return {"do": "request", "method": "POST", "url": url, "message": message}
+
+        own = {"do": "code", "code": 'msg.headers = {"Content-Type": "text/xml"};'}
+        old = [HOME, *flow("in/edited", post("<t>1</t>"))]
+        revision = Revision(old[2:], Graph(old), PALETTE)
+        revision.apply(Edit(**sets("change.message", "a={{v}}")), Known([], old))
+        edits = TypeAdapter(list[Change]).validate_python(revision.changes())
+        await site.deploy(
+            *(flow(f"in/{at}", post(message, path)) for at, (path, message, *_) in enumerate(cases)),
+            flow("in/set", {"do": "set", "message": "a={{v}}"}, post(None)),
+            flow("in/own", own, post("<t>{{v}}</t>")),
+            apply_changes(old, old[1]["id"], edits, PALETTE).nodes,
+        )
+        wanted = {at: case[2:] for at, case in enumerate(cases)} | {"own": ("text/xml", escaped)}
+        wanted |= dict.fromkeys(("set", "edited"), (form, f"a={encoded}"))
+        async with asyncio.timeout(30):
+            for at, sent in wanted.items():
+                await site.send(f"in/{at}", {"v": value})
+                assert await asked.get() == sent
 
 
 async def test_a_response_says_what_it_is(site):

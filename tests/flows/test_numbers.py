@@ -2,7 +2,9 @@
 
 import pytest
 
-from flowhand.flows.sketch.numbers import MiscopiedNumber, SaidNumbers, plain, readings
+from flowhand.assistant.handlers.build.building_numbers import with_doubts
+from flowhand.flows.sketch.numbers import MiscopiedNumber, SaidNumbers, UnclearNumber, plain, readings
+from flowhand.flows.sketch.steps import Sketch
 
 
 @pytest.mark.parametrize(
@@ -48,6 +50,17 @@ def test_a_number_that_is_offered_has_one_reading(number):
 )
 def test_only_a_reading_in_doubt_is_asked_about(said, mark, used, asks):
     assert bool(SaidNumbers(said, mark).misread(used)) == asks
+
+
+@pytest.mark.parametrize(("written", "number"), [("2.000", 2), ("1.125", 1.125)])
+def test_equality_is_asked_about_only_where_the_model_made_a_number_of_it(written, number):
+    def sketched(value):
+        sketch = {"label": "A", "steps": [{"do": "if", "is": "==", "value": value}]}
+        return Sketch.model_validate(with_doubts(sketch, SaidNumbers([f"gleich {written}"], ","), []))
+
+    assert sketched(written).steps[0].value == written
+    with pytest.raises(UnclearNumber):
+        sketched(number)
 
 
 @pytest.mark.parametrize(

@@ -153,8 +153,14 @@ def test_an_incomplete_or_impossible_step_is_refused(step):
         ({"do": "set"}, "needs message"),
         (HEAR | {"topic": "a/{{value}}"}, "goes in a message"),
         (SAY | {"message": '{"a": "{{value}}"'}, "no valid JSON"),
+        *(
+            (SAY | {"message": each}, "in a compute step first")
+            for each in ('{"t":{{value}}.0}', '{"t":-{{value}}}', "[1, -{{a}}]")
+        ),
+        (SAY | {"message": '{"a":{{a}}}\n{"b":{{b}}}'}, "JSON lines in a code step"),
         ({"do": "compute", "formula": "'{{value}} W'"}, "quotes"),
         ({"do": "respond", "message": "<script>go({{value}})</script>"}, "between tags"),
+        ({"do": "respond", "message": "<p><{{value}}</p>"}, "between tags"),
     ],
 )
 def test_what_would_be_ignored_or_misread_is_refused(step, said):
@@ -166,7 +172,7 @@ def test_what_would_be_ignored_or_misread_is_refused(step, said):
     "step",
     [
         {"do": "if", "is": ">", "value": "2.000"},
-        {"do": "stays", "is": "==", "value": "2,000", "amount": 1, "unit": "hours"},
+        {"do": "stays", "is": "<=", "value": "2,000", "amount": 1, "unit": "hours"},
         {"do": "delay", "amount": "2.000", "unit": "seconds"},
     ],
 )
@@ -261,6 +267,16 @@ def test_turning_dials_leaves_everything_else_alone():
 
 def sets(what, to):
     return {"op": "set", "what": what, "to": to}
+
+
+def test_an_edited_body_loses_the_content_type_of_the_old_one():
+    old = [
+        HOME,
+        *built(HEAR, {"do": "request", "method": "PUT", "url": "http://pi.lan/", "message": "a=1"}).nodes,
+    ]
+    revision = Revision(old[2:], Graph(old), PALETTE)
+    revision.apply(Edit(**sets("change.message", "ON")), Known([], old))
+    assert [rule["to"] for rule in revision.handles["change"]["rules"]] == ["ON"]
 
 
 def test_an_edit_reads_numbers_as_a_step_does():

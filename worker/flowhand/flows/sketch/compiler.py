@@ -1,7 +1,7 @@
 """Wires a sketch's steps together. Adopting the result gives it defaults and positions."""
 
 from collections.abc import Callable, Sequence
-from itertools import count
+from itertools import count, zip_longest
 
 from flowhand.errors import Failure
 from flowhand.flows.export import Node
@@ -11,7 +11,7 @@ from flowhand.flows.graph import Graph, id_of
 from flowhand.flows.palette import Palette
 from flowhand.flows.sketch.addresses import require_known
 from flowhand.flows.sketch.brokers import broker_for
-from flowhand.flows.sketch.expansion import expand, setter
+from flowhand.flows.sketch.expansion import body, expand, setter
 from flowhand.flows.sketch.packages import package_of
 from flowhand.flows.sketch.steps import OUTPUTS, STARTS, Sketch, Step
 
@@ -24,8 +24,8 @@ def compile_sketch(sketch: Sketch, deployed: Graph, palette: Palette) -> list[No
     # Not random, so that a turn that is run again proposes the same thing and not a second one.
     numbers = count(1)
     drawing = Drawing(deployed, palette, make_id=lambda: f"node-{next(numbers)}")
-    for step in sketch.steps:
-        drawing.add(step)
+    for step, following in zip_longest(sketch.steps, sketch.steps[1:]):
+        drawing.add(_as_body(step, following) if step.do == "set" and following else step)
     drawing.answer_callers()
     return drawing.finish(sketch.broker)
 
@@ -152,6 +152,14 @@ class Drawing:
 
     def _is_subflow(self, kind: str) -> bool:
         return kind.startswith("subflow:") and kind.partition(":")[2] in self._deployed.subflows
+
+
+def _as_body(step: Step, following: Step) -> Step:
+    """What a `set` step writes is encoded as a request's body, if the next step sends it as one."""
+    sends = following.do == "request" and following.method != "GET" and not following.after
+    if sends and following.message in (None, "", "{{value}}") and (row := body(step.message, following.url)):
+        return step.model_copy(update={"do": "node", "type": "change", "properties": row[0]})
+    return step
 
 
 def _wire(sources: Sequence[Port], target: Node) -> None:

@@ -7,11 +7,12 @@ from typing import Any
 
 from flowhand.flows.export import Node
 from flowhand.flows.sketch.fields import PLACEHOLDER, WHOLE, jsonata, literal, reference
-from flowhand.flows.sketch.numbers import plain, read_number
+from flowhand.flows.sketch.numbers import plain, read_number, readings
 from flowhand.flows.sketch.placeholders import (
     URL_VALUES,
     Typed,
     as_json,
+    content_type,
     fields_in,
     formula_code,
     is_page,
@@ -39,11 +40,10 @@ _AVERAGE = """const last = [...(context.get('last') || []), value].slice(-%d);
 context.set('last', last);
 msg.payload = last.reduce((sum, each) => sum + each) / last.length;
 return msg;"""
-# Node-RED would serve a text as a page. Headers that the flow set stay, but not those of a fetched reply.
-_TEXT_AS_TEXT = (
-    '$merge([{"content-type": $type(payload) = "string" ? "text/plain"}, '
-    "headers[$not($exists(`x-node-red-request-node`))]])"
-)
+# Headers that the flow set stay, but not those of a fetched reply.
+_WITH_TYPE = '$merge([{"content-type": %s}, headers[$not($exists(`x-node-red-request-node`))]])'
+# Node-RED would serve a text as a page.
+_TEXT_AS_TEXT = _WITH_TYPE % '$type(payload) = "string" ? "text/plain"'
 _AS_IT_IS = ("payload", "msg")
 
 
@@ -66,7 +66,9 @@ def rule_for(operator: str, value: object, field: str = WHOLE) -> Node:
     written = value if isinstance(value, str) else json.dumps(value)
     if operator != "contains" and written in ("true", "false"):
         return {"t": "true" if (written == "true") == (operator == "==") else "false"}
-    if operator == "contains" or (found := read_number(value)) is None:
+    # What could be two numbers, such as the version "1.100", is matched as it is written.
+    is_text = operator == "contains" or (isinstance(value, str) and len(readings(value)) > 1)
+    if is_text or (found := read_number(value)) is None:
         return test | dict(zip(("v", "vt"), typed_value(written), strict=True))
     if not isinstance(value, str) or _NUMBER.fullmatch(written):
         return test | {"v": plain(found), "vt": "num"}
@@ -83,6 +85,19 @@ def addressed(node: Node) -> tuple[list[Node], Node]:
         url, values = url_values(node["url"])
         return [setter(URL_VALUES, *values)], node | {"url": url}
     return [], node
+
+
+def body(message: object, url: str) -> list[Node]:
+    """What gives a request its body, and the content type that says how that is encoded."""
+    row = [] if message in (None, "") else _payload(typed_value(message, url))
+    if kind := content_type(message, url):
+        row[0]["rules"].append(_rule("headers", (_WITH_TYPE % literal(kind), "jsonata")))
+    return row
+
+
+def is_content_type(rule: Node) -> bool:
+    """Whether it is the rule that `body` adds."""
+    return str(rule.get("to")).startswith(_WITH_TYPE.partition("%s")[0] + '"')
 
 
 def sending(code: str) -> str:
@@ -134,9 +149,10 @@ def _function(code: str, title: str = "") -> list[Node]:
 
 
 def _formula(formula: str, title: str) -> list[Node]:
-    return _function(
-        f"const value = msg.payload;\nmsg.payload = {formula_code(formula)};\nreturn msg;", title
-    )
+    from flowhand.flows.sketch.formulas import with_numbers  # Loads tree-sitter.
+
+    code = f"const value = msg.payload;\nmsg.payload = {formula_code(formula)};\nreturn msg;"
+    return _function(with_numbers(code), title)
 
 
 def _convert(step: Step) -> list[Node]:
@@ -178,7 +194,7 @@ def _request(step: Step) -> list[Node]:
     before, request = addressed(
         {"type": "http request", "method": step.method, "url": step.url, "ret": "obj" if reads else "txt"}
     )
-    return [*before, *([] if reads else _message(step.message)), request]
+    return [*before, *([] if reads else body(step.message, step.url)), request]
 
 
 _ROWS: dict[str, Callable[[Step], list[Node]]] = {

@@ -75,6 +75,15 @@ def jsonata(field: str, missing: str = "") -> str:
     return "".join(f"$exists({each}) ? {each} : " for each in tried) + last
 
 
+def required(field: str) -> str:
+    """The value as a text. With a part missing, an address or a record would be another one."""
+    return f"$string({jsonata(field, stop(f'{field} is missing'))})"
+
+
+def stop(reason: str) -> str:
+    return f"$error({literal(reason)})"
+
+
 def javascript(field: str) -> str:
     found = ("msg" + "".join(f"?.[{json.dumps(key)}]" for key in path) for path in paths(field))
     return WHOLE if inside_payload(field) == "" else f"({' ?? '.join(found)})"

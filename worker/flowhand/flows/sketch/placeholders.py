@@ -5,7 +5,17 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from flowhand.flows.sketch.fields import PLACEHOLDER, inside_payload, javascript, jsonata, literal, reference
+from flowhand.flows.sketch.fields import (
+    PLACEHOLDER,
+    inside_payload,
+    javascript,
+    jsonata,
+    literal,
+    reference,
+    required,
+    stop,
+)
+from flowhand.flows.sketch.formats import format_of, in_markup, shape_of
 
 # A change node's `to` and `tot`.
 Typed = tuple[str, str]
@@ -15,14 +25,16 @@ URL_VALUES = "urlValues"
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _IN_JSON = re.compile(rf"{_STRING}|{PLACEHOLDER.pattern}", re.DOTALL)
 _IN_CODE = re.compile(rf"{_STRING}|'(?:[^'\\]|\\.)*'|`[^`]*`|{PLACEHOLDER.pattern}", re.DOTALL)
-_MEANT_AS_JSON = re.compile(r"""[\s\[]*\{\s*(["']|\w+\s*:)|\s*\[\s*\"""")
+_MEANT_AS_JSON = re.compile(r"""[\s\[]*\{\s*(["']|\w+\s*:)|\s*\[\s*\"|\s*\[[\s\d\0.,-]*\]\s*$""")
+_NO_JSON = (
+    "message starts as JSON, but is no valid JSON. A {{placeholder}} is a whole value or inside quotes: "
+    "change a number in a compute step first, and write several JSON lines in a code step"
+)
 # Marks a placeholder that stood in JSON without quotes.
 _BARE = "\0"
 _TAG = re.compile(r"</[a-z]\w*>|<(!doctype|br\b|img\b)", re.IGNORECASE)
-_INSIDE_MARKUP = re.compile(r"<[a-z][^<>]*$|<(script|style)\b(?!.*</\1)", re.IGNORECASE | re.DOTALL)
+_INSIDE_MARKUP = re.compile(r"<(/?[a-z][^<>]*|/)?$|<(script|style)\b(?!.*</\1)", re.IGNORECASE | re.DOTALL)
 _HOST = re.compile(r"([a-z]+://)?[^/?#]+[/?#]", re.IGNORECASE)
-_AS_HTML = r"""$replace(%s, /[&<>"']/, function($found) { "&" & $lookup(%s, $found.match) & ";" })"""
-_ENTITIES = json.dumps({"&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "#39"})
 _AS_LEVEL = (
     r"$replace(%s, /[%s+#\x00-\x1f\x7f-\x9f]/, function($found) { $encodeUrlComponent($found.match) })"
 )
@@ -36,8 +48,8 @@ def fields_in(message: object) -> Iterator[str]:
             yield from fields_in(part)
 
 
-def typed_value(message: object) -> Typed:
-    """Raises `ValueError` for a message that is meant as JSON and is none."""
+def typed_value(message: object, url: str = "") -> Typed:
+    """`url` is given for a request's body. Raises `ValueError` for what is meant as JSON and is none."""
     if not any(fields_in(message)):
         if not isinstance(message, str):
             return json.dumps(message, ensure_ascii=False), "json"
@@ -45,7 +57,19 @@ def typed_value(message: object) -> Typed:
         return (literal(message), "jsonata") if message.startswith(("${", "$(")) else (message, "str")
     if isinstance(message, str) and (alone := PLACEHOLDER.fullmatch(message)):
         return reference(alone["field"])
-    return _value(as_json(message) or message), "jsonata"
+    if parsed := as_json(message):
+        return _value(parsed), "jsonata"
+    found = format_of(str(message), url)
+    return _text(str(message), found.encode if found else _operand), "jsonata"
+
+
+def content_type(message: object, url: str) -> str:
+    """That of a request's body, or "" for plain text and for an object, which Node-RED labels itself."""
+    if not isinstance(message, str):
+        return ""
+    if as_json(message) is not None:
+        return "" if any(fields_in(message)) else "application/json"
+    return found.content_type if (found := format_of(message, url)) else ""
 
 
 def as_json(message: object) -> object:
@@ -56,8 +80,8 @@ def as_json(message: object) -> object:
     try:
         parsed = json.loads(quoted.removeprefix("\ufeff"), strict=False, parse_constant=int)
     except ValueError:
-        if any(fields_in(message)) and _MEANT_AS_JSON.match(message):
-            raise ValueError("message starts as JSON, but is no valid JSON") from None
+        if any(fields_in(message)) and _MEANT_AS_JSON.match(shape_of(message)):
+            raise ValueError(_NO_JSON) from None
         return None
     return parsed if isinstance(parsed, dict | list) else None
 
@@ -73,14 +97,14 @@ def page_value(message: object) -> Typed:
         raise ValueError("in HTML, a {{placeholder}} goes between tags, and not in a tag, script or style")
     if not any(fields_in(page)):
         return typed_value(page)
-    return _text(page, lambda field: _AS_HTML % (f"$string({jsonata(field)})", _ENTITIES)), "jsonata"
+    return _text(page, in_markup), "jsonata"
 
 
 def topic_value(topic: str) -> Typed:
     """A value fills one level, and can be no wildcard. Only `{{topic}}` keeps its slashes."""
 
-    def level(field: str) -> str:
-        return _AS_LEVEL % (_required(field), "" if inside_payload(field) is None else r"\/")
+    def level(field: str, *_: str) -> str:
+        return _AS_LEVEL % (required(field), "" if inside_payload(field) is None else r"\/")
 
     return _text(topic, level), "jsonata"
 
@@ -90,13 +114,13 @@ def url_values(url: str) -> tuple[str, Typed]:
     values: list[str] = []
 
     def encoded(found: re.Match[str]) -> str:
-        before, value = url[: found.start()], _required(found["field"])
+        before, value = url[: found.start()], required(found["field"])
         if not _HOST.match(before.partition("://")[2] or before.removesuffix("://")):
             raise ValueError("a {{placeholder}} goes in the path or query of a url, not in its host")
         if "?" not in before:
             # Even when encoded, these would name another path.
-            stop = _stop(f"{found['field']} is no part of a path")
-            value = f'($part := {value}; $part in ["", ".", ".."] ? {stop} : $part)'
+            refusal = stop(f"{found['field']} is no part of a path")
+            value = f'($part := {value}; $part in ["", ".", ".."] ? {refusal} : $part)'
         values.append(f"$encodeUrlComponent({value})")
         return f"{{{{{{{URL_VALUES}.{len(values) - 1}}}}}}}"
 
@@ -114,24 +138,16 @@ def formula_code(formula: str) -> str:
     return _IN_CODE.sub(variable, formula)
 
 
-def _stop(reason: str) -> str:
-    return f"$error({literal(reason)})"
-
-
-def _required(field: str) -> str:
-    """With a part missing, an address would be another one."""
-    return f"$string({jsonata(field, _stop(f'{field} is missing'))})"
-
-
-def _operand(field: str) -> str:
+def _operand(field: str, *_: str) -> str:
     found = jsonata(field)
     return f"({found})" if found.startswith("$") else found
 
 
-def _text(text: str, encode: Callable[[str], str] = _operand) -> str:
+def _text(text: str, encode: Callable[[str, str, str], str] = _operand) -> str:
     terms, at = [], 0
     for found in PLACEHOLDER.finditer(text):
-        terms += [literal(text[at : found.start()]), encode(found["field"])]
+        around = shape_of(text[: found.start()]), shape_of(text[found.end() :])
+        terms += [literal(text[at : found.start()]), encode(found["field"], *around)]
         at = found.end()
     terms = [term for term in (*terms, literal(text[at:])) if term != '""']
     # Joining is what makes text of a number.

@@ -17,7 +17,7 @@ from flowhand.flows.ports import has_input, output_count
 from flowhand.flows.sketch.addresses import Known, Unnamed
 from flowhand.flows.sketch.compiler import Drawing, Port
 from flowhand.flows.sketch.dials import Dial, dials_of
-from flowhand.flows.sketch.expansion import addressed, expand
+from flowhand.flows.sketch.expansion import addressed, body, expand, is_content_type
 from flowhand.flows.sketch.fields import field_at
 from flowhand.flows.sketch.placeholders import fields_in
 from flowhand.flows.sketch.steps import OUTPUTS, UNKNOWN, Step
@@ -136,6 +136,8 @@ class Revision:
         try:
             if {*fields_in(to)} - {*fields_in(dial.value)} and node["type"] != "function":
                 self._fill(node, dial, str(to))
+            elif dial.name == "message" and any(map(is_content_type, records(node, "rules"))):
+                self._write(node, str(to))
             elif to != dial.value:
                 node |= dial.turn(node, to)
         except ValueError as error:
@@ -161,17 +163,19 @@ class Revision:
             self._insert(Step(do="node", type="change", properties=before[0]), target)
 
     def _write(self, node: Node, message: str) -> None:
-        """An HTTP response that the node feeds is told what kind of text it gets."""
-        fed = (self._nodes.get(key, {}) for port in ports_of(node) for key in port)
+        """An HTTP response or request that the node feeds is told what kind of text it gets."""
+        fed = [self._nodes.get(key, {}) for port in ports_of(node) for key in port]
+        urls = [text(each, "url") or UNKNOWN for each in fed if each.get("type") == "http request"]
         responses = [each for each in fed if each.get("type") == "http response"]
-        row = expand(Step(do="respond" if responses else "set", message=message))
+        step = Step(do="respond" if responses else "set", message=message)
+        row = body(message, urls[0]) if urls and not responses else expand(step)
         rules = [rule for each in row for rule in records(each, "rules")]
         for response in responses:
             kept = (response.get("headers") or {}).items()
             others = {name: value for name, value in kept if name.lower() != "content-type"}
             response["headers"] = others | row[-1].get("headers", {})
         if node["type"] == "change":
-            old = records(node, "rules")
+            old = [rule for rule in records(node, "rules") if not is_content_type(rule)]
             node["rules"] = [new for rule in old for new in (rules if _is_message(rule) else [rule])]
         else:
             self._insert(Step(do="node", type="change", properties={"rules": rules}), node)

@@ -25,7 +25,9 @@ def used_numbers(written: Any) -> Iterator[float]:
     """Those in a model's steps or edits, as Node-RED would read them."""
     for item in _items(written):
         for name in _NUMBERS:
-            if len(found := readings(str(item.get(name)))) == 1:
+            if isinstance(number := item.get(name), float):
+                yield number
+            elif len(found := readings(str(number))) == 1:
                 yield from found
         yield from map(float, _IN_CODE.findall(f"{item.get('formula')} {item.get('code')}"))
         yield from map(float, _IN_MESSAGE.findall(str(item.get("message"))))
@@ -66,9 +68,8 @@ def with_doubts(sketch: dict[str, Any], said: SaidNumbers, asked: Sequence[str])
 
 
 def _in_doubt(step: Any, written: str) -> Any:
-    if not {*used_numbers(step)} & {*readings(written)}:
-        return step
-    return step | {"amount" if "amount" in step and "value" not in step else "value": written}
+    """As an `amount`, which is always a number. The `value` of `==` could be a text."""
+    return step | {"amount": written} if {*used_numbers(step)} & {*readings(written)} else step
 
 
 def _items(written: Any) -> Iterator[dict[str, Any]]:
