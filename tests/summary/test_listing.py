@@ -17,9 +17,11 @@ from flowhand.protocol.events import Proposal
 from flowhand.redaction import Redactor
 from flowhand.terminal.language import own_locale
 from tests.changes.site import function, node, tab
+from tests.redaction.samples import PEM_LINE
 
 TAB = tab("t1", "Garage")
 CODE = "\n".join(f"msg.v{n} = \"{'x' * 400}\" + '{n}';" for n in range(50))
+KEY = f"-----BEGIN PRIVATE KEY-----\n{PEM_LINE}\n{PEM_LINE[6:]}{{}}\n-----END PRIVATE KEY-----"
 
 
 def listed(before, after):
@@ -57,6 +59,51 @@ def test_an_edit_comes_with_the_rows_and_settings_that_stay():
         "      | - b();",
         "      | c();",
     ]
+
+
+SECRET_CHANGES = "      ~ The masked values here are not the same as before."
+
+
+def test_a_row_whose_secret_changes_is_marked_and_one_whose_secret_stays_is_not():
+    code = 'const pin = "4711";\nconst token = "abc123";\nnode.log("opened");'
+    was = [TAB, function("f", code)]
+    assert listed(was, [TAB, function("f", code.replace("4711", "0000"))])[2:] == [
+        '      - const pin = "[REDACTED]";',
+        '      + const pin = "[REDACTED]";',
+        '      | const token = "[REDACTED]";',
+        '      | node.log("opened");',
+        SECRET_CHANGES,
+    ]
+    marks = [row[6] for row in listed(was, [TAB, function("f", code.replace("opened", "open"))])[2:]]
+    assert marks == ["|", "|", "-", "+"]
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        lambda pin, word: function("n", f'if (msg.pin === "{pin}") {word}();'),
+        lambda pin, word: function("n", f'{word}({{"pin": {pin}}});'),
+        lambda pin, word: function("n", f"{word}(`{KEY.format(pin)}`);\nreturn msg;"),
+        lambda pin, word: node("n", "http request", url=f"https://hooks.slack.com/services/T/{pin}?{word}"),
+        lambda pin, word: node("n", "lock", options={"pin": int(pin), "mode": word}),
+        lambda pin, word: node("n", "lock", options={"network_key": [*map(int, pin * 2)], "mode": word}),
+        lambda pin, word: node("n", "change", rules=[{"p": "pin", "to": pin, "tot": "str"}, {"p": word}]),
+        lambda pin, word: TAB | {"id": "n", "env": [{"name": word, "type": "cred", "value": pin}]},
+    ],
+)
+def test_a_changed_secret_is_told_and_not_shown_whatever_else_changes(made):
+    was = [TAB, made("471193", "open")]
+    for word in ("open", "shut"):
+        rows = listed(was, [TAB, made("820056", word)])
+        assert rows[-1] == SECRET_CHANGES
+        assert "471193" not in "".join(rows) and "820056" not in "".join(rows)
+    assert SECRET_CHANGES not in listed(was, [TAB, made("471193", "shut")])
+
+
+def test_secrets_that_swap_places_are_a_change():
+    code = 'const userPin = "{}";\nconst adminPin = "{}";'
+    was, now = (function("f", code.format(*pins)) for pins in (("4711", "8200"), ("8200", "4711")))
+    assert [row[6] for row in listed([TAB, was], [TAB, now])[2:]] == ["-", "-", "+", "+", "~"]
 
 
 def test_a_rename_does_not_repeat_the_code():

@@ -8,7 +8,7 @@ from flowhand.flows.findings import quote
 from flowhand.flows.graph import Graph, home_of, id_of, ports_of, subflow_of, title_of
 from flowhand.flows.palette import Palette
 from flowhand.flows.restarts import only_relabelled
-from flowhand.flows.whole_settings import difference, full_name, settings_of, whole
+from flowhand.flows.whole_settings import Setting, difference, full_name, settings_of, whole
 from flowhand.locales.locale import Locale
 from flowhand.redaction import Redactor
 
@@ -56,8 +56,12 @@ class Listing:
             yield from whole(f"~ {head}", staying, "|")
             for name in changed:
                 if name != "wires":
-                    yield from difference(name, was.get(name), node.get(name))
+                    old, new = self._setting(name, step.before, was), self._setting(name, step.after, node)
+                    yield from difference(name, old, new, self._locale.text("changes.summary.secret_changes"))
         yield from self._wires(was, node)
+
+    def _setting(self, name: str, real: Node, masked: Node) -> Setting:
+        return Setting(masked.get(name), self._redactor.hidden(real.get(name), masked.get(name)))
 
     def _set_going(self, patch: Patch) -> list[Node]:
         """The untouched nodes of a tab that is enabled, and of a subflow that gets another instance."""

@@ -4,13 +4,15 @@ import difflib
 import json
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 from flowhand.flows.export import Node
 from flowhand.flows.graph import id_of, text, title_of
 from flowhand.flows.key_settings import is_usual, telling_first
 from flowhand.flows.palette import Palette
 from flowhand.flows.visible import visible
+from flowhand.redaction import PLACEHOLDER
 
 # They only place the node, or are shown in another way.
 _ELSEWHERE = frozenset({"id", "type", "z", "x", "y", "w", "h", "wires"})
@@ -21,6 +23,17 @@ _WORD = re.compile(r"[\w.$]+")
 _LINE_END = re.compile("\r?\n|(?<=[\u2028\u2029])|(?<=\r)(?!\n)")
 # Comparing takes time with the product of the two lengths.
 _MOST_PAIRS = 1_000_000
+
+
+class Setting(NamedTuple):
+    masked: object
+    # What stands behind each placeholder. It is compared, and never shown.
+    hidden: Sequence[object]
+
+
+class _Row(NamedTuple):
+    shown: str
+    hidden: str
 
 
 def full_name(node: Node) -> str:
@@ -54,16 +67,25 @@ def whole(head: str, settings: dict[str, Any], mark: str) -> Iterator[str]:
             yield from (_row(mark, row) for row in _rows(value))
 
 
-def difference(name: str, before: object, after: object) -> Iterator[str]:
+def difference(name: str, before: Setting, after: Setting, secret_changes: str) -> Iterator[str]:
     """With the rows that stay, marked `|`, since one new row can change what all the others mean."""
-    if _is_short(before) and _is_short(after):
-        yield visible(f"    {_key(name)}: {_json(before)} → {_json(after)}")
-        return
-    yield f"    {_key(name)}:"
-    yield from (_row(mark, row) for mark, rows in _compared(_rows(before), _rows(after)) for row in rows)
+    if _is_short(before.masked) and _is_short(after.masked):
+        yield visible(f"    {_key(name)}: {_json(before.masked)} → {_json(after.masked)}")
+    else:
+        yield f"    {_key(name)}:"
+        for mark, rows in _compared(_comparable(before), _comparable(after)):
+            yield from (_row(mark, row.shown) for row in rows)
+    # The marks do not tell this where a row also changes in what can be read.
+    if before.hidden and after.hidden and before.hidden != after.hidden:
+        yield _row("~", secret_changes)
 
 
-def _compared(was: Sequence[str], now: Sequence[str]) -> Iterator[tuple[str, Sequence[str]]]:
+def _comparable(setting: Setting) -> list[_Row]:
+    hidden = iter(setting.hidden)
+    return [_Row(row, _json([*islice(hidden, row.count(PLACEHOLDER))])) for row in _rows(setting.masked)]
+
+
+def _compared(was: Sequence[_Row], now: Sequence[_Row]) -> Iterator[tuple[str, Sequence[_Row]]]:
     start = _shared(was, now)
     end = _shared(was[start:][::-1], now[start:][::-1])
     old, new = was[start : len(was) - end], now[start : len(now) - end]
@@ -76,7 +98,7 @@ def _compared(was: Sequence[str], now: Sequence[str]) -> Iterator[tuple[str, Seq
     yield "|", now[len(now) - end :]
 
 
-def _shared(first: Sequence[str], second: Sequence[str]) -> int:
+def _shared(first: Sequence[_Row], second: Sequence[_Row]) -> int:
     """How many rows both begin with."""
     differing = (at for at, pair in enumerate(zip(first, second, strict=False)) if pair[0] != pair[1])
     return next(differing, min(len(first), len(second)))

@@ -79,6 +79,19 @@ class Redactor:
         readings = (self._spans(original, *each) for each in product((Kind.PLAIN, Kind.PASSWORD), Language))
         return next((each for each in readings if Rewritten(original, each).text == masked), [])
 
+    def hidden(self, original: Any, masked: Any) -> list[Any]:
+        """What stands behind each placeholder of `masked`, in their order. To compare, never to show."""
+        if not (count := json.dumps(masked).count(PLACEHOLDER)):
+            return []
+        found: list[Any] = []
+        if isinstance(original, str):
+            found = [original[start:end] for start, end, _ in self.secrets_in(original, masked)]
+        elif isinstance(masked, dict):
+            found = self.hidden([*chain(*original.items())], [*chain(*masked.items())])
+        elif isinstance(masked, list) and len(masked) == len(original):
+            found = [each for pair in zip(original, masked, strict=True) for each in self.hidden(*pair)]
+        return found if len(found) == count else [original] * count
+
     def _masked_text(self, text: str, kind: Kind, language: Language) -> str:
         spans = self._spans(text, kind, language)
         return Rewritten(text, spans).text if spans else text
