@@ -45,6 +45,12 @@ QUOTED = [
     'ota:\n  - platform: esphome\n    password: "§"',
     'AT+CWJAP="Net","§"',
     'my wifi password is "§", why does it fail?',
+    'const apiKey = msg.test ? "§" : env.get("KEY");',
+    'const password = env.get("STAGE") === "prod"\n  ? saved\n  : "§";',
+    'password = "§" if testing else saved',
+    'if ("§" === msg.payload.password) return msg;',
+    'strcpy(cfg.sta.password, "§");',
+    'if (strcmp(password, "§") == 0) {',
 ]
 # As a word of a shell command, in single quotes if it needs them.
 SHELL = [
@@ -103,6 +109,16 @@ PINS = [
     "the door code is §",
     "my pin is §.",
     "Der Türcode ist §",
+    'switch (msg.payload.pin) { case "§": return msg; }',
+    'if (["§"].includes(msg.payload.pin)) return msg;',
+    "const allowed = ['§'];\nif (allowed.includes(msg.payload.pin)) return msg;",
+    'const pins = {"ann": "§"};',
+    '{"pins":{"ann":"§"}}',
+    '{"topic":"esp32/keypad/pin","payload":"§"}',
+    '{"topic":"frontdoor/pin/2","payload":"§"}',
+    "my alarm code is §, and the boiler should stop when I leave",
+    "disarm the panel with alarm code §",
+    "the pin for the lock on the arduino is §",
 ]
 # The payload of these topics is the value.
 TOPICS = [
@@ -125,6 +141,19 @@ HARMLESS = {
         "line1/qa/pass §",
         '{"pin":4,"value":§}',
         '{"pin34":§}',
+        '{"topic":"line/pass","value":§}',
+        "When factory/cell2/pass is § send DONE to horn/set",
+    ],
+    "reading": [
+        "When arduino/pin is § send HIGH to out/a",
+        "Set the PWM pin to §",
+        "The analog pin is § all the time",
+        "pin 34 is §, why?",
+        "esp/pin/34 §",
+        '{"topic":"esp/pin/34","value":§}',
+        '{"topic":"uno/pin/5/state","payload":"§"}',
+        '{"pins":{"A0":§}}',
+        '{"pins":[512,§]}',
     ],
     "board pin": [
         '{"pin":"§"}',
@@ -140,6 +169,11 @@ HARMLESS = {
         '{"zip_code":"§","barcode":"§"}',
         "it exits with code §",
         "the error code is §",
+        "The inverter shows alarm code §, what is it?",
+        "What does alarm code § mean?",
+        "When boiler/alarm/code is § send SIREN to horn/set",
+        '{"topic":"heatpump/alarm/code","value":"§"}',
+        '{"device":"chiller","alarm_code":"§"}',
     ],
     "name": [
         '{"key":"§","value":21.5}',

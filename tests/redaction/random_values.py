@@ -40,6 +40,7 @@ WRITERS = [
 ]
 HARMLESS = {
     "count": lambda rng: str(rng.randrange(10 ** rng.randint(1, 7))),
+    "reading": lambda rng: str(rng.randrange(2 ** rng.choice([10, 12, 16]))),
     "board pin": lambda rng: rng.choice(["", "GPIO", "D", "A", "GP", "PB", "P9_"]) + str(rng.randrange(40)),
     "code": lambda rng: rng.choice(["", "", "E", "F-", "0x"]) + str(rng.randrange(100, 100_000)),
     "name": lambda rng: _name(rng),

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 
 from flowhand.redaction import words
-from flowhand.redaction.names import Kind
+from flowhand.redaction.names import HERE, Kind
 from flowhand.redaction.spans import PLACEHOLDER, Span
 from flowhand.redaction.values import is_readable, is_reference, is_term, secret_in
 
@@ -63,7 +63,7 @@ class Passage:
         lead = self.lowered[max(0, start - 100) : start]
         # In a log, the topic stands before the payload.
         before = lead if _TOPIC_FIRST.search(lead) else re.split(r"[{}]", lead)[-1]
-        return before + " " + re.split(r"[{}]", self.lowered[end : end + 100])[0]
+        return before + HERE + re.split(r"[{}]", self.lowered[end : end + 100])[0]
 
     def quoted(self, kind: Kind, at: int, *, may_close: bool = False) -> list[Span]:
         if not (quoted := QUOTED.match(self.text, at)):

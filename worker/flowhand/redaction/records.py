@@ -48,17 +48,18 @@ _CODE = re.compile(r'"code"\s{0,9}:\s{0,9}("?)(\d++)(?![.\w])')
 _OPENING = re.compile(r"""(?P<credentials>credentials["']?\s{0,9}:\s{0,9})?\{|[}\]],""")
 
 
-def kinds(record: Mapping[Any, Any]) -> dict[str, Kind]:
+def kinds(record: Mapping[Any, Any], *, with_jsonata: bool = False) -> dict[str, Kind]:
     """The fields that their neighbours say more about than their own names do."""
     found: dict[str, Kind] = {}
     for label, field, type_field in _LAYOUTS:
         if field not in record:
             continue
         name, type_ = record.get(label), record.get(type_field)
+        is_value = _is_literal(record[field], type_) or (with_jsonata and type_ == "jsonata")
         # Other nodes ignore this type, and would send the value that it hid.
         if type_ == "cred" and label == "name":
             found[field] = Kind.PASSWORD
-        elif isinstance(name, str) and _is_literal(record[field], type_) and (kind := kind_of(name)):
+        elif isinstance(name, str) and is_value and (kind := kind_of(name)):
             found[field] = kind
             if label == "key":
                 found[label] = Kind.PLAIN

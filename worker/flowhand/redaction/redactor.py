@@ -9,11 +9,11 @@ from typing import Any
 from urllib.parse import quote, quote_plus
 
 from flowhand.errors import Failure
-from flowhand.redaction import arguments, formats, records, statements
+from flowhand.redaction import arguments, expressions, formats, records, statements
 from flowhand.redaction.code import Language, language_of, values_only, without_statements
-from flowhand.redaction.names import Kind, is_plural, kind_of
+from flowhand.redaction.names import Kind, is_pins, is_plural, kind_of
 from flowhand.redaction.spans import PLACEHOLDER, Rewritten, Span, has_placeholder, merge
-from flowhand.redaction.values import is_secret_number, is_term, looks_made_up, secret_start
+from flowhand.redaction.values import are_readings, is_secret_number, is_term, looks_made_up, secret_start
 
 _ESCAPE = re.compile(r'\\u[0-9a-fA-F]{4}|\\["\\/nrt]|"')
 # JSON in a string, in pasted JSON, in a serialised result.
@@ -54,7 +54,8 @@ class Redactor:
 
     def under(self, name: str, value: Any) -> Any:
         """A masked copy of the value of a topic, a context key or a property such as `payload.pin`."""
-        masked = self._masked(value, kind_of(name), is_collection=is_plural(name))
+        kind, holds_many = _of_members(name, kind_of(name), value)
+        masked = self._masked(value, kind, is_collection=holds_many)
         if isinstance(masked, str):
             return Rewritten(masked, records.keypad_codes(name, masked)).text
         if isinstance(masked, dict) and "code" in masked:
@@ -104,6 +105,8 @@ class Redactor:
             named = [] if start is None else list(without_statements(text, Span(start, len(text))))
             if named == [Span(start or 0, len(text))]:
                 return named
+        elif kind and language is Language.JSONATA:
+            named = list(values_only(text, list(expressions.in_jsonata(text, kind)), language))
         spans = merge([*named, *self._values(text, language)])
         for _ in range(_PASSES if spans else 0):
             masked = Rewritten(text, spans)
@@ -133,6 +136,7 @@ class Redactor:
             formats.find(text, lowered),
             arguments.find(text, lowered),
             statements.find(text, lowered, self._ordinary),
+            expressions.find(text, lowered),
             records.find(text),
         )
         yield from ((False, span) for span in chain(*finders))
@@ -166,7 +170,7 @@ class Redactor:
         return value
 
     def _masked_record(self, record: Mapping[Any, Any], kind: Kind, is_collection: bool) -> dict[Any, Any]:
-        told, neighbours = records.kinds(record), partial(records.neighbours, record)
+        told, neighbours = records.kinds(record, with_jsonata=True), partial(records.neighbours, record)
         masked = {}
         for name, item in record.items():
             own = told[name] if name in told else kind_of(str(name), neighbours)
@@ -174,7 +178,8 @@ class Redactor:
                 own = max(own, kind)
             if name == "credentials":
                 own = Kind.PASSWORD
-            holds_many = is_collection or name == "credentials" or (own > Kind.PLAIN and is_plural(str(name)))
+            own, holds_many = _of_members(str(name), own, item) if own else (own, False)
+            holds_many = holds_many or is_collection or name == "credentials"
             masked[self._name(name)] = self._masked(
                 item, own, language_of(record, name), is_collection=holds_many
             )
@@ -208,6 +213,22 @@ class Redactor:
             if (text := _restored_text(edited, original, spans)) is not None:
                 return text
         raise Failure("invalid_flow", "secrets.no_real_value", property=path.lstrip(".") or PLACEHOLDER)
+
+
+def _of_members(name: str, kind: Kind, value: Any) -> tuple[Kind, bool]:
+    """The kind of what a name holds, and whether all its members are of that kind."""
+    if kind <= Kind.PIN and is_pins(name) and isinstance(value, Mapping | list):
+        members = (
+            value.items()
+            if isinstance(value, Mapping)
+            else ((f"[{at}]", item) for at, item in enumerate(value))
+        )
+        written = {str(key): repr(item) for key, item in members}
+        if are_readings(written.items()):
+            return Kind.READING, False
+        if any(each.startswith("{") for each in written.values()):
+            return kind, False  # The names in them tell more.
+    return kind, is_plural(name)
 
 
 def _is_distinct(secret: str) -> bool:

@@ -100,6 +100,8 @@ def fits(kind: Kind, value: str) -> bool:
         return looks_generated(value)
     if kind is Kind.KEY:
         return looks_made_up(value, 8 if value.isdigit() else 6) or (len(value) >= 24 and value.isalpha())
+    if kind is Kind.READING:
+        return fits(Kind.PIN, value) and secret_start(kind, value) is not None
     if kind is Kind.PIN:
         return re.fullmatch(r"[*#]?\d{4,12}[*#!]?|\d{3,4}(?:-\d{2,4}){1,3}", value) is not None
     return looks_made_up(value, 4) and secret_start(kind, value) is not None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterator
 
 from flowhand.redaction import names, sentences, words
-from flowhand.redaction.names import LONGEST_NAME, Kind, is_plural, kind_of
+from flowhand.redaction.names import LONGEST_NAME, Kind, is_pins, is_plural, kind_of
 from flowhand.redaction.passage import LONGEST_BARE, QUOTED, Passage, can_be_secret, is_expression, trimmed
 from flowhand.redaction.records import MEMBER, WRAPPERS
 from flowhand.redaction.spans import PLACEHOLDER, Span
@@ -124,6 +124,8 @@ class _Reader(Passage):
         ):
             return spans
         if assigns := _ASSIGNS.match(self.text, end):
+            if is_pins(name) and self.text.startswith(("[", "{"), assigns.end()):
+                return []  # `expressions` tells PINs from readings.
             return self._listed(kind, assigns.end(), name) or self._assigned(kind, assigns, name, before)
         if given := self._given(end, name, before):
             return self.quoted(kind, given.end())
@@ -172,7 +174,7 @@ class _Reader(Passage):
 
     def _listed(self, kind: Kind, at: int, name: str) -> list[Span]:
         """The secrets in a list or an object."""
-        if kind is not Kind.PIN and (listed := _BYTES.match(self.text, at)):
+        if kind not in (Kind.READING, Kind.PIN) and (listed := _BYTES.match(self.text, at)):
             is_key = kind >= Kind.KEY or (kind is Kind.DOUBTFUL and listed[0].count(",") >= 15)
             return [Span(*listed.span(listed.lastindex or 0), f'"{PLACEHOLDER}"')] if is_key else []
         spans: list[Span] = []

@@ -1,6 +1,7 @@
 """Which values can be a secret, given what their name says."""
 
 import re
+from collections.abc import Iterable
 
 from flowhand.redaction import words
 from flowhand.redaction.names import Kind
@@ -101,7 +102,20 @@ def is_secret_number(kind: Kind, number: str) -> bool:
     return kind > Kind.DOUBTFUL and not _is_innocent(kind, number)
 
 
+def are_readings(pins: Iterable[tuple[str, str]]) -> bool:
+    """Whether the members of `pins`, each a name and a value as code writes it, are those of a board."""
+    return any(
+        re.fullmatch(r"\d{1,3}", value)
+        or (name.isdigit() and len(name) < 3 and value.isdigit())
+        or re.fullmatch(r"(?:gp(?:io)?|pin|adc|[ad])_?\d\d?", name, re.IGNORECASE)
+        for name, value in pins
+    )
+
+
 def _is_innocent(kind: Kind, value: str) -> bool:
+    if kind is Kind.READING:
+        is_reading = re.fullmatch(r"-?[1-9]\d{0,4}(?:\.\d+)?", value) and float(value) < 2**16
+        return bool(is_reading) or _is_innocent(Kind.PIN, value)
     if kind >= Kind.KEY:
         return False
     if re.match(r'\{\s*"|\[\s*(?:[{"]|\d+\s*[,\]])', value):
