@@ -269,7 +269,7 @@ async def test_the_openapi_document_describes_what_the_routes_really_give(strang
 
 async def test_each_call_has_a_route_and_the_manual_has_each_route_and_status():
     assert CALL_ROUTES.keys() == CALLS.keys()
-    manual = page("http")
+    manual = page("reference/http")
     for method, path, _ in CALL_ROUTES.values():
         assert f"`{method} {path.replace(':path', '')}`" in manual
     for code, status in STATUS.items():
