@@ -53,14 +53,15 @@ def test_only_a_reading_in_doubt_is_asked_about(said, mark, used, asks):
 
 
 @pytest.mark.parametrize(("written", "number"), [("2.000", 2), ("1.125", 1.125)])
-def test_equality_is_asked_about_only_where_the_model_made_a_number_of_it(written, number):
+def test_equality_is_asked_about_unless_it_is_a_text_in_quotes(written, number):
     def sketched(value):
         sketch = {"label": "A", "steps": [{"do": "if", "is": "==", "value": value}]}
         return Sketch.model_validate(with_doubts(sketch, SaidNumbers([f"gleich {written}"], ","), []))
 
-    assert sketched(written).steps[0].value == written
-    with pytest.raises(UnclearNumber):
-        sketched(number)
+    assert sketched(f'"{written}"').steps[0].value == f'"{written}"'
+    for value in (written, number):
+        with pytest.raises(UnclearNumber):
+            sketched(value)
 
 
 @pytest.mark.parametrize(

@@ -172,6 +172,7 @@ def test_what_would_be_ignored_or_misread_is_refused(step, said):
     "step",
     [
         {"do": "if", "is": ">", "value": "2.000"},
+        {"do": "if", "is": "==", "value": "2.000"},
         {"do": "stays", "is": "<=", "value": "2,000", "amount": 1, "unit": "hours"},
         {"do": "delay", "amount": "2.000", "unit": "seconds"},
     ],

@@ -66,9 +66,10 @@ def rule_for(operator: str, value: object, field: str = WHOLE) -> Node:
     written = value if isinstance(value, str) else json.dumps(value)
     if operator != "contains" and written in ("true", "false"):
         return {"t": "true" if (written == "true") == (operator == "==") else "false"}
-    # What could be two numbers, such as the version "1.100", is matched as it is written.
-    is_text = operator == "contains" or (isinstance(value, str) and len(readings(value)) > 1)
-    if is_text or (found := read_number(value)) is None:
+    # Quotes say that what could be two numbers is a text, such as the version "1.100".
+    if (quoted := re.fullmatch(r"""(["'])(.+)\1""", written)) and len(readings(quoted[2])) > 1:
+        return test | {"v": quoted[2], "vt": "str"}
+    if operator == "contains" or (found := read_number(value)) is None:
         return test | dict(zip(("v", "vt"), typed_value(written), strict=True))
     if not isinstance(value, str) or _NUMBER.fullmatch(written):
         return test | {"v": plain(found), "vt": "num"}

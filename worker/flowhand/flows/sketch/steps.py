@@ -102,6 +102,8 @@ class Step(BaseModel):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
+        if self.operator != "contains":
+            read_number(self.value)  # Refuses one with two readings.
         if self.do not in TAKES:
             raise ValueError(f"do is one of {', '.join(TAKES)}")
         given = self.model_dump(by_alias=True, exclude_unset=True)
