@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import gc
+import signal
 import ssl
 import subprocess
 from pathlib import Path
@@ -154,3 +155,24 @@ async def test_the_outbox_keeps_order_from_before_it_connected_and_gets_past_a_r
             sending.cancel()
             await asyncio.gather(sending, return_exceptions=True)
     assert user.on("out") == list(range(1, 500))
+
+
+async def test_a_retained_state_that_a_lost_connection_left_is_not_sent_as_if_it_still_held(
+    settings, tmp_path
+):
+    with Mosquitto(tmp_path) as server:
+        settings = settings.model_copy(update={"mqtt_url": server.url})
+        outbox, topic = Outbox(settings), f"{settings.topic_prefix}/state"
+        sending = asyncio.create_task(outbox.run())
+        outbox.post(topic, b"0")
+        await outbox.flushed()
+        server.stop(signal.SIGKILL)
+        outbox.post(topic, b'"ready"', retain=True)
+        server.start()
+        await outbox.flushed()
+        async with User(settings) as user:
+            outbox.post(topic, b"1")
+            await user.until(lambda: 1 in user.on("state"))
+        sending.cancel()
+        await asyncio.gather(sending, return_exceptions=True)
+    assert user.on("state") == [1]

@@ -92,6 +92,11 @@ class Outbox:
                 oldest.hang_ups += 1
             self._waiting.extendleft(reversed(self._sent.values()))
             self._sent.clear()
+            # A retained "ready" held for this connection only. Sent late, it clears its topic instead.
+            for letter in self._waiting:
+                if letter.retain:
+                    self._backlog_bytes -= len(letter.payload)
+                    letter.payload = b""
 
     def _send(self) -> None:
         while (client := self._client) and self._waiting and len(self._sent) < client.window:
