@@ -37,6 +37,15 @@ async def test_masking_hides_the_values_of_a_proposal_and_no_statement(site):
         assert SECRET not in json.dumps(proposal)
 
 
+async def test_a_proposal_that_only_changes_a_pin_marks_its_row(site):
+    code = 'const pin = "471193";\nif (msg.payload.pin !== pin) return null;\nreturn msg;'
+    await site.edit("work", func=code)
+    proposal = await site.ann.update(setting("work", func=code.replace("471193", "820056")))
+    for row in ('- const pin = "[REDACTED]";', '+ const pin = "[REDACTED]";', "~ The masked values"):
+        assert row in proposal["summary"]
+    assert "471193" not in json.dumps(proposal) and "820056" not in json.dumps(proposal)
+
+
 @pytest.mark.slow
 async def test_a_proposal_that_is_too_long_to_show_is_refused(site):
     result = await site.ann.attempt("create-flow", flow=new_flow(func=CODE * 10))
