@@ -21,6 +21,7 @@ from flowhand.assistant.subject import Subject, find_subject
 from flowhand.assistant.tool_loop import ToolLoop
 from flowhand.assistant.tool_policy import ToolPolicy
 from flowhand.assistant.tool_runs import Emit, ToolRuns
+from flowhand.changes.proposal import Standing
 from flowhand.errors import Failure
 from flowhand.intent.router import Router
 from flowhand.intent.routes import Answer, AnswerTyped, Build, Decide, OrderDevice, Refuse, Route, RunTool
@@ -88,8 +89,9 @@ class Turn:
         profile = self._profile = services.models.profiles.select(
             self._origin.conversation.user, request.node_id
         )
-        # Start recall now, so that its round trips to Redis overlap with loading the history and routing.
+        # Start these reads now, so that they overlap with loading the history and with routing.
         recalling = asyncio.create_task(self._recall(profile))
+        listing = asyncio.create_task(services.proposals.of_conversation(self._origin))
         try:
             stored = await self._history(profile)
             self._state = state_after(stored)
@@ -104,9 +106,10 @@ class Turn:
             if isinstance(route, Decide):
                 self._handled = await decide(route, services.proposals, self._origin, self._answer.emit)
                 return "ok"
-            loop = await self._gather(route, profile, stored, recalling)
+            loop = await self._gather(route, profile, stored, recalling, listing)
         finally:
             recalling.cancel()
+            listing.cancel()
         try:
             return await self._handle(route, loop)
         except SmallerFallback as smaller:
@@ -180,7 +183,12 @@ class Turn:
         )
 
     async def _gather(
-        self, route: AskingRoute, profile: Profile, stored: list[Message], recalling: Awaitable[list[Hit]]
+        self,
+        route: AskingRoute,
+        profile: Profile,
+        stored: list[Message],
+        recalling: Awaitable[list[Hit]],
+        listing: Awaitable[list[Standing]],
     ) -> ToolLoop:
         services, request, plan = self._services, self._request, route.plan
         searched = services.nodered if route.lookups.names and profile.reads_flows else None
@@ -188,9 +196,8 @@ class Turn:
         runs = self._runs = ToolRuns(services, self._tool_context(route, profile, subject), self._answer.emit)
         policy = ToolPolicy(profile, plan.locale, services.toolbox, services.devices)
         await look_up(services, route, subject, runs, policy)
-        proposals = await services.proposals.of_conversation(self._origin)
         prompt = await make_prompt(
-            services, profile, request, plan, subject, runs, stored, await recalling, proposals
+            services, profile, request, plan, subject, runs, stored, await recalling, await listing
         )
         can_read_flows = services.nodered.configured or bool(request.flow_data)
         offered = policy.offered(plan, literal=request.literal, can_read_flows=can_read_flows)
