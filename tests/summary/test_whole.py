@@ -39,7 +39,7 @@ async def test_masking_hides_the_values_of_a_proposal_and_no_statement(site):
 
 async def test_a_proposal_that_only_changes_a_pin_marks_its_row(site):
     code = 'const pin = "471193";\nif (msg.payload.pin !== pin) return null;\nreturn msg;'
-    await site.edit("work", func=code)
+    await site.admin.edit("work", func=code)
     proposal = await site.ann.update(setting("work", func=code.replace("471193", "820056")))
     for row in ('- const pin = "[REDACTED]";', '+ const pin = "[REDACTED]";', "~ The masked values"):
         assert row in proposal["summary"]
