@@ -5,6 +5,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 
 from flowhand.errors import Failure
+from flowhand.flows.cycles import reachable
 from flowhand.flows.env import missing_globals, with_globals, with_values
 from flowhand.flows.export import Node
 from flowhand.flows.findings import mention
@@ -62,15 +63,11 @@ def _completed(node: Node, palette: Palette, context: Graph) -> Node:
 
 def _without_leftovers(source: Graph, reused: Mapping[str, str]) -> list[Node]:
     """A `global-config` would restart everything, and what only a reused node needed is needed no more."""
-    rest = [node for key, node in source.by_id.items() if key not in reused]
+    rest = {key: node for key, node in source.by_id.items() if key not in reused}
     spare = set(map(id_of, source.configs_behind(source.by_id[key] for key in reused)))
-    used = [node for node in rest if id_of(node) not in spare]
-    for node in used:
-        for config in source.configs_of(node):
-            if id_of(config) in spare and id_of(config) not in reused:
-                spare.remove(id_of(config))
-                used.append(config)
-    return [node for node in rest if id_of(node) not in spare and node.get("type") != "global-config"]
+    used = reachable(rest.keys() - spare, lambda key: rest.keys() & map(id_of, source.configs_of(rest[key])))
+    spare.difference_update(used)
+    return [node for key, node in rest.items() if key not in spare and node.get("type") != "global-config"]
 
 
 def _first_tab(nodes: list[Node], label: str) -> Node:

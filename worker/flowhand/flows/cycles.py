@@ -1,10 +1,22 @@
-"""Loops in a directed graph, in linear time and without recursion."""
+"""Walks and loops in a directed graph, in linear time and without recursion."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 Vertex = TypeVar("Vertex", bound=Hashable)
+
+
+def reachable(starts: Iterable[Vertex], onward: Callable[[Vertex], Iterable[Vertex]]) -> list[Vertex]:
+    """The starts and all that they lead to, each once, the nearest first."""
+    found = list(dict.fromkeys(starts))
+    seen = set(found)
+    for vertex in found:
+        for target in onward(vertex):
+            if target not in seen:
+                seen.add(target)
+                found.append(target)
+    return found
 
 
 def cycles(edges: Mapping[Vertex, Sequence[Vertex]]) -> Iterator[list[Vertex]]:
@@ -17,13 +29,8 @@ def cycles(edges: Mapping[Vertex, Sequence[Vertex]]) -> Iterator[list[Vertex]]:
     for root in reversed(finishing_order(edges)):
         if root in taken:
             continue
-        taken.add(root)
-        members = [root]
-        for member in members:
-            for source in sources.get(member, ()):
-                if source not in taken:
-                    taken.add(source)
-                    members.append(source)
+        members = reachable([root], lambda member: (each for each in sources[member] if each not in taken))
+        taken.update(members)
         if len(members) > 1 or root in edges.get(root, ()):
             yield members
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from flowhand.flows.cycles import reachable
 from flowhand.flows.export import Node
 from flowhand.flows.findings import brief
 from flowhand.flows.graph import Graph, as_id, home_of, id_of, records, subflow_of, text
@@ -71,15 +72,14 @@ def _newly_fed(old: Graph, new: Graph, started: list[Node]) -> list[Node]:
 
 def _reached(starts: list[Node], graph: Graph, wires: bool) -> list[Node]:
     """With the insides of their subflows, and with `wires` all that they send to, across links too."""
-    reached, seen = list(starts), set(map(id_of, starts))
-    for node in reached:
-        inside = graph.members(subflow_of(node)) if subflow_of(node) else []
-        onward = (graph.by_id.get(wire.target) for wire in graph.outgoing(id_of(node)) if wires)
-        for other in (*inside, *onward):
-            if other and id_of(other) not in seen and graph.is_enabled(other):
-                seen.add(id_of(other))
-                reached.append(other)
-    return reached
+
+    def onward(key: str) -> Iterator[str]:
+        subflow = subflow_of(graph.by_id[key])
+        inside = graph.members(subflow) if subflow else []
+        fed = (graph.by_id.get(wire.target) for wire in graph.outgoing(key) if wires)
+        return (id_of(other) for other in (*inside, *fed) if other and graph.is_enabled(other))
+
+    return [graph.by_id[key] for key in reachable(map(id_of, starts), onward)]
 
 
 def _fires_at_start(node: Node) -> bool:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from flowhand.flows.cycles import finishing_order
+from flowhand.flows.cycles import finishing_order, reachable
 from flowhand.flows.export import Node
 from flowhand.flows.graph import Graph, Wire, as_id, id_of, ids_in
 from flowhand.flows.palette import Palette
@@ -86,12 +86,8 @@ def _parts(graph: Graph) -> Iterator[list[str]]:
     order = {key: at for at, key in enumerate(graph.by_id)}
     seen: set[str] = set()
     for root in graph.by_id:
-        part = [] if root in seen else [root]
-        seen.add(root)
-        for key in part:
-            fresh = set(neighbours[key]) - seen
-            seen |= fresh
-            part += fresh
+        part = [] if root in seen else reachable([root], neighbours.__getitem__)
+        seen.update(part)
         if drawn := [key for key in part if graph.by_id[key].get("type") != "group"]:
             yield sorted(drawn, key=order.__getitem__)
 

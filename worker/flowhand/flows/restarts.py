@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from flowhand.flows.cycles import reachable
 from flowhand.flows.export import Node
 from flowhand.flows.findings import brief
 from flowhand.flows.graph import (
@@ -196,13 +197,7 @@ def _neighbours(*graphs: Graph) -> dict[str, list[str]]:
 
 
 def _spread(starts: Iterable[str], edges: Mapping[str, Sequence[str]]) -> set[str]:
-    reached = set(starts)
-    waiting = list(reached)
-    for key in waiting:
-        fresh = set(edges.get(key, ())) - reached
-        reached |= fresh
-        waiting += fresh
-    return reached
+    return set(reachable(starts, lambda key: edges.get(key, ())))
 
 
 def _with_timers(graph: Graph) -> set[str]:

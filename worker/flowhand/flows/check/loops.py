@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from flowhand.flows.check.computed_topics import Gap, joined, topic_made
 from flowhand.flows.check.expansion import expanded
 from flowhand.flows.check.survey import Survey
-from flowhand.flows.cycles import cycles
+from flowhand.flows.cycles import cycles, reachable
 from flowhand.flows.export import Node
 from flowhand.flows.graph import Wire, as_id, ids_in, records, text
 from flowhand.flows.mqtt import Filters, address_of, filter_of, protocol_of
@@ -117,14 +117,14 @@ class _Traffic:
 
     def _returns(self, call: str) -> bool:
         """Whether each message of a `link call` comes back to it. A call on the way is not followed."""
+
+        def onward(key: str) -> list[str]:
+            wires = self._wires(key) if self._nodes[key].get("type") != "link call" else []
+            return [wire.target for wire in wires if self._is_sure(wire)]
+
         target = next((wire.target for wire in self._wires(call) if wire.link), "")
         if target and target not in self._returning:
-            reached, seen = [target], {target}
-            for key in reached:
-                for wire in self._wires(key) if self._nodes[key].get("type") != "link call" else ():
-                    if wire.target not in seen and self._is_sure(wire):
-                        seen.add(wire.target)
-                        reached.append(wire.target)
+            reached = reachable([target], onward)
             ends = ((self._nodes[key].get("type"), self._nodes[key].get("mode")) for key in reached)
             self._returning[target] = ("link out", "return") in ends
         return self._returning.get(target, False)

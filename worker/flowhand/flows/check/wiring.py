@@ -1,6 +1,7 @@
 """Wires, ports, links and scopes."""
 
 from flowhand.flows.check.survey import Survey
+from flowhand.flows.cycles import reachable
 from flowhand.flows.export import Node
 from flowhand.flows.graph import as_id, home_of, id_of, ids_in, is_config, links_of, ports_of, records, text
 from flowhand.flows.ports import has_input, output_count
@@ -104,13 +105,8 @@ def _unanswered_requests(survey: Survey) -> None:
     if not requests:
         return
     graph = survey.graph
-    waiting = [key for key, node in graph.by_id.items() if _may_answer(survey, node)]
-    answered = set(waiting)
-    for key in waiting:
-        for wire in graph.incoming(key):
-            if wire.source not in answered:
-                answered.add(wire.source)
-                waiting.append(wire.source)
+    answering = (key for key, node in graph.by_id.items() if _may_answer(survey, node))
+    answered = set(reachable(answering, lambda key: (wire.source for wire in graph.incoming(key))))
     for node in requests:
         if id_of(node) not in answered and home_of(node) not in graph.subflows:
             survey.warning(node, "no_response")
