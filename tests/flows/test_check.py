@@ -9,7 +9,7 @@ from flowhand.flows.check import check, check_change
 from flowhand.flows.export import read_export
 from flowhand.flows.palette import stock_palette
 from tests.flows.drafts import BROKER, TAB, function, node, relay
-from tests.flows.stock import palette_of
+from tests.flows.stock import as_json, palette_of
 from tests.support.servers import NodeRed
 
 STOCK = stock_palette()
@@ -140,4 +140,4 @@ def test_every_export_shape_gives_the_same_nodes():
 
 def test_the_stock_palette_is_that_of_node_red(tmp_path):
     with NodeRed(tmp_path) as server:
-        assert palette_of(server).to_json() == STOCK.to_json()
+        assert as_json(palette_of(server)) == as_json(STOCK)

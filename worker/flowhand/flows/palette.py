@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from flowhand.flows.export import Node
-from flowhand.flows.graph import items, text
+from flowhand.flows.graph import text
 
 STOCK_FILE = Path(__file__).with_name("stock_palette.json")
 STOCK_MODULE = "node-red"
@@ -35,7 +35,6 @@ class NodeType:
     outputs: int | None = None
     # What the editor gives a new node.
     defaults: Mapping[str, Any] = field(default_factory=dict)
-    required: list[str] = field(default_factory=list)
     references: Mapping[str, Reference] = field(default_factory=dict)
     # "text" or "password", by name.
     credentials: Mapping[str, str] = field(default_factory=dict)
@@ -64,29 +63,16 @@ class Palette:
     def __iter__(self) -> Iterator[NodeType]:
         return iter(self.types.values())
 
-    def get(self, name: str) -> NodeType | None:
-        return self.types.get(name)
-
     def of(self, node: Node) -> NodeType | None:
         return self.types.get(text(node, "type"))
 
     @classmethod
-    def read(cls, node_sets: Iterable[Mapping[str, Any]], html: str) -> "Palette":
-        """From the Admin API's `/nodes`, as JSON and as HTML. It blocks, so keep it off the event loop."""
+    def read(cls, modules: Mapping[str, str], html: str) -> "Palette":
+        """From each usable type's package and the HTML of `/nodes`. It blocks, so keep it off the loop."""
         from flowhand.flows.definitions import read_definitions
 
         definitions = read_definitions(html)
-        return cls(
-            _described(name, text(node_set, "module"), definitions.get(name, {}))
-            for node_set in map(dict, node_sets)
-            if node_set.get("enabled", True) and not node_set.get("err")
-            for name in items(node_set, "types")
-        )
-
-    def to_json(self) -> str:
-        """One type a line, so that a new Node-RED gives a readable diff."""
-        lines = (json.dumps(asdict(self.types[name])) for name in sorted(self.types))
-        return "[\n" + ",\n".join(lines) + "\n]\n"
+        return cls(_described(name, module, definitions.get(name, {})) for name, module in modules.items())
 
 
 @cache
@@ -113,7 +99,6 @@ def _described(name: str, module: str, definition: Node) -> NodeType:
             for key, rule in properties.items()
             if "value" in rule and _is_json(rule["value"])
         },
-        required=[key for key, rule in properties.items() if rule.get("required") is True],
         references={
             key: Reference(rule["type"], _needs_config(rule))
             for key, rule in properties.items()

@@ -21,11 +21,7 @@ class LivePalette:
         node_sets = await self._nodered.node_sets()
         async with self._lock:
             if self._known is None or self._known[0] != node_sets:
-                usable = [
-                    {"module": found.module, "types": list(found.types)}
-                    for found in node_sets
-                    if found.usable
-                ]
+                usable = {name: found.module for found in node_sets if found.usable for name in found.types}
                 html = await self._nodered.nodes_html()
                 self._known = node_sets, await asyncio.to_thread(Palette.read, usable, html)
             return self._known[1]
