@@ -14,6 +14,7 @@ from flowhand.errors import Failure
 from flowhand.flows.export import Node
 from flowhand.flows.graph import Graph
 from flowhand.flows.restarts import DeployType
+from flowhand.locales.tags import ENGLISH
 from flowhand.nodered.comms import Comms, open_comms
 from flowhand.nodered.connection import Connection, NoAnswer, Reply
 from flowhand.nodered.help_text import help_texts
@@ -67,8 +68,8 @@ class NodeRed:
         self._graph_refresh = SharedCall(self._refresh_graph)
         self._palette: tuple[NodeSet, ...] = ()
         self._palette_lock = asyncio.Lock()
-        # Megabytes each, so one language at a time. The help texts are small.
-        self._html: dict[str, str] = {}
+        # Megabytes for each language, so only the English is kept. The help texts are small.
+        self._html = ""
         self._help: dict[str, dict[str, str]] = {}
 
     async def __aenter__(self) -> Self:
@@ -156,27 +157,23 @@ class NodeRed:
             if isinstance(entry, dict)
         )
 
-    async def nodes_html(self, language: str = "en-US") -> str:
+    async def nodes_html(self) -> str:
         """The editor's definitions of all types. It is fetched again when the node list changes."""
         palette = await self.node_sets()
         async with self._palette_lock:
             self._note_palette(palette)
-            if language not in self._html:
-                self._html = {language: await self._fetch_html(language)}
-            return self._html[language]
+            self._html = self._html or await self._fetch_html(ENGLISH)
+            return self._html
 
-    async def help_texts(self, language: str = "en-US") -> dict[str, str]:
+    async def help_texts(self, language: str) -> dict[str, str]:
         """Plain text by type, shared and read-only. It is in English where a node has no translation."""
         palette = await self.node_sets()
         async with self._palette_lock:
             self._note_palette(palette)
             if language not in self._help:
-                html = self._html.get(language) or await self._fetch_html(language)
+                html = (language == ENGLISH and self._html) or await self._fetch_html(language)
                 self._help[language] = await asyncio.to_thread(help_texts, html)
             return self._help[language]
-
-    async def help_text(self, node_type: str, language: str = "en-US") -> str | None:
-        return (await self.help_texts(language)).get(node_type)
 
     async def deploy(
         self, nodes: Sequence[Node], rev: str, timeout: float = DEPLOY_SECONDS, kind: DeployType = "flows"
@@ -252,7 +249,7 @@ class NodeRed:
 
     def _note_palette(self, palette: tuple[NodeSet, ...]) -> None:
         if palette != self._palette:
-            self._palette, self._html, self._help = palette, {}, {}
+            self._palette, self._html, self._help = palette, "", {}
 
     async def _fetch_html(self, language: str) -> str:
         headers = {"Accept": "text/html", "Accept-Language": quote(language, errors="replace")}

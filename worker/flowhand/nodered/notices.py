@@ -15,8 +15,6 @@ class RuntimeState:
     error: str | None = None
     missing_types: tuple[str, ...] = ()
     missing_modules: tuple[str, ...] = ()
-    # A deploy caused it.
-    deploy: bool = False
 
     @property
     def running(self) -> bool:
@@ -93,7 +91,6 @@ def read_notice(topic: str, data: dict[str, Any]) -> Notice | None:
             error=text(data, "error") or None,
             missing_types=tuple(ids_in(data.get("types"))),
             missing_modules=tuple(text(module, "module") for module in records(data, "modules")),
-            deploy=data.get("deploy") is True,
         )
     if topic == "notification/runtime-deploy":
         return Deployed(text(data, "revision"))
