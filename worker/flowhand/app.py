@@ -8,7 +8,7 @@ import signal
 import socket
 from collections.abc import AsyncIterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import aiomqtt
 import structlog
@@ -54,10 +54,6 @@ from flowhand.tools.built_in import declarations
 from flowhand.tools.declaration import Resources
 from flowhand.tools.mcp_policy import MCP_CALL, McpPolicy
 from flowhand.tools.toolbox import Toolbox
-
-if TYPE_CHECKING:
-    from flowhand.changes.rehearsal.rehearser import Rehearser
-    from flowhand.runner.prometheus import Prometheus
 
 log = structlog.get_logger()
 
@@ -114,7 +110,11 @@ async def _tools(
     performers: dict[str, Performer] = {}
     decisions = Decisions(site, store, settings, performers)
     proposals = Proposals(store, settings, decisions)
-    rehearser = _rehearser(settings, nodered, redactor, devices) if settings.rehearsal_url else None
+    rehearser = None
+    if settings.rehearsal_url:
+        from flowhand.changes.rehearsal.rehearser import Rehearser
+
+        rehearser = Rehearser(settings, nodered, redactor, devices.samples)
     resources = Resources(
         settings=settings,
         redactor=redactor,
@@ -143,18 +143,6 @@ async def _tools(
         yield toolbox, proposals, palette
 
 
-def _rehearser(settings: Settings, nodered: NodeRed, redactor: Redactor, devices: Devices) -> "Rehearser":
-    from flowhand.changes.rehearsal.rehearser import Rehearser
-
-    return Rehearser(settings, nodered, redactor, devices.samples)
-
-
-def _prometheus(services: Services) -> "Prometheus":
-    from flowhand.runner.prometheus import Prometheus
-
-    return Prometheus(services.toolbox.__contains__)
-
-
 class Worker:
     def __init__(self, services: Services, store: Store, embedder: Embedder) -> None:
         settings = self._settings = services.settings
@@ -168,7 +156,11 @@ class Worker:
         self._presence = Presence(self._outbox, topic)
         self._streams = EventStreams(store)
         replies, inboxes = Replies(self._outbox, self._streams, settings), Inboxes(store, settings)
-        self._prometheus = _prometheus(services) if settings.metrics_port else None
+        self._prometheus = None
+        if settings.metrics_port:
+            from flowhand.runner.prometheus import Prometheus
+
+            self._prometheus = Prometheus(services.toolbox.__contains__)
         metrics = self._prometheus or Metrics()
         admission = Admission(inboxes, replies, services.locales, settings, metrics)
         self._leader = Leader(admission, store, settings, name)
