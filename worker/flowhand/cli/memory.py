@@ -2,9 +2,7 @@
 
 import argparse
 import asyncio
-import os
 import sys
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -105,19 +103,13 @@ async def _export(archivist: "Archivist", file: Path | None, users: list[str]) -
 
 def _save(file: Path, content: bytes) -> None:
     """Readable by its owner alone, and never half a backup in place of a whole one."""
+    from flowhand.local.private_files import write_private
+
     try:
         if file.exists() and not file.is_file():
             file.write_bytes(content)
-            return
-        target = file.resolve()
-        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-            draft = Path(folder, target.name)
-            draft.touch(0o600)
-            with draft.open("wb") as opened:
-                opened.write(content)
-                opened.flush()
-                os.fsync(opened.fileno())
-            draft.replace(target)
+        else:
+            write_private(file, content.decode())
     except OSError as error:
         raise SetupError(f"{file} cannot be written: {error.strerror}") from None
 

@@ -12,11 +12,14 @@ from dotenv.parser import parse_stream
 def write_private(path: Path, text: str) -> None:
     """Replace a file in one step. At no moment can another user read it."""
     path = path.resolve()
-    with tempfile.NamedTemporaryFile("wb", dir=path.parent, prefix=path.name, delete=False) as file:
-        file.write(text.encode())
-        file.flush()
-        os.fsync(file.fileno())
-    Path(file.name).replace(path)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=path.name) as folder:
+        draft = Path(folder, path.name)
+        draft.touch(0o600)
+        with draft.open("wb") as file:
+            file.write(text.encode())
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
 
 
 def update_env_file(path: Path, values: Mapping[str, str]) -> None:
