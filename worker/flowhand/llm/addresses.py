@@ -72,12 +72,12 @@ def proxy_for(url: str) -> str | None:
     """Asked once: aiohttp's `trust_env` asks on a thread for each request, and proxies this machine too."""
     parts = urlsplit(url)
     proxy = getproxies().get(parts.scheme)
-    if not proxy or _is_this_machine(parts.hostname or "") or proxy_bypass(parts.netloc.rpartition("@")[2]):
+    if not proxy or is_this_machine(parts.hostname or "") or proxy_bypass(parts.netloc.rpartition("@")[2]):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
-def _is_this_machine(host: str) -> bool:
+def is_this_machine(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

@@ -3,7 +3,6 @@
 Only a terminal is shown the links that log in: other output may end up in a log.
 """
 
-import ipaddress
 import shlex
 import socket
 import sys
@@ -12,6 +11,7 @@ from shutil import which
 from urllib.parse import urlsplit
 
 from flowhand import shipped
+from flowhand.llm.addresses import is_this_machine
 from flowhand.local import gateway, servers
 from flowhand.local.addresses import public
 from flowhand.local.chat_flow import OWNER, chat_flow
@@ -45,13 +45,6 @@ def _for_others(url: str, host: str) -> str:
     return f"http://{socket.gethostname()}:{urlsplit(url).port}" if host in ("0.0.0.0", "::") else url
 
 
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 def _sidebar_steps(stack: Stack, listen: str) -> list[str]:
     host, package = stack.page_host(listen), shlex.quote(str(shipped.DEPLOY / "node-red/sidebar"))
     steps = [
@@ -60,7 +53,7 @@ def _sidebar_steps(stack: Stack, listen: str) -> list[str]:
         f"Then add this to its settings.js, with the token after *= in {STACK_FILE}, and restart it:",
         f'  flowhand: {{ url: "{_for_others(stack.gateway_url or "", host)}", token: "..." }},',
     ]
-    if _is_loopback(host):
+    if is_this_machine(host):
         steps.append("From another machine or a container, that address needs --listen.")
     return steps
 
