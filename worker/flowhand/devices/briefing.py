@@ -1,6 +1,5 @@
 """Tells a model, in a few lines, which topics a request is about and what goes over them."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from flowhand.devices.devices import Devices, Known
 from flowhand.devices.entity import Entity
 from flowhand.devices.scope import is_well_formed
+from flowhand.flows.key_settings import compact_json
 from flowhand.locales.locale import Locale
 from flowhand.redaction import Redactor
 
@@ -74,7 +74,7 @@ async def brief(
 
 
 def _as_payload(value: Any) -> str:
-    return value if isinstance(value, str) else _json(value)
+    return value if isinstance(value, str) else compact_json(value)
 
 
 def _lines(known: Known, shape: Any, entities: list[Entity], locale: Locale) -> Iterator[str]:
@@ -82,7 +82,9 @@ def _lines(known: Known, shape: Any, entities: list[Entity], locale: Locale) -> 
     device = next((each.device for each in entities if each.device), "")
     subject = f"{topic} ({device})" if device and device not in topic else topic
     if latest:
-        sample = _json(shape if latest.kind == "text" else {"payload": latest.kind, "bytes": latest.size})
+        sample = compact_json(
+            shape if latest.kind == "text" else {"payload": latest.kind, "bytes": latest.size}
+        )
         yield "- " + locale.text("devices.briefing.sends", topic=subject, sample=sample)
     else:
         yield f"- {subject}"
@@ -113,7 +115,3 @@ def _shape(value: Any, wanted: Sequence[str], most: int, depth: int = _DEEPEST) 
 def _paths(shape: Any) -> Iterator[str]:
     for name, value in shape.items() if isinstance(shape, dict) else ():
         yield from [f"{name}.{path}" for path in _paths(value)] or [name]
-
-
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -74,10 +74,7 @@ def gist(node: Node, width: int) -> str:
     """Key settings on one line."""
     pairs = []
     for name, value in key_settings(node).items():
-        shown = (
-            value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-        )
-        shown = shown if isinstance(value, str) else shown.replace('"', "")
+        shown = value if isinstance(value, str) else compact_json(value).replace('"', "")
         pairs.append(f"{name}={clip(' '.join(shown[: width * 4].split()), max(40, width * 2 // 3))}")
     return clip(" ".join(pairs), width)
 
@@ -97,6 +94,10 @@ def clipped(value: Any, width: int) -> Any:
         kept = {clip(name, 80): clipped(item, width) for name, item in list(value.items())[: most + 40]}
         return kept | ({"…": "…"} if len(value) > most + 40 else {})
     return value
+
+
+def compact_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def size(value: object) -> int:

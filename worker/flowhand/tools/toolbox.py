@@ -1,7 +1,6 @@
 """Every tool that a worker has, and the one way to run them."""
 
 import asyncio
-import json
 import time
 import traceback
 from collections.abc import Awaitable, Callable, Iterable, Mapping
@@ -13,6 +12,7 @@ from pydantic_core import to_jsonable_python
 
 from flowhand.changes.proposal import brief
 from flowhand.errors import Failure
+from flowhand.flows.key_settings import compact_json
 from flowhand.locales.locale import Locale
 from flowhand.protocol.events import DecisionStatus, Problem, Proposal
 from flowhand.queue.jobs import Origin
@@ -203,7 +203,7 @@ class Toolbox:
                 masked = result.value
             else:
                 masked = self._redactor.json(to_jsonable_python(result, inf_nan_mode="null"))
-            return self._cut(json.dumps(masked, ensure_ascii=False, separators=(",", ":")), context)
+            return self._cut(compact_json(masked), context)
         # Masking has to read all of it, and holds up every other turn while it does.
         if len(result) > self._settings.max_payload_bytes:
             raise Failure("too_large", "tools.too_large", tool=tool.name)

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from flowhand.errors import Failure
+from flowhand.flows.key_settings import compact_json
 from flowhand.memory.memory import Hit, Template
 from flowhand.memory.words import excerpt
 from flowhand.protocol.wire import Incoming
@@ -102,7 +103,7 @@ async def _templates(worker: Resources, context: ToolContext, given: TemplateQue
 def _body(template: Template, room: int) -> dict[str, Any]:
     """The flow, or the types of its nodes when it does not fit."""
     flow = [node | {"info": ""} if node.get("type") == "tab" else node for node in template.flow]
-    if len(json.dumps(flow, ensure_ascii=False, separators=(",", ":"))) <= room:
+    if len(compact_json(flow)) <= room:
         return {"flow": flow}
     return {"nodes": len(flow), "types": sorted({str(node.get("type")) for node in flow})[:40]}
 

@@ -1,6 +1,5 @@
 """Builds or changes a flow: a capable model with its tools and a guide, a small one in guided steps."""
 
-import json
 from functools import partial
 
 from flowhand.assistant.device_briefing import briefing_for, with_briefing
@@ -10,6 +9,7 @@ from flowhand.assistant.handlers.build.vetting import vetted
 from flowhand.assistant.handlers.handled import Handled
 from flowhand.assistant.tool_loop import ToolLoop
 from flowhand.flows.graph import CONTAINERS
+from flowhand.flows.key_settings import compact_json
 from flowhand.flows.sketch.numbers import numbers_in, readings
 from flowhand.intent.follow_ups import is_question
 from flowhand.intent.routes import Build
@@ -95,5 +95,5 @@ def _essence(template: Template) -> str:
         for node in template.flow
         if node.get("type") not in (*CONTAINERS, "mqtt-broker")
     ]
-    written = json.dumps(nodes, ensure_ascii=False, separators=(",", ":"))
+    written = compact_json(nodes)
     return written if len(written) <= _TEMPLATE_CHARS else template.description[:_TEMPLATE_CHARS]
