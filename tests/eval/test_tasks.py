@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 from pydantic import TypeAdapter
 
-from flowhand.flows.edits import Change, apply_changes
+from flowhand.flows.changes import Change
+from flowhand.flows.edits import apply_changes
 from flowhand.flows.palette import stock_palette
 from tests.eval import fence
 from tests.eval.bench import Bench

@@ -4,7 +4,8 @@ from copy import deepcopy
 
 from pydantic import TypeAdapter
 
-from flowhand.flows.edits import Change, apply_changes
+from flowhand.flows.changes import Change
+from flowhand.flows.edits import apply_changes
 from flowhand.flows.palette import stock_palette
 
 STOCK = stock_palette()

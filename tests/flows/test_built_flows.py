@@ -10,8 +10,9 @@ from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 from pydantic import TypeAdapter
 
+from flowhand.flows.changes import Change
 from flowhand.flows.check import check
-from flowhand.flows.edits import Change, apply_changes
+from flowhand.flows.edits import apply_changes
 from flowhand.flows.fresh import new_id
 from flowhand.flows.graph import Graph
 from flowhand.flows.sketch.addresses import Known

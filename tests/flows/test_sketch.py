@@ -5,8 +5,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from flowhand.errors import Failure
 from flowhand.flows.adopt import adopt
+from flowhand.flows.changes import Change
 from flowhand.flows.check import check
-from flowhand.flows.edits import Change, apply_changes
+from flowhand.flows.edits import apply_changes
 from flowhand.flows.graph import Graph
 from flowhand.flows.layout import is_tidy
 from flowhand.flows.palette import NodeType, Palette, Reference, stock_palette

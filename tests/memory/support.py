@@ -5,7 +5,8 @@ from contextlib import AsyncExitStack
 import pytest
 
 from flowhand.llm.embeddings import Embedder
-from flowhand.memory.memory import Memory, Message
+from flowhand.memory.history import Message
+from flowhand.memory.memory import Memory
 from flowhand.protocol.ids import Conversation
 from flowhand.redaction import Redactor
 

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from flowhand.memory.memory import Message
+from flowhand.memory.history import Message
 from flowhand.protocol.ids import Conversation
 from tests.memory.support import HERE, OTHER_USER, THERE, contents, everything, messages, say
 

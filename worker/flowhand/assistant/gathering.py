@@ -17,7 +17,8 @@ from flowhand.intent.routes import Lookups, Route
 from flowhand.llm.profiles import Profile
 from flowhand.llm.reply import Call
 from flowhand.memory.finder import MESSAGES_IN_PROMPT
-from flowhand.memory.memory import Hit, Message
+from flowhand.memory.history import Message
+from flowhand.memory.ranking import Hit
 from flowhand.protocol.ids import new_id
 from flowhand.protocol.requests import ChatRequest
 from flowhand.tools.built_in.devices import READ_TOPIC

@@ -15,7 +15,7 @@ from flowhand.errors import Failure
 from flowhand.intent.plan import Plan
 from flowhand.llm.reply import estimate_tokens
 from flowhand.locales.locale import Locale, fill
-from flowhand.memory.memory import Hit
+from flowhand.memory.ranking import Hit
 from flowhand.redaction import Redactor
 from flowhand.tools.tool import ToolOutcome
 

@@ -28,8 +28,8 @@ from flowhand.intent.routes import Answer, AnswerTyped, Build, Decide, OrderDevi
 from flowhand.llm.models import Meter, SmallerFallback
 from flowhand.llm.profiles import Profile
 from flowhand.memory.finder import MESSAGES_IN_PROMPT
-from flowhand.memory.history import State, state_after, timestamp
-from flowhand.memory.memory import Hit, Message
+from flowhand.memory.history import Message, State, state_after, timestamp
+from flowhand.memory.ranking import Hit
 from flowhand.protocol.events import Done, Start, Status
 from flowhand.protocol.requests import ChatRequest
 from flowhand.queue.jobs import Origin

@@ -13,11 +13,12 @@ from flowhand.changes.vetting import losing_credentials, obstacle
 from flowhand.changes.wording import FlowChange, describe
 from flowhand.errors import Failure
 from flowhand.flows.adopt import adopt
+from flowhand.flows.changes import Change
 from flowhand.flows.check import Finding, check_change
 from flowhand.flows.context import context_lost
 from flowhand.flows.details import folded
 from flowhand.flows.diff import Patch
-from flowhand.flows.edits import Change, apply_changes, remove_tab
+from flowhand.flows.edits import apply_changes, remove_tab
 from flowhand.flows.export import Node, read_export
 from flowhand.flows.findings import quote
 from flowhand.flows.fresh import Need

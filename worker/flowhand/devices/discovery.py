@@ -4,8 +4,9 @@ from itertools import islice
 
 import orjson
 
-from flowhand.devices import home_assistant, zigbee2mqtt
+from flowhand.devices import zigbee2mqtt
 from flowhand.devices.entity import DEVICE_LIST
+from flowhand.devices.home_assistant import components
 from flowhand.devices.scope import Scope
 from flowhand.redaction import Redactor
 
@@ -21,7 +22,7 @@ def announcement(topic: str, payload: bytes, read: Scope, write: Scope, redactor
     if topic.endswith(DEVICE_LIST):
         found = zigbee2mqtt.entities(topic.removesuffix(DEVICE_LIST), written)
     else:
-        found = home_assistant.entities(topic, written)
+        found = components.entities(topic, written)
     kept = filter(None, (entity.within(read, write) for entity in found))
     stored = [redactor.json(entity.stored()) for entity in islice(kept, _MOST_ENTITIES)]
     return orjson.dumps(stored) if stored else b""

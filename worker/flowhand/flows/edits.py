@@ -30,8 +30,6 @@ from flowhand.flows.short_ids import expand
 from flowhand.flows.text_edits import replaced
 from flowhand.redaction import Redactor, has_placeholder
 
-__all__ = ["Change", "Edit", "apply_changes", "remove_tab"]
-
 _FIXED = ("id", "type", "z", "credentials")
 
 

@@ -38,8 +38,6 @@ from flowhand.store.client import Store, Write
 from flowhand.store.disk import keep_rewriting
 from flowhand.store.lease import Lease
 
-__all__ = ["Hit", "Memory", "Message", "Session", "Stats", "Template"]
-
 MAX_RESULTS = 100
 _MAX_TAGS = 32
 _SWEEP_SECONDS = 3600

@@ -17,7 +17,7 @@ from pydantic import (
 
 from flowhand.changes.drafting import Hints
 from flowhand.changes.proposal import Draft
-from flowhand.flows.edits import Change
+from flowhand.flows.changes import Change
 from flowhand.flows.graph import id_of
 from flowhand.flows.key_settings import size
 from flowhand.flows.short_ids import expand

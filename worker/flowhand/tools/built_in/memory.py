@@ -9,7 +9,8 @@ from pydantic import BeforeValidator, Field
 
 from flowhand.errors import Failure
 from flowhand.flows.key_settings import compact_json
-from flowhand.memory.memory import Hit, Template
+from flowhand.memory.ranking import Hit
+from flowhand.memory.templates import Template
 from flowhand.memory.words import excerpt
 from flowhand.protocol.wire import Incoming
 from flowhand.tools.declaration import Declaration, NoParameters, Resources
