@@ -162,7 +162,7 @@ def assert_harmless(nodes, engine):
 def test_every_stock_node_is_staged_harmlessly():
     for kind in stock_palette():
         if not kind.is_config:
-            part = kind.fresh_defaults() | {"type": kind.name, "credentials": {"password": "x"}}
+            part = dict(kind.defaults) | {"type": kind.name, "credentials": {"password": "x"}}
             assert_harmless(row(injects(), part, DEBUG), Engine())
 
 

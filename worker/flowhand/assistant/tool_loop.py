@@ -120,7 +120,7 @@ class ToolLoop:
 
     def _may_pick(self, name: str, tools: list[str]) -> bool:
         """The toolbox itself deals with a tool that does not exist, or that the operator holds back."""
-        return name in tools or name not in self.services.toolbox or self.services.toolbox.holds_back(name)
+        return name in tools or name not in self.services.toolbox or name in self.services.toolbox.unlisted
 
     async def _guided(self, tools: list[str]) -> None:
         functions = self._choices(tools)

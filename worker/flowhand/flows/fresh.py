@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections.abc import Iterable
+from copy import deepcopy
 from dataclasses import dataclass
 
 from flowhand.flows.export import Node
@@ -90,7 +91,7 @@ def _defaults(node: Node, palette: Palette) -> Node:
     kind = palette.of(node)
     if kind is None:
         return {}
-    defaults = kind.fresh_defaults()
+    defaults = deepcopy(dict(kind.defaults))
     if defaults.get("name") == "_DEFAULT_":
         defaults["name"] = ""
     if "outputs" in defaults:

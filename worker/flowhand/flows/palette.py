@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -46,9 +45,6 @@ class NodeType:
     @property
     def is_stock(self) -> bool:
         return self.module == STOCK_MODULE
-
-    def fresh_defaults(self) -> Node:
-        return deepcopy(dict(self.defaults))
 
 
 class Palette:

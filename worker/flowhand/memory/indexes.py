@@ -165,13 +165,10 @@ class Indexes:
                     break
                 index.add_note(category, note)
         if has_history:
-            await self._load_history(index)
+            sessions = [index.only] if index.only else await self._history.session_ids(index.user)
+            await self._read_messages(index, sessions, MAX_INDEX_BYTES)
         slot.outgrown_at = max(index.word_bytes, MAX_INDEX_BYTES) * 1.25
         slot.cursor = parse_id(newest[0][0]) if newest else 0
-
-    async def _load_history(self, index: Index) -> None:
-        sessions = [index.only] if index.only else await self._history.session_ids(index.user)
-        await self._read_messages(index, sessions, MAX_INDEX_BYTES)
 
     def _positions(self, index: Index, sessions: Iterable[str]) -> dict[str, int]:
         keys, oldest = self._store.keys, self._history.oldest_id()

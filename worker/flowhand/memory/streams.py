@@ -23,13 +23,9 @@ def id_at(milliseconds: float) -> int:
     return max(int(milliseconds), 0) << _SEQUENCE_BITS
 
 
-def parse_entries(reply: Any) -> list[StreamEntry]:
-    return [(parse_id(id_), fields) for id_, fields in reply]
-
-
 async def read_after(
     store: Store, after: Mapping[str, int], count: int | None = None
 ) -> dict[str, list[StreamEntry]]:
     """What follows the given id in each stream, as of one moment. A stream with nothing new is left out."""
     reply: Any = await store.redis.xread({key: format_id(id_) for key, id_ in after.items()}, count)
-    return {key.decode(): parse_entries(entries) for key, entries in reply}
+    return {key.decode(): [(parse_id(id_), fields) for id_, fields in entries] for key, entries in reply}

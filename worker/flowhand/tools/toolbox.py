@@ -96,10 +96,6 @@ class Toolbox:
     def tool(self, name: str) -> Tool | None:
         return self._names.find(name)
 
-    def holds_back(self, name: str) -> bool:
-        """Whether it is an MCP tool that the operator has not listed."""
-        return name in self.unlisted
-
     def schemas(self, names: Iterable[str]) -> list[dict[str, Any]]:
         """In OpenAI's function format, always in the same order, so that a provider can cache the prompt."""
         wanted = {tool.name for name in names if (tool := self.tool(name))}
@@ -249,6 +245,7 @@ class Toolbox:
             elif policy:
                 unlisted.append((policy.held_back(server, tool), _qualified(server, tool)))
         held = [names.add(*each) for each in unlisted]
+        # The MCP tools that the operator has not listed.
         self.unlisted = tuple(tool.name for tool in held if tool)
         self._names = names
         self._schemas = {
