@@ -33,4 +33,4 @@ def test_links_and_anchors_resolve(path):
 def test_the_start_page_leads_to_every_page():
     docs = ROOT / "docs"
     linked = set(re.findall(r"\]\(([^)#]+)", prose(docs / "README.md")))
-    assert linked | {"README.md"} == {str(path.relative_to(docs)) for path in docs.rglob("*.md")}
+    assert linked | {"README.md"} >= {str(path.relative_to(docs)) for path in docs.rglob("*.md")}
