@@ -18,7 +18,7 @@ _LEASE_SECONDS = 60
 def key_patterns(keys):
     """A glob for each kind of key that `keys` can name."""
     patterns = set()
-    for name in dir(type(keys)):
+    for name in dir(keys):
         if name.startswith("_") or name == "prefix":
             continue
         if not callable(named := getattr(keys, name)):

@@ -1,55 +1,77 @@
 """Every Redis key. A key either expires or has an owner that deletes it."""
 
-from dataclasses import dataclass
-
 from flowhand.protocol.ids import Conversation
 
 
-@dataclass(frozen=True, slots=True)
 class Keys:
-    prefix: str
+    def __init__(self, prefix: str) -> None:
+        self.prefix = prefix
 
-    # Public: producers write the first two, and readers follow the third.
+        # Public: producers write these.
+        self.requests = f"{prefix}:requests"
+        self.queue = f"{prefix}:queue"
 
-    @property
-    def requests(self) -> str:
-        return f"{self.prefix}:requests"
+        # The pool
+        self.format = f"{prefix}:format"
+        self.leader = f"{prefix}:leader"
+        self.mqtt_client_id = f"{prefix}:mqtt:client-id"
+        # Items of the public list, which have been given ids on their way into the queue.
+        self.intake = f"{prefix}:intake"
+        # Set while the append-only file may hold something that was forgotten.
+        self.rewrite_wish = f"{prefix}:rewrite:wish"
+        # Held by the worker that has the file rewritten, and for a pause after that.
+        self.rewriter = f"{prefix}:rewrite:lock"
 
-    @property
-    def queue(self) -> str:
-        return f"{self.prefix}:queue"
+        # The queue
+        self.dead_letters = f"{prefix}:dead"
+        # A hash of counts of what is queued, for each user and for the pool.
+        self.queued = f"{prefix}:queued"
+
+        # Node-RED
+        self.nodered_token = f"{prefix}:nodered:token"
+        # Held during a login, and for a while after a failed one: five failures lock the account.
+        self.nodered_login = f"{prefix}:nodered:login"
+        # Each node's latest errors and debug output, masked.
+        self.observed = f"{prefix}:nodered:observed"
+        # Held by the worker that records them.
+        self.observer = f"{prefix}:nodered:observer"
+
+        # Changes
+        # A pattern for SCAN.
+        self.every_proposal = self._pattern("proposal", "")
+        # A capped stream of decisions and their outcomes.
+        self.audit = f"{prefix}:audit"
+        self.deploy_lock = f"{prefix}:deploy:lock"
+        # The id of the proposal whose deploy has begun and not ended.
+        self.deploying = f"{prefix}:deploy:unfinished"
+        # All flows as they were before the last deploy.
+        self.previous_flows = f"{prefix}:deploy:previous"
+        # A hash: for each deploy that may still reach Node-RED, the `rev` on which it would be taken.
+        self.unanswered_deploys = f"{prefix}:deploy:unanswered"
+        # Differs after each deploy, which tells every worker that its cached tool results are stale.
+        self.last_change = f"{prefix}:deploy:last"
+
+        # Devices. All expire a while after the last worker has stopped watching.
+        # Held by the worker that is subscribed to the devices.
+        self.device_watcher = f"{prefix}:devices:watcher"
+        # Its pulse, and versions that tell the others when to read the names again.
+        self.device_watch = f"{prefix}:devices:watch"
+        # Every topic that has a value, by the time that it was last heard.
+        self.device_topics = f"{prefix}:devices:topics"
+        # Each topic's last message that was heard as it was published, masked.
+        self.device_live = f"{prefix}:devices:live"
+        self.device_retained = f"{prefix}:devices:retained"
+        # The entities of each discovery topic.
+        self.device_announced = f"{prefix}:devices:announced"
+
+        # Memory
+        # Held by the worker that last trimmed old history, until the next sweep is due.
+        self.memory_sweep = f"{prefix}:sweep"
+
+    # Public: readers follow it.
 
     def events(self, conversation: Conversation) -> str:
         return f"{self.prefix}:events:{conversation}"
-
-    # The pool
-
-    @property
-    def format(self) -> str:
-        return f"{self.prefix}:format"
-
-    @property
-    def leader(self) -> str:
-        return f"{self.prefix}:leader"
-
-    @property
-    def mqtt_client_id(self) -> str:
-        return f"{self.prefix}:mqtt:client-id"
-
-    @property
-    def intake(self) -> str:
-        """Items of the public list, which have been given ids on their way into the queue."""
-        return f"{self.prefix}:intake"
-
-    @property
-    def rewrite_wish(self) -> str:
-        """Set while the append-only file may hold something that was forgotten."""
-        return f"{self.prefix}:rewrite:wish"
-
-    @property
-    def rewriter(self) -> str:
-        """Held by the worker that has the file rewritten, and for a pause after that."""
-        return f"{self.prefix}:rewrite:lock"
 
     # The queue
 
@@ -57,15 +79,6 @@ class Keys:
         """The streams of tickets. Calls have their own, so that they never wait behind turns."""
         front = f"{self.prefix}:{'tickets' if kind == 'turn' else 'calls'}"
         return front, f"{front}:crowd"
-
-    @property
-    def dead_letters(self) -> str:
-        return f"{self.prefix}:dead"
-
-    @property
-    def queued(self) -> str:
-        """A hash of counts of what is queued, for each user and for the pool."""
-        return f"{self.prefix}:queued"
 
     def inbox(self, line: str) -> str:
         """Request ids in order. The first may be running."""
@@ -105,36 +118,10 @@ class Keys:
         """A hash by user, with the pool's sum under the empty name."""
         return f"{self.prefix}:spent:{day}"
 
-    # Node-RED
-
-    @property
-    def nodered_token(self) -> str:
-        return f"{self.prefix}:nodered:token"
-
-    @property
-    def nodered_login(self) -> str:
-        """Held during a login, and for a while after a failed one: five failures lock the account."""
-        return f"{self.prefix}:nodered:login"
-
-    @property
-    def observed(self) -> str:
-        """Each node's latest errors and debug output, masked."""
-        return f"{self.prefix}:nodered:observed"
-
-    @property
-    def observer(self) -> str:
-        """Held by the worker that records them."""
-        return f"{self.prefix}:nodered:observer"
-
     # Changes
 
     def proposal(self, proposal_id: str) -> str:
         return f"{self.prefix}:proposal:{proposal_id}"
-
-    @property
-    def every_proposal(self) -> str:
-        """A pattern for SCAN."""
-        return self._pattern("proposal", "")
 
     def proposals(self, user: str | None) -> str:
         """The ids of a user's proposals, or of everyone's, by the time that they were made."""
@@ -155,69 +142,11 @@ class Keys:
         """Patterns for SCAN, of `shown` and `closed_proposals`."""
         return self._pattern("shown", f"{user}/"), self._pattern("closed", f"{user}/")
 
-    @property
-    def audit(self) -> str:
-        """A capped stream of decisions and their outcomes."""
-        return f"{self.prefix}:audit"
-
     def journal(self, request: str) -> str:
         """The outside tools that a request has called. It is deleted when the request ends."""
         return f"{self.prefix}:journal:{request}"
 
-    @property
-    def deploy_lock(self) -> str:
-        return f"{self.prefix}:deploy:lock"
-
-    @property
-    def deploying(self) -> str:
-        """The id of the proposal whose deploy has begun and not ended."""
-        return f"{self.prefix}:deploy:unfinished"
-
-    @property
-    def previous_flows(self) -> str:
-        """All flows as they were before the last deploy."""
-        return f"{self.prefix}:deploy:previous"
-
-    @property
-    def unanswered_deploys(self) -> str:
-        """A hash: for each deploy that may still reach Node-RED, the `rev` on which it would be taken."""
-        return f"{self.prefix}:deploy:unanswered"
-
-    @property
-    def last_change(self) -> str:
-        """Differs after each deploy, which tells every worker that its cached tool results are stale."""
-        return f"{self.prefix}:deploy:last"
-
-    # Devices. All expire a while after the last worker has stopped watching.
-
-    @property
-    def device_watcher(self) -> str:
-        """Held by the worker that is subscribed to the devices."""
-        return f"{self.prefix}:devices:watcher"
-
-    @property
-    def device_watch(self) -> str:
-        """Its pulse, and versions that tell the others when to read the names again."""
-        return f"{self.prefix}:devices:watch"
-
-    @property
-    def device_topics(self) -> str:
-        """Every topic that has a value, by the time that it was last heard."""
-        return f"{self.prefix}:devices:topics"
-
-    @property
-    def device_live(self) -> str:
-        """Each topic's last message that was heard as it was published, masked."""
-        return f"{self.prefix}:devices:live"
-
-    @property
-    def device_retained(self) -> str:
-        return f"{self.prefix}:devices:retained"
-
-    @property
-    def device_announced(self) -> str:
-        """The entities of each discovery topic."""
-        return f"{self.prefix}:devices:announced"
+    # Devices
 
     def device_history(self, topic: str) -> str:
         return f"{self.prefix}:devices:history:{topic}"
@@ -244,8 +173,3 @@ class Keys:
     def memory_changes(self, user: str) -> str:
         """What changed lately, from which workers bring their search indexes up to date."""
         return f"{self.prefix}:remembered:{user}"
-
-    @property
-    def memory_sweep(self) -> str:
-        """Held by the worker that last trimmed old history, until the next sweep is due."""
-        return f"{self.prefix}:sweep"
