@@ -50,7 +50,7 @@ class Poster:
 
     async def restore(self, flows: Flows, nodes: Sequence[Node]) -> None:
         """Post nodes that ran before. That needs no running flows, but must do no harm of its own."""
-        state = await self._nodered.runtime()
+        state, _ = await self._nodered.runtime()
         if (state.safe_mode or state.credentials_unreadable) and (harm := obstacle(state)):
             raise harm
         await self.post(flows, nodes)

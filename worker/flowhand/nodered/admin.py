@@ -18,7 +18,7 @@ from flowhand.locales.tags import ENGLISH
 from flowhand.nodered.comms import Comms, open_comms
 from flowhand.nodered.connection import Connection, NoAnswer, Reply
 from flowhand.nodered.help_text import help_texts
-from flowhand.nodered.notices import RuntimeState
+from flowhand.nodered.notices import NodeStatus, RuntimeState
 from flowhand.nodered.shared_call import SharedCall
 from flowhand.settings import Settings
 from flowhand.store.client import Store
@@ -107,13 +107,13 @@ class NodeRed:
         reply = await self._connection.request("GET", "/flows/state", timeout=ALIVE_SECONDS)
         return str(self._read(reply, "/flows/state", dict).get("state"))
 
-    async def runtime(self) -> RuntimeState:
-        """The state with its cause, which only `/comms` tells. Without `/comms`, the bare state."""
+    async def runtime(self) -> tuple[RuntimeState, dict[str, NodeStatus] | None]:
+        """The state with its cause, and the nodes' statuses. Without `/comms`, the bare state and None."""
         try:
             async with self.comms(_COMMS_SECONDS) as comms:
-                return comms.state
+                return comms.state, comms.statuses
         except Failure:
-            return RuntimeState(await self.state())
+            return RuntimeState(await self.state()), None
 
     async def may_have_credentials(self, node_type: str, node_id: str) -> bool:
         """True also when it cannot be told, as without the editor."""
@@ -229,7 +229,7 @@ class NodeRed:
 
     async def _flows_in(self, reply: Reply) -> Flows:
         if reply.status == 200 and reply.body == b"null":  # As when a project cannot be opened.
-            state = await self.runtime()
+            state, _ = await self.runtime()
             if state.credentials_unreadable:
                 raise Failure("conflict", "changes.unreadable_credentials")
             raise Failure("conflict", "changes.not_started", cause=state.error or state.state)

@@ -27,7 +27,6 @@ from flowhand.tools.tool import ToolContext
 # Shares of the room: for each kind of evidence, and for one value.
 _KIND, _VALUE = 0.15, 0.02
 _MOST_NODE_CONTEXTS = 10
-_COMMS_SECONDS = 3
 _BY_CONCERN = {"red": 0, "yellow": 1}
 
 
@@ -60,7 +59,7 @@ class _Evidence:
 async def _diagnose(worker: Resources, context: ToolContext, given: DiagnoseFlow) -> dict[str, Any]:
     graph = await worker.nodered.graph()
     home = _home(graph, given.id or context.flow_id)
-    state, statuses = await _runtime(worker.nodered)
+    state, statuses = await worker.nodered.runtime()
     contexts = await _contexts(worker.nodered, graph, home)
     palette, observed = await worker.palette.get(), await worker.observations.read()
     found = _Evidence(graph, home, palette, state, statuses, observed, contexts)
@@ -88,14 +87,6 @@ def _home(graph: Graph, name: str | None) -> str | None:
     if len(homes) > 1:
         raise Failure("invalid_request", "changes.which_flow", name=quote(name), ids=", ".join(homes[:10]))
     return homes[0]
-
-
-async def _runtime(nodered: NodeRed) -> tuple[RuntimeState, Mapping[str, NodeStatus] | None]:
-    try:
-        async with nodered.comms(_COMMS_SECONDS) as comms:
-            return comms.state, comms.statuses
-    except Failure:
-        return RuntimeState(await nodered.state()), None
 
 
 async def _contexts(nodered: NodeRed, graph: Graph, home: str | None) -> dict[str, dict[str, Any]]:
