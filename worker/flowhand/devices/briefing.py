@@ -7,7 +7,7 @@ from typing import Any
 from flowhand.devices.devices import Devices, Known
 from flowhand.devices.entity import Entity
 from flowhand.devices.scope import is_well_formed
-from flowhand.flows.key_settings import compact_json
+from flowhand.flows.key_settings import as_text, compact_json
 from flowhand.locales.locale import Locale
 from flowhand.redaction import Redactor
 
@@ -40,7 +40,7 @@ class Briefing:
         entities = [each for each in self.commands if each.command_topic == topic]
         if not all(each.has_fixed_payloads for each in entities):
             return []
-        return [_as_payload(value) for each in entities for value in (each.payloads or {}).values()]
+        return [as_text(value) for each in entities for value in (each.payloads or {}).values()]
 
 
 async def brief(
@@ -73,10 +73,6 @@ async def brief(
     return Briefing(text, list(dict.fromkeys(filter(None, addresses))), list(dict.fromkeys(fields)), commands)
 
 
-def _as_payload(value: Any) -> str:
-    return value if isinstance(value, str) else compact_json(value)
-
-
 def _lines(known: Known, shape: Any, entities: list[Entity], locale: Locale) -> Iterator[str]:
     topic, latest = known.record.topic, known.record.latest
     device = next((each.device for each in entities if each.device), "")
@@ -99,7 +95,7 @@ def _lines(known: Known, shape: Any, entities: list[Entity], locale: Locale) -> 
 
 
 def _meanings(values: dict[str, Any]) -> str:
-    return ", ".join(f"{meaning}={_as_payload(value)}" for meaning, value in values.items())
+    return ", ".join(f"{meaning}={as_text(value)}" for meaning, value in values.items())
 
 
 def _shape(value: Any, wanted: Sequence[str], most: int, depth: int = _DEEPEST) -> Any:

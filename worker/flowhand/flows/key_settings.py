@@ -100,6 +100,11 @@ def compact_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
+def as_text(value: object) -> str:
+    """Text as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else compact_json(value)
+
+
 def size(value: object) -> int:
     """Its length as JSON text with spaces, which is the longer way to write it."""
     return len(json.dumps(value, ensure_ascii=False))

@@ -8,10 +8,11 @@ from itertools import islice, zip_longest
 from typing import Any, Literal
 
 from flowhand.changes.rehearsal.guesses import guesses, varied
-from flowhand.changes.rehearsal.messages import as_requested, as_text, hears, message_of, own_payloads
+from flowhand.changes.rehearsal.messages import as_requested, hears, message_of, own_payloads
 from flowhand.changes.rehearsal.reads import Reads, reads_behind
 from flowhand.changes.rehearsal.rehearsed_tab import RehearsedTab
 from flowhand.flows.graph import text
+from flowhand.flows.key_settings import as_text
 from flowhand.flows.mqtt import has_wildcard
 
 # "own" is what an inject node sends.

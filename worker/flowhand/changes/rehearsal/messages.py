@@ -10,6 +10,7 @@ from flowhand.changes.rehearsal.reads import reads_behind
 from flowhand.changes.rehearsal.rehearsed_tab import RehearsedTab, covers
 from flowhand.flows.export import Node
 from flowhand.flows.graph import text
+from flowhand.flows.key_settings import as_text
 from flowhand.flows.mqtt import has_wildcard
 
 _PARAMETER = re.compile(r":(\w+)")
@@ -64,14 +65,6 @@ def reply_of(tab: RehearsedTab, key: str) -> dict[str, Any]:
         return next(guesses(reads, {})) if reads.values else {}
     body = next(guesses(reads, {}, ("payload",)))["payload"]
     return {"payload": body if node.get("ret") == "obj" else as_text(body), "statusCode": 200, "headers": {}}
-
-
-def as_text(payload: Any) -> str:
-    return (
-        payload
-        if isinstance(payload, str)
-        else json.dumps(payload, ensure_ascii=False, separators=(",", ":"))
-    )
 
 
 def _parameters(node: Node, url: str) -> dict[str, str] | None:

@@ -1,6 +1,5 @@
 """What a rehearsal adds to a proposal, and what a model is told of one that failed."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,7 +10,7 @@ from flowhand.changes.rehearsal.verdict import Trial, Trouble
 from flowhand.flows.export import Node
 from flowhand.flows.findings import brief, mention
 from flowhand.flows.graph import home_of, id_of, subflow_of
-from flowhand.flows.key_settings import clip, clipped
+from flowhand.flows.key_settings import clip, clipped, compact_json
 from flowhand.flows.visible import visible
 from flowhand.locales.locale import Locale
 from flowhand.redaction import Redactor
@@ -147,7 +146,7 @@ def _one_line(text: str) -> str:
 
 
 def _value(value: object) -> str:
-    return _one_line(clip(json.dumps(value, ensure_ascii=False, separators=(",", ":")), _VALUE_CHARS))
+    return _one_line(clip(compact_json(value), _VALUE_CHARS))
 
 
 def _duration(seconds: float) -> str:
