@@ -225,7 +225,7 @@ async def test_a_conversation_recalls_decisions_after_their_proposals_expire_unt
     await redis.delete(*(keys.proposal(each.proposal_id) for each in (made[0], made[2])))
     rejected, applied = await home.proposals.of_conversation(await home.request())
     assert (rejected.title, rejected.state, applied.state) == ("Send on to fan0", "rejected", "applied")
-    assert rejected.created_ms <= rejected.decided_ms <= applied.decided_ms
+    assert rejected.decided_ms <= applied.decided_ms
 
     for n in range(25):
         await home.decide("reject", await home.propose("fan", str(n)))

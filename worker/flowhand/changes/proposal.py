@@ -66,10 +66,6 @@ class Line(BaseModel, frozen=True):
     def of(cls, key: str, /, **values: object) -> "Line":
         return cls(key=key, values={name: str(value) for name, value in values.items()})
 
-    @classmethod
-    def about(cls, failure: Failure) -> "Line":
-        return cls.of(failure.key, **failure.values)
-
 
 class Report(BaseModel, frozen=True):
     status: DecisionStatus
@@ -129,7 +125,6 @@ class Standing:
     id: str
     title: str
     state: str
-    created_ms: int
     decided_ms: int | None
     reversible: bool = False
     successor: str | None = None

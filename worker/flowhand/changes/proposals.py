@@ -164,7 +164,6 @@ class Proposals:
                 id=entry.heading.id,
                 title=entry.heading.title,
                 state=await self._decisions.state_of(entry),
-                created_ms=entry.heading.created_ms,
                 decided_ms=None if entry.progress.state == "open" else entry.progress.since_ms,
                 reversible=entry.heading.reversible,
                 successor=entry.progress.successor,

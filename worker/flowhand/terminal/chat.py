@@ -207,15 +207,12 @@ class Chat:
 
 
 def _standing(listed: Mapping[str, Any]) -> Standing:
-    def milliseconds(name: str) -> int:
-        return round(datetime.fromisoformat(listed[name]).timestamp() * 1000)
-
+    decided = listed.get("decidedAt")
     return Standing(
         id=listed["proposalId"],
         title=listed["summary"].partition("\n")[0],
         state=listed["status"],
-        created_ms=milliseconds("createdAt"),
-        decided_ms=milliseconds("decidedAt") if "decidedAt" in listed else None,
+        decided_ms=round(datetime.fromisoformat(decided).timestamp() * 1000) if decided else None,
         reversible=listed["reversible"],
         successor=listed.get("supersededBy"),
     )
