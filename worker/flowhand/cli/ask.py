@@ -6,14 +6,9 @@ import os
 import stat
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from flowhand.cli.speaker import add_speaker, conversation_of, options_of
 from flowhand.errors import SetupError
-from flowhand.protocol.ids import Conversation
-
-if TYPE_CHECKING:
-    from flowhand.settings import Settings
 
 _BROKEN_PIPE = 141
 
@@ -50,14 +45,6 @@ def run(arguments: argparse.Namespace) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more at exit.
         return _BROKEN_PIPE
-
-
-async def print_answer(settings: "Settings", conversation: Conversation, text: str) -> int:
-    """Returns the exit status."""
-    from flowhand.terminal.language import own_locale
-    from flowhand.terminal.plain import answer
-
-    return await answer(settings, conversation, {"message": text}, own_locale(), as_json=False)
 
 
 def _schema(given: str, most_bytes: int) -> str:

@@ -31,7 +31,6 @@ def run(arguments: argparse.Namespace) -> int:
         raise SetupError("--listen needs an address, such as 0.0.0.0.")
     import asyncio
 
-    from flowhand.cli.ask import print_answer
     from flowhand.gateway.logins import Logins
     from flowhand.local import prerequisites, summary
     from flowhand.local.cache import say
@@ -41,6 +40,8 @@ def run(arguments: argparse.Namespace) -> int:
     from flowhand.local.stack import Stack
     from flowhand.protocol.ids import Conversation, new_id
     from flowhand.settings import load_settings
+    from flowhand.terminal.language import own_locale
+    from flowhand.terminal.plain import answer
 
     stop_on_signals()
     own = load_settings(arguments.data_dir, stack=False)
@@ -50,14 +51,19 @@ def run(arguments: argparse.Namespace) -> int:
         gathered = prerequisites.gather(own)
         say("Starting")
         stack.start(gathered, arguments.listen, http=arguments.ask is None)
+
+        def ask(conversation: Conversation, text: str) -> int:
+            request = {"message": text}
+            return stack.watch(answer(stack.settings, conversation, request, own_locale(), as_json=False))
+
         if arguments.ask is not None:
-            return stack.watch(print_answer(stack.settings, Conversation(OWNER), arguments.ask))
+            return ask(Conversation(OWNER), arguments.ask)
         status = 0
         if not arguments.stay:
             print(f"\n> {SAMPLE_QUESTION}", flush=True)
             # A conversation of its own each time keeps the sample out of every later prompt.
             sample = Conversation(OWNER, f"sample-{new_id()[:8]}")
-            status = stack.watch(print_answer(stack.settings, sample, SAMPLE_QUESTION))
+            status = ask(sample, SAMPLE_QUESTION)
         print(f"\n{summary.describe(stack, gathered, arguments.listen)}\n", flush=True)
         if not (arguments.stay or sys.stdout.isatty()):
             print("There is no terminal, so Flowhand stops now. --stay keeps it running.")
