@@ -22,6 +22,8 @@ from flowhand.intent.follow_ups import orders_repair
         ("최근 값의 평균", "average", "compute"),
         ("Text me if it stays open for ten minutes", "stays", "silent_for"),
         ("Text me if it stays open for ten minutes", "stays", "delay"),
+        ("Text me if it stays open for ten minutes", "stays", "at_most_every"),
+        ("If it stays open for ten minutes, text me at most hourly", "at_most_every", "delay"),
         ("The fan should stay on for 5 minutes", "delay", "count"),
         ("Text me if it stays silent for ten minutes", "silent_for", "count"),
         ("When a/b is wet, call https://hooks.example/wet", "request", "publish"),

@@ -32,6 +32,10 @@ def saying(message):
     ("said", "steps"),
     [
         ("above 30, wait half a minute", [OVER, WAIT, SAY]),
+        ("if it is open", [{"do": "if", "is": "==", "value": "open"}, SAY]),
+        ("if the door opens", [{"do": "if", "is": "==", "value": True}, SAY]),
+        ('unless it is ""', [{"do": "if", "is": "!=", "value": ""}, SAY]),
+        ("ON over 30, or else switch it off", [OVER, SAY, {"do": "else"}, saying("0")]),
         ("send it twice", [SAY, SAY]),
         ("answer on a/in too", [OVER, SAY | {"topic": "a/in"}]),
         ("whether it is over 30", [{"do": "compute", "formula": "value > 30"}, saying("{{value}}")]),
@@ -49,6 +53,14 @@ def test_a_right_flow_passes(said, steps):
     [
         ("", [SAY | {"topic": "a/in"}], "unnamed.target"),
         ("", [SAY, WAIT], "no_output"),
+        ("any message", [{"do": "if", "is": "!=", "value": ""}, SAY], "unasked_condition"),
+        ("any message", [{"do": "if", "is": "==", "value": "out"}, SAY], "unasked_condition"),
+        (
+            "silence",
+            [WAIT | {"do": "silent_for"}, {"do": "if", "is": "==", "value": False}, SAY],
+            "unasked_condition",
+        ),
+        ("ON or OFF", [OVER, SAY, OVER, saying("OFF"), {"do": "else"}, saying("idle")], "unasked_command"),
         ("", [{"do": "compute", "formula": "value <= -2.5"}, SAY], "unused_comparison"),
         ("", [saying("got {{result}}")], "no_such_field"),
         (SAMPLE, [TAKE, OVER | {"field": "hum"}, SAY], "no_such_field"),

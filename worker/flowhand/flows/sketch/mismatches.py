@@ -1,12 +1,13 @@
 """Finds where a model's steps cannot be what the request asks for. It changes none of them."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
 from flowhand.errors import Failure
 from flowhand.flows.findings import quote
-from flowhand.flows.sketch.addresses import Unnamed
+from flowhand.flows.sketch.addresses import Mentions, Unnamed
 from flowhand.flows.sketch.fields import inside_payload
 from flowhand.flows.sketch.placeholders import fields_in
 from flowhand.flows.sketch.steps import OUTPUTS, Step
@@ -27,6 +28,32 @@ def require_fitting(steps: Sequence[Step], request: str, fields: Sequence[str] |
             raise Failure("invalid_flow", "building.unused_comparison", formula=quote(step.formula))
     for field in _absent_fields(steps, request, fields):
         raise Failure("invalid_flow", "building.no_such_field", field=quote(field))
+    words = Mentions.of(request).blanked(request).casefold()
+    for before, step in pairwise(steps):
+        if _is_unasked_condition(step, before, request, words):
+            raise Failure("invalid_flow", "building.unasked_condition", value=json.dumps(step.value))
+        if _is_unasked_command(step, steps, words):
+            raise Failure("invalid_flow", "building.unasked_command", message=quote(str(step.message)))
+
+
+def _is_unasked_condition(step: Step, before: Step, request: str, words: str) -> bool:
+    """A test for an empty text, for a piece of a topic, or of the message that a silence did not bring."""
+    if step.do != "if" or not isinstance(step.value, bool | str):
+        return False
+    if not (value := str(step.value).casefold()):
+        return '""' not in request
+    levels = {level for topic in Mentions.of(request).topics for level in topic.casefold().split("/")}
+    return value not in words and (before.do == "silent_for" or value in levels)
+
+
+def _is_unasked_command(step: Step, steps: Sequence[Step], words: str) -> bool:
+    """Beside two commands that the request spells out, a made-up third for "leave it alone"."""
+    if step.do != "publish" or step.fields or not step.message or str(step.message).casefold() in words:
+        return False
+    others = {
+        str(each.message).casefold() for each in steps if each.do == "publish" and each.topic == step.topic
+    }
+    return sum(other in words for other in others) > 1
 
 
 def _ignore_the_value(steps: Sequence[Step]) -> bool:

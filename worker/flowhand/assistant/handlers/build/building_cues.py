@@ -40,6 +40,8 @@ def withheld(request: str, named: Mentions, locales: Iterable[Locale]) -> frozen
     # A condition and then a delay would raise the alarm even if the state had ended meanwhile.
     if says("lasting") and not says("pause"):
         names.add("delay")
+    if says("lasting") and not says("rate"):
+        names.add("at_most_every")
     # With no clock or endpoint to start the flow, the one topic is its source and the URL its target.
     if (
         named.urls
