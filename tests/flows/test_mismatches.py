@@ -60,6 +60,7 @@ def test_a_right_flow_passes(said, steps):
             [WAIT | {"do": "silent_for"}, {"do": "if", "is": "==", "value": False}, SAY],
             "unasked_condition",
         ),
+        ("the mean", [{"do": "if", "is": "==", "value": "average"}, SAY], "unasked_condition"),
         ("ON or OFF", [OVER, SAY, OVER, saying("OFF"), {"do": "else"}, saying("idle")], "unasked_command"),
         ("", [{"do": "compute", "formula": "value <= -2.5"}, SAY], "unused_comparison"),
         ("", [saying("got {{result}}")], "no_such_field"),

@@ -10,7 +10,7 @@ from flowhand.flows.findings import quote
 from flowhand.flows.sketch.addresses import Mentions, Unnamed
 from flowhand.flows.sketch.fields import inside_payload
 from flowhand.flows.sketch.placeholders import fields_in
-from flowhand.flows.sketch.steps import OUTPUTS, Step
+from flowhand.flows.sketch.steps import OUTPUTS, TAKES, Step
 
 _COMPARISON = re.compile(r"[^?]*[<>]=?[^?]*|[^?]*[=!]=[^?]*")
 
@@ -37,13 +37,13 @@ def require_fitting(steps: Sequence[Step], request: str, fields: Sequence[str] |
 
 
 def _is_unasked_condition(step: Step, before: Step, request: str, words: str) -> bool:
-    """A test for an empty text, for a piece of a topic, or of the message that a silence did not bring."""
+    """A test for an empty text, a piece of a topic or a step's name, or of a message after a silence."""
     if step.do != "if" or not isinstance(step.value, bool | str):
         return False
     if not (value := str(step.value).casefold()):
         return '""' not in request
     levels = {level for topic in Mentions.of(request).topics for level in topic.casefold().split("/")}
-    return value not in words and (before.do == "silent_for" or value in levels)
+    return value not in words and (before.do == "silent_for" or value in levels or value in TAKES)
 
 
 def _is_unasked_command(step: Step, steps: Sequence[Step], words: str) -> bool:
