@@ -42,6 +42,9 @@ def withheld(request: str, named: Mentions, locales: Iterable[Locale]) -> frozen
         names.add("delay")
     if says("lasting") and not says("rate"):
         names.add("at_most_every")
+    # The time can then only be how long the state lasts, and a plain condition would not wait for it.
+    if "stays" not in names and names >= {"silent_for", "delay", "at_most_every"}:
+        names.update(("if", "else"))
     # With no clock or endpoint to start the flow, the one topic is its source and the URL its target.
     if (
         named.urls

@@ -185,6 +185,8 @@ class GuidedBuild:
             draft["broker"] = choices.mentions.brokers[0]
         sketch = Sketch.model_validate(self._known(choices).vetted(draft))
         require_fitting(sketch.steps, self._request, None if choices.any_field else choices.mentions.fields)
+        if "if" in choices.withheld and all(step.do != "stays" for step in sketch.steps):
+            raise Failure("invalid_flow", "building.no_stays")
         if self._commands_regardless(sketch, choices):
             raise Failure("invalid_flow", "devices.no_condition")
         # Here, so that a missing address is a question to the user and not a failed tool.
