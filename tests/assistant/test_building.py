@@ -189,6 +189,13 @@ async def test_a_guided_model(bench, model, pool, user):
     assert done["text"].startswith("I could not work this out")
     assert model.requests[2]["messages"][:-1] == first["messages"][:-1]
 
+    # A condition that nobody asked for goes back, and is not offered again.
+    watch = [hear("pump/beat"), wait("silent_for", 3), say("pump/status", "offline")]
+    model.will(sketches(*watch[:2], when("==", False), watch[2]), sketches(*watch))
+    done = await user.ask("Create a flow: offline to pump/status if pump/beat is silent for 3 s", "ann/pump")
+    offered = ['["if"]' in json.dumps(each["response_format"]) for each in model.requests[-2:]]
+    assert (len(done["proposals"]), offered) == (1, [True, False])
+
     # A made-up topic is asked for, though the server ignored the schema.
     model.will(*(sketches(hear("porch/bell"), say(topic)) for topic in ("my/chime", "chime")))
     done = await user.ask(TASKS["doorbell"].message, "ann/bell")

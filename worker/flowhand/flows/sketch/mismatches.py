@@ -15,6 +15,15 @@ from flowhand.flows.sketch.steps import OUTPUTS, TAKES, Step
 _COMPARISON = re.compile(r"[^?]*[<>]=?[^?]*|[^?]*[=!]=[^?]*")
 
 
+class UnaskedCondition(Failure):
+    """With `are_all`, the model found no condition in the request at all."""
+
+    def __init__(self, step: Step, *, are_all: bool) -> None:
+        value = json.dumps(step.value, ensure_ascii=False)
+        super().__init__("invalid_flow", "building.unasked_condition", value=value)
+        self.are_all = are_all
+
+
 def require_fitting(steps: Sequence[Step], request: str, fields: Sequence[str] | None) -> None:
     """`fields` are all that the payload is known to have, or None if the request only describes them."""
     heard = {step.topic for step in steps if step.do == "on_mqtt"}
@@ -29,16 +38,19 @@ def require_fitting(steps: Sequence[Step], request: str, fields: Sequence[str] |
     for field in _absent_fields(steps, request, fields):
         raise Failure("invalid_flow", "building.no_such_field", field=quote(field))
     words = Mentions.of(request).blanked(request).casefold()
-    for before, step in pairwise(steps):
-        if _is_unasked_condition(step, before, request, words):
-            raise Failure("invalid_flow", "building.unasked_condition", value=json.dumps(step.value))
+    conditions = [(step, before) for before, step in pairwise(steps) if step.do == "if"]
+    if unasked := [
+        step for step, before in conditions if _is_unasked_condition(step, before, request, words)
+    ]:
+        raise UnaskedCondition(unasked[0], are_all=len(unasked) == len(conditions))
+    for step in steps:
         if _is_unasked_command(step, steps, words):
             raise Failure("invalid_flow", "building.unasked_command", message=quote(str(step.message)))
 
 
 def _is_unasked_condition(step: Step, before: Step, request: str, words: str) -> bool:
     """A test for an empty text, a piece of a topic or a step's name, or of a message after a silence."""
-    if step.do != "if" or not isinstance(step.value, bool | str):
+    if not isinstance(step.value, bool | str):
         return False
     if not (value := str(step.value).casefold()):
         return '""' not in request

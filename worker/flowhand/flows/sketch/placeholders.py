@@ -132,10 +132,7 @@ def formula_code(formula: str) -> str:
 
     def variable(found: re.Match[str]) -> str:
         if not found["field"] and any(fields_in(found[0])):
-            raise ValueError(
-                "a {{placeholder}} cannot be inside a formula's quotes: "
-                "leave this step out, and write the text as the message of the step that sends"
-            )
+            raise ValueError('a {{placeholder}} cannot be inside a formula\'s quotes: write value + " text"')
         return javascript(found["field"]) if found["field"] else found[0]
 
     return _IN_CODE.sub(variable, formula)

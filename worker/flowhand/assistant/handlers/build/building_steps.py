@@ -30,7 +30,7 @@ from flowhand.flows.palette import Palette
 from flowhand.flows.sketch.addresses import Known, Mentions, Unnamed, related_topics
 from flowhand.flows.sketch.compiler import compile_sketch
 from flowhand.flows.sketch.mending import lost_wire, mends, renamings
-from flowhand.flows.sketch.mismatches import require_fitting
+from flowhand.flows.sketch.mismatches import UnaskedCondition, require_fitting
 from flowhand.flows.sketch.numbers import MiscopiedNumber, UnclearNumber, readings
 from flowhand.flows.sketch.packages import missing_packages
 from flowhand.flows.sketch.revision import Edits, Revision
@@ -172,8 +172,17 @@ class GuidedBuild:
 
     async def _create(self) -> str:
         choices, lines = self._choices()
-        read = partial(self._sketched, choices)
-        return await self._attempts("create", [*lines, self._request], choices.sketch(), read)
+        schema = choices.sketch()
+
+        def read(written: dict[str, Any]) -> Action:
+            try:
+                return self._sketched(choices, written)
+            except UnaskedCondition as unasked:
+                if unasked.are_all and not choices.two_ways:  # While it may, it writes the same step again.
+                    schema.update(replace(choices, withheld=choices.withheld | {"if", "else"}).sketch())
+                raise
+
+        return await self._attempts("create", [*lines, self._request], schema, read)
 
     def _sketched(self, choices: Choices, written: dict[str, Any]) -> Action:
         steps = [*([written["start"]] if "start" in written else []), *written["steps"]]
