@@ -9,6 +9,8 @@ from flowhand.changes.amending import Subject, amended
 from flowhand.flows.diff import Patch
 from tests.changes.site import debug, function, inject, node, tab, two_tabs
 
+OLD = "msg.payload = 'old'; return msg;"
+
 
 def subject(flow_id, after):
     return Subject("flow", flow_id, {"patch": Patch.between(two_tabs(), after).to_json()})
@@ -58,14 +60,15 @@ AMENDS = {
     "another limit and label": (alarm(), alarm("Over 40", limit=40)),
     "another limit and label, with a debug node": (alarm(), alarm("Over 40", limit=40, more=[debug("d")])),
     "another target": (alarm(), alarm(" HOT", targets=["pager"])),
-    "another target and label": (alarm(), alarm("Pager", targets=["pager"])),
-    "one more target, with another limit and label": (alarm(), alarm("B", limit=4, targets=["phone", "tv"])),
     "another source": (alarm(), alarm(source="cellar/temp")),
     "the same property": (edit(work={"func": "a"}), edit(work={"func": "b", "name": "B"})),
     "a removal of the edited node": (edit(out={"name": "A"}), edit(without=["out"], work={"wires": [[]]})),
     "disabling in place of a deletion": (deletion(), edit(t1={"disabled": True})),
     "a deletion in place of an edit": (edit(work={"func": "a"}), deletion()),
-    "a like node in the same place": (behind("work", "mqtt out", topic="a"), behind("work", "mqtt out")),
+    "a like node in the same place": (
+        behind("work", "delay", timeout="5"),
+        behind("work", "delay", timeout="9"),
+    ),
     "a like node elsewhere": (behind("work", "file", name="Log"), behind("go", "file", name="log")),
     "a trigger of the same node": (edit(inject("a", "work")), edit(inject("b", "work", repeat="5"))),
     "other wiring": (edit(go={"wires": [["out"]]}), edit(go={"wires": [["out", "work"]]})),
@@ -74,6 +77,13 @@ AMENDS = {
     "the same field": (command("fan/set", {"speed": 3, "on": 1}), command("fan/set", {"speed": 4})),
 }
 UNRELATED = {
+    "the same for another target": (alarm(), alarm("Pager", targets=["pager"])),
+    "other logic between the same ends": (alarm(), alarm("Dry", limit="dry")),
+    "a second target of one node": (
+        behind("work", "mqtt out", topic="a"),
+        behind("work", "mqtt out", topic="b"),
+    ),
+    "another line of one function": (edit(work={"func": f"a\n{OLD}"}), edit(work={"func": f"{OLD}\nb"})),
     "the same for another room": (alarm(), alarm("Cellar", source="cellar/temp")),
     "another use of the source": (alarm(), alarm("Frost", limit=2, targets=["heater"])),
     "another property": (edit(work={"func": "a"}), edit(work={"name": "B"})),

@@ -1,8 +1,10 @@
 """Which open proposals a new one amends, where its maker has not said."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from typing import Any, Literal
 
 from flowhand.changes.proposal import FLOW
@@ -50,9 +52,11 @@ def amended(new: Subject, earlier: Sequence[Subject], follow_up: bool) -> list[i
     for place, old in patches.items():
         if old_tab := _new_tab(old, alike[place].flow_id):
             same_label = folded(title_of(tab)) == folded(title_of(old_tab))
-            likeness = _Outline.of(patch).likeness(_Outline.of(old), follow_up)
-            if same_label + bool(likeness) + follow_up >= 2:
-                ranked.append((2 * same_label + likeness, place))
+            ours, theirs = _Outline.of(patch), _Outline.of(old)
+            same_ends = ours.has_ends_of(theirs)
+            is_retuned = follow_up and same_ends and ours.logic == theirs.logic
+            if is_retuned or (same_label and (same_ends or follow_up)):
+                ranked.append((2 * same_label + same_ends, place))
     return [max(ranked)[1]] if ranked else []
 
 
@@ -89,7 +93,7 @@ def _overlap(new: Patch, old: Patch, flow_id: str | None) -> bool:
     for one, other in ((new, old), (old, new)):
         if _removed(one) & {flow_id, *(step.id for step in other.steps)}:
             return True
-    return bool(_touches(new) & _touches(old)) or _Outline.of(new).likeness(_Outline.of(old), True) > 0
+    return bool(_touches(new) & _touches(old)) or _Outline.of(new).has_ends_of(_Outline.of(old))
 
 
 def _touches(patch: Patch) -> set[tuple[str, ...]]:
@@ -97,15 +101,24 @@ def _touches(patch: Patch) -> set[tuple[str, ...]]:
     added, removed = _added(patch), _removed(patch)
     found: set[tuple[str, ...]] = set()
     for step in patch.steps:
-        found |= {("sets", step.id, name) for name in step.changed if name not in (*_POSITION, "wires")}
+        for name in set(step.changed) - {*_POSITION, "wires"}:
+            before, after = (text(each or {}, name) for each in (step.before, step.after))
+            found |= {("sets", step.id, name, line) for line in _changed_lines(before, after)}
         had, has = _wires(step.before), _wires(step.after)
         if step.before and step.after:
             found |= {("wires", step.id) for _, to in had ^ has if to not in added and to not in removed}
-            found |= {("after", step.id, text(added[to], "type")) for _, to in has if to in added}
+            found |= {("after", step.id, _endpoint(added[to])) for _, to in has if to in added}
         elif node := added.get(step.id):
             found |= {("before", to, text(node, "type")) for _, to in has if to not in added}
             found |= {("named", folded(title_of(node)), text(node, "type"))} if title_of(node) else set()
     return found
+
+
+def _changed_lines(before: str, after: str) -> list[str]:
+    """The numbers of the lines that are replaced, or before which some go in. Any other value is line 0."""
+    edits = SequenceMatcher(None, before.split("\n"), after.split("\n")).get_opcodes()
+    spans = (range(start, max(end, start + 1)) for kind, start, end, *_ in edits if kind != "equal")
+    return [str(line) for span in spans for line in span] or ["0"]
 
 
 def _wires(node: Node | None) -> set[tuple[int, str]]:
@@ -135,14 +148,11 @@ class _Outline:
             tuple(sorted(map(_settings, between))),
         )
 
-    def likeness(self, old: "_Outline", follow_up: bool) -> int:
-        """2 for the same ends. 1 for a follow-up that only sends elsewhere, or to more or fewer places."""
-        if not (self.inputs and self.outputs) or self.inputs != old.inputs:
-            return 0
-        if self.outputs == old.outputs:
-            return 2
-        same_logic = bool(self.logic) and self.logic == old.logic
-        return int(follow_up and (same_logic or bool(self.outputs & old.outputs)))
+    def has_ends_of(self, other: "_Outline") -> bool:
+        return bool(self.inputs and self.outputs) and (self.inputs, self.outputs) == (
+            other.inputs,
+            other.outputs,
+        )
 
 
 def _endpoint(node: Node) -> str:
@@ -150,4 +160,6 @@ def _endpoint(node: Node) -> str:
 
 
 def _settings(node: Node) -> str:
-    return json.dumps({name: node[name] for name in node if name not in _NO_SETTINGS}, sort_keys=True)
+    """With each number blanked, since that is what an amendment most often changes."""
+    settings = json.dumps({name: node[name] for name in node if name not in _NO_SETTINGS}, sort_keys=True)
+    return re.sub(r"-?\d+(?:\.\d+)?", "0", settings)
