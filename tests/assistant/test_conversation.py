@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from tests.changes.site import Admin, node, tab, two_tabs
+from tests.changes.site import Admin, function, node, tab, two_tabs
 from tests.support.model import calls, fails, says
 from tests.support.servers import NodeRed
 
@@ -22,6 +22,7 @@ ASKED = "Create a flow that sends ALARM to plant/alarms when boiler/temp goes ov
 def red(tmp_path_factory, broker):
     devices = {"id": "b", "type": "mqtt-broker", "broker": "127.0.0.1", "port": str(broker.port)}
     flows = [*two_tabs(), tab("t3", "Spare"), node("in", "mqtt in", "t3", topic="a", broker="b"), devices]
+    flows.append(function("long", "".join(f"const limit{n} = {n};\n" for n in range(700)), z="t2"))
     with NodeRed(tmp_path_factory.mktemp("node-red"), flows=flows) as server:
         yield server
 
@@ -29,13 +30,14 @@ def red(tmp_path_factory, broker):
 @pytest.fixture(scope="module")
 def worker_settings(red, tmp_path_factory):
     (profiles := tmp_path_factory.mktemp("operator") / "profiles.json").write_text(
-        '{"small": {"toolCalls": "guided"}}'
+        '{"small": {"toolCalls": "guided"}, "tight": {"promptTokens": 8000}}'
     )
     return {
         "nodered_url": red.url,
         "approvers": "ann",
         "deploy_watch_seconds": 0.3,
         "profiles_file": profiles,
+        "device_write": "fan/set",
         "TZ": "Asia/Tokyo",
     }
 
@@ -135,3 +137,20 @@ async def test_a_turn_that_ends_early_keeps_its_proposal(shared, ending):
     assert (question["status"], answer["proposalIds"]) == (ending, [proposal["proposalId"]])
     await user.ask("hello", to)
     assert len(model.requests[-1]["messages"]) == 2 and proposal["proposalId"] in told(model.requests[-1])
+
+
+async def test_an_answers_commands_are_approved_in_their_order(shared):
+    user, to = shared.user, "ann/cycle"
+    commands = (("publish-topic", {"topic": "fan/set", "payload": each}) for each in ("OFF", "ON"))
+    shared.model.will(calls(*commands), says("Proposed."))
+    proposals = (await user.ask("Power-cycle the fan", to))["proposals"]
+    assert [each["command"]["payload"] for each in proposals] == ["OFF", "ON"]
+    decided = [(await user.ask("/approve", to))["decision"]["proposalId"] for _ in proposals]
+    assert decided == [each["proposalId"] for each in proposals]
+
+
+async def test_a_result_that_overflows_the_budget_is_cut_and_the_tools_stay(shared):
+    shared.model.will(calls(("get-node-info", {"ids": ["long"]})), says("Read."))
+    assert (await shared.user.ask("Change limit7 to 99", nodeId="tight"))["status"] == "ok"
+    last = shared.model.requests[-1]
+    assert offered(last) >= CHANGING and "limit7 = 7" in told(last) and "[cut to fit]" in told(last)

@@ -179,7 +179,7 @@ async def test_commands_without_an_id_go_through_one_answer_and_no_older_one(hom
     answer = await home.decide("approve", origin=first)
     assert "is waiting: Send off to fan" in answer.message
     assert await home.decide("approve", origin=replace(first, attempt=2)) == answer
-    assert "is waiting: Send on to fan" in (await home.decide("reject", origin=second)).message
+    assert "is waiting: Send on to pump" in (await home.decide("reject", origin=second)).message
     assert "waiting" not in (await home.decide("approve", origin=third)).message
     assert (await home.refusal(home.decide("approve", origin=fourth))).code == "conflict"
     assert await home.states() == ["open", "applied", "rejected", "applied"]
@@ -187,18 +187,18 @@ async def test_commands_without_an_id_go_through_one_answer_and_no_older_one(hom
 
 async def test_a_retried_command_keeps_to_its_proposal_though_somebody_has_decided_that(home, monkeypatch):
     turn = await home.request()
-    _, last = await home.propose("fan", "on", turn), await home.propose("pump", "on", turn)
+    meant, _ = await home.propose("fan", "on", turn), await home.propose("pump", "on", turn)
     command, other = await home.request(), await home.request("cy")
-    just_before(monkeypatch, "move", lambda: home.decide("reject", last, other))
+    just_before(monkeypatch, "move", lambda: home.decide("reject", meant, other))
     for attempt in (1, 2):
         refused = await home.refusal(home.decide("approve", origin=replace(command, attempt=attempt)))
-        assert last.proposal_id in refused.message and not home.sent
+        assert meant.proposal_id in refused.message and not home.sent
 
 
 async def test_a_command_sent_ahead_of_an_amendment_does_not_go_on_to_another_proposal(home):
     turn = await home.request()
-    await home.propose("pump", "on", turn)
     await home.propose("fan", "30", turn)
+    await home.propose("pump", "on", turn)
     ahead = await home.request()
     await asyncio.sleep(0.002)  # Arrivals are timed to the millisecond.
     await home.propose("fan", "40")

@@ -73,7 +73,7 @@ class ToolLoop:
         return await self.services.models.ask(self.profile, question, self.meter)
 
     async def _native(self, tools: list[str], vet: Vet) -> Reply | None:
-        """None when the steps or the token budget ran out before the model answered."""
+        """None when the steps ran out before the model answered."""
         toolbox, budget = self.services.toolbox, self.prompt.budget
         offer = ToolOffer(toolbox.schemas(tools), set(toolbox.outside), self.prompt.room_for_tools)
         if not offer.is_possible:
@@ -102,7 +102,9 @@ class ToolLoop:
                 continue
             messages += [message, *(results[call.id] for call in calls)]
             if prompt_tokens(messages) + sum(each.tokens for each in offered) > budget:
-                break
+                messages = prompt.messages(
+                    self.runs.evidence
+                )  # With the results cut to fit beside the tools.
         return None
 
     async def _results(self, calls: list[Call], tools: list[str], vet: Vet) -> dict[str, ToolMessage]:

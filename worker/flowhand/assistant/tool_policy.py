@@ -26,6 +26,7 @@ class ToolPolicy:
         self._has_filter = {"read": devices and devices.read, "write": devices and devices.write}
         own = self._known(name for key in profile.scenarios for name in self._of(key))
         self._of_its_scenarios = {tool.name for tool in own} | set(self._with_proposals(own))
+        self._of_its_scenarios |= {name for name, each in self._declared.items() if each.offered == "always"}
 
     def permits(self, name: str) -> bool:
         """A profile that lists scenarios has only their tools. The toolbox refuses unknown ones."""

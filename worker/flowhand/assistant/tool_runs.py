@@ -22,7 +22,6 @@ class ToolRuns:
         self._toolbox = services.toolbox
         self._redactor = services.redactor
         self._showings = services.proposals.showings
-        self._showing = asyncio.Lock()
         self._slots = asyncio.Semaphore(services.settings.tool_parallel)
         self._emit = emit
         self.context = context
@@ -33,9 +32,16 @@ class ToolRuns:
         self.flow_id = context.flow_id
 
     async def run(self, calls: Sequence[Call], allowed: Callable[[str], bool]) -> list[Evidence]:
-        """Side by side, under the cap. A tool that fails or is refused is evidence too."""
+        """Side by side, under the cap. A tool that fails or is refused is evidence too.
+
+        Those that propose take turns, so that their proposals are in the order of the calls.
+        """
         async with asyncio.TaskGroup() as tasks:
-            runs = [tasks.create_task(self._one(call, place, allowed)) for place, call in enumerate(calls)]
+            runs = []
+            for place, call in enumerate(calls):
+                runs.append(tasks.create_task(self._one(call, place, allowed)))
+                if (tool := self._toolbox.tool(call.name)) and tool.effect == "proposes":
+                    await asyncio.wait(runs[-1:])
         found = [run.result() for run in runs]
         self.evidence += found
         return found
@@ -66,10 +72,7 @@ class ToolRuns:
         return Evidence(name, outcome)
 
     async def _show(self, proposal: Proposal) -> None:
-        """One at a time, so that the last one that the user sees is the newest."""
-        async with self._showing:
-            if proposal in self.proposals:
-                return
+        if proposal not in self.proposals:
             async with self._showings.showing(self.context.conversation, proposal.proposal_id):
                 await self._emit(proposal)
                 self.proposals.append(proposal)

@@ -9,6 +9,7 @@ from flowhand.locales.locale import Locale
 def meant(verb: str, of_one_answer: Sequence[Standing]) -> Standing:
     """The last one shown that is open, or for an undo the last one applied. They are given oldest first.
 
+    Commands cannot be taken back, and "off, then on" has an order, so of those it is the first that is open.
     Whoever meant one that a later request has superseded must hear of that, so it is not passed over.
     """
     if verb == "undo":
@@ -16,6 +17,8 @@ def meant(verb: str, of_one_answer: Sequence[Standing]) -> Standing:
     else:
         own = {None, *(each.id for each in of_one_answer)}
         fitting = [each for each in of_one_answer if each.state == "open" or each.successor not in own]
+        if not any(each.reversible for each in of_one_answer):
+            fitting.reverse()
     return (fitting or of_one_answer)[-1]
 
 

@@ -188,7 +188,7 @@ create_flow = _proposer(
 )
 update_flow = _proposer(
     "update-flow",
-    f"Propose small edits to a deployed flow. {_WAITS}",
+    f"Propose small edits to a deployed flow. Put all for one flow in one call. {_WAITS}",
     UpdateFlow,
     _update,
     rehearsed_with=UpdateAndTry,

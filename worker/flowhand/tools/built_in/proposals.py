@@ -84,7 +84,8 @@ async def _waiting(worker: Resources, context: ToolContext, _: NoParameters) -> 
         if not context.conversation_only
         or (each.user, each.session) == (conversation.user, conversation.session)
     ]
-    return _fitted("waiting", listed, context) | {"mayApprove": worker.proposals.may_approve(origin)}
+    facts = {"mayApprove": worker.proposals.may_approve(origin)} | _whose(worker, context)
+    return _fitted("waiting", listed, context) | facts
 
 
 async def _changes(worker: Resources, context: ToolContext, period: Period) -> dict[str, Any]:
@@ -98,7 +99,14 @@ async def _changes(worker: Resources, context: ToolContext, period: Period) -> d
         for event in events
     ]
     asked = {name: _local(moment) for name, moment in period if moment is not None}
-    return asked | _fitted("events", listed, context)
+    return asked | _fitted("events", listed, context) | _whose(worker, context)
+
+
+def _whose(worker: Resources, context: ToolContext) -> dict[str, str]:
+    """So that a model does not take an empty list for "nothing"."""
+    if context.conversation_only:
+        return {"covers": "this conversation only"}
+    return {"covers": "all users" if worker.proposals.may_approve(origin_of(context)) else "this user only"}
 
 
 def _fitted(name: str, newest_first: list[dict[str, Any]], context: ToolContext) -> dict[str, Any]:
