@@ -141,6 +141,7 @@ async def test_a_built_flow_reaches_device_topics_and_not_the_chat(hosted):
     ]
 
 
+@pytest.mark.slow
 def test_a_second_start_downloads_nothing_and_keeps_everything(hosted):
     folder = data_folder()
     hosted.will(says("Noted."))
@@ -177,6 +178,7 @@ def test_configured_servers_replace_the_local_ones(hosted, settings, tmp_path):
     assert (own.folder / "flows.json").read_text() == "[]"
 
 
+@pytest.mark.slow
 def test_a_crashed_child_stops_the_rest_with_one_line(hosted):
     data_folder()
     with running_up() as up:

@@ -107,6 +107,13 @@ async def test_it_goes_on_after_the_broker_restarts_and_redis_loses_its_data(
 async def test_topics_and_history_are_capped_and_every_key_expires(watching, things, store, settings):
     async with watching("a/#", "+/last", device_max_topics=50) as reader:
         await things.say((f"a/{n % 400}", n) for n in range(800))
+
+        async def is_past_the_burst():
+            """Times within a burst can be milliseconds out of order, and evict a later topic."""
+            await things.says("a/end", 1)
+            return (await reader.one("a/end")).get("history")
+
+        await eventually(is_past_the_burst, 30)
         await things.say(("a/wide", "x" * 1500 + str(n)) for n in range(9))
         await things.say(("a/last", n) for n in range(30))
         last = await reader.sees("a/last", 29)
