@@ -27,6 +27,7 @@ class Contexts:
         self._session = session
         self._load_seconds = load_seconds
         self._known: dict[ModelSpec, int] = {}
+        self._silent_since: dict[ModelSpec, float] = {}
         self._skip_until: dict[ModelSpec, float] = {}
 
     async def of(self, spec: ModelSpec, *, may_guess: bool) -> int | None:
@@ -38,9 +39,14 @@ class Contexts:
             return known
         running = await self._ask(spec, "ps", _ASK_SECONDS)
         if running is SILENT:
-            if time.monotonic() - began >= _ASK_SECONDS:
-                self._skip_until[spec] = began + _AFTER_SILENCE_SECONDS
+            # A server that is starting is soon asked again, and one that always hangs up ever more seldom.
+            pause = (began - self._silent_since.setdefault(spec, began)) / 4
+            timed_out = time.monotonic() - began >= _ASK_SECONDS
+            self._skip_until[spec] = began + (
+                _AFTER_SILENCE_SECONDS if timed_out else min(pause, _AFTER_SILENCE_SECONDS)
+            )
             return known
+        self._silent_since.pop(spec, None)
         if not isinstance(running, dict) or "models" not in running:
             if not known:
                 self._skip_until[spec] = float("inf")
