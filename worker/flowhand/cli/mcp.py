@@ -20,6 +20,9 @@ def run(arguments: argparse.Namespace) -> int:
     from flowhand.settings import load_settings
 
     user, settings = checked_id("user", arguments.user), load_settings(arguments.data_dir)
+    if "mqtt_url" in settings.model_fields_set:
+        # The client takes a way in that may approve. An agent never does, so its broker login is enough.
+        settings = settings.model_copy(update={"approve_via": ("mqtt",)})
 
     from flowhand.gateway.mcp_transports import serve_http, serve_stdio
     from flowhand.logs import configure_logs
