@@ -117,6 +117,7 @@ def ask() -> list[Node]:
     }
     status = _node(_id("a", 9), "status", "", (130, 300), [], scope=[function])
     once = {"props": [{"p": "_flowhandStarted", "v": "true", "vt": "bool"}], "once": True, "onceDelay": 1}
+    once |= {"repeat": "", "crontab": ""}  # The editor marks an inject without them as invalid.
     started = _node(_id("a", 8), "inject", "After a restart", (300, 40), [function], **once)
     return [subflow, *_queue("a", "Ask", "ask.js", [[], [], []], "events"), status, started, _BROKER]
 
