@@ -91,9 +91,10 @@ async def test_a_small_model_amends_from_the_request_behind_the_proposal(shared)
     user, model, to = shared.user, shared.model, "ann/small"
     for limit in (30, 40):
         start, *steps = alarm(limit)["steps"]
-        model.will(says(json.dumps({"label": "Boiler alarm", "start": start, "steps": steps})))
+        steps[-1]["message"] = "ALARM" if limit == 30 else "Too hot"  # It words each try anew.
+        model.will(says(json.dumps({"label": f"Over {limit}", "start": start, "steps": steps})))
     (first,) = (await user.ask(ASKED, to, nodeId="small"))["proposals"]
-    (second,) = (await user.ask("hmm no, 40", to, nodeId="small"))["proposals"]
+    (second,) = (await user.ask("hmm no, 40", to, nodeId="small", selectedFlow={"id": "t1"}))["proposals"]
     assert told(model.requests[-1]).endswith(f"{ASKED}\nhmm no, 40")
     assert [await status(user, each) for each in (first, second)] == ["superseded", "open"]
 

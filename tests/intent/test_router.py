@@ -1,5 +1,7 @@
 """A turn's way follows from its request and the conversation's state."""
 
+from dataclasses import replace
+
 import pytest
 
 from flowhand.intent.router import Router
@@ -66,6 +68,9 @@ async def test_an_answer_completes_the_request_that_was_asked_about(route, state
 async def test_a_new_value_after_a_proposal_amends_it(route, message):
     chosen = await route(message, after())
     assert (type(chosen), chosen.plan.intent, chosen.proposed) == (Build, "modify_flow", (ASKED,))
+    # While the new flow is only proposed, its request is built again.
+    chosen = await route(message, replace(after(proposal_id="p1"), open_proposals=("p1",)))
+    assert (chosen.request.said, chosen.request.proposal_id) == ((ASKED, message), "p1")
 
 
 @pytest.mark.parametrize("message", ["thanks", "why 30?", "Tell me a joke"])

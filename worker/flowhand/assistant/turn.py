@@ -94,7 +94,9 @@ class Turn:
         listing = asyncio.create_task(services.proposals.of_conversation(self._origin))
         try:
             stored = await self._history(profile)
-            self._state = state_after(stored)
+            proposals = await listing
+            still_open = tuple(each.id for each in proposals if each.state == "open")
+            self._state = replace(state_after(stored), open_proposals=still_open)
             router = Router(services.planner, services.devices, services.redactor)
             route = self._route = await router.route(request, self._message, self._state, profile.scenarios)
             plan = route.plan
@@ -106,7 +108,7 @@ class Turn:
             if isinstance(route, Decide):
                 self._handled = await decide(route, services.proposals, self._origin, self._answer.emit)
                 return "ok"
-            loop = await self._gather(route, profile, stored, recalling, listing)
+            loop = await self._gather(route, profile, stored, recalling, proposals)
         finally:
             recalling.cancel()
             listing.cancel()
@@ -188,7 +190,7 @@ class Turn:
         profile: Profile,
         stored: list[Message],
         recalling: Awaitable[list[Hit]],
-        listing: Awaitable[list[Standing]],
+        proposals: list[Standing],
     ) -> ToolLoop:
         services, request, plan = self._services, self._request, route.plan
         searched = services.nodered if route.lookups.names and profile.reads_flows else None
@@ -197,7 +199,7 @@ class Turn:
         policy = ToolPolicy(profile, plan.locale, services.toolbox, services.devices)
         await look_up(services, route, subject, runs, policy)
         prompt = await make_prompt(
-            services, profile, request, plan, subject, runs, stored, await recalling, await listing
+            services, profile, request, plan, subject, runs, stored, await recalling, proposals
         )
         can_read_flows = services.nodered.configured or bool(request.flow_data)
         offered = policy.offered(plan, literal=request.literal, can_read_flows=can_read_flows)
@@ -206,7 +208,8 @@ class Turn:
         return ToolLoop(services, profile, plan, prompt, runs, self._meter, say, checker, offered, choices)
 
     def _tool_context(self, route: AskingRoute, profile: Profile, subject: Subject) -> ToolContext:
-        is_fresh = isinstance(route, Build) and route.request.intent == "create_flow"
+        request = route.request if isinstance(route, Build) else None
+        is_fresh = request and request.intent == "create_flow" and not request.proposal_id
         return ToolContext(
             self._origin.conversation,
             route.plan.locale,

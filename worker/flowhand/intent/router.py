@@ -70,7 +70,9 @@ class Router:
             )
 
         proposed = earlier.said if earlier and not earlier.asks else ()
-        if proposed and plan.intent != "create_flow" and follow_ups.amends(message, locale):
+        if earlier and proposed and plan.intent != "create_flow" and follow_ups.amends(message, locale):
+            if earlier.intent == "create_flow" and earlier.proposal_id in state.open_proposals:
+                return _build(plan, earlier.model_copy(update={"said": (*proposed, message)}))
             plan = replace(plan, intent="modify_flow")
         if plan.intent == "create_flow" or plan.intent == "modify_flow":
             route = _build(plan, FlowRequest(intent=plan.intent, said=(message,)))

@@ -43,6 +43,8 @@ class FlowRequest(Outgoing):
     said: tuple[str, ...]
     # None after a proposal.
     asks: Asks | None = None
+    # The proposal that it ended in.
+    proposal_id: str | None = None
     # The numbers that the user has been asked about, such as 2.000.
     numbers: tuple[str, ...] = ()
 
@@ -57,6 +59,8 @@ class State:
     flow_id: str | None = None
     flow_request: FlowRequest | None = None
     device_words: tuple[str, ...] = ()
+    # Those that can still be approved. Decisions come from elsewhere too, so these are read afresh.
+    open_proposals: tuple[str, ...] = ()
 
 
 class Message(Outgoing):

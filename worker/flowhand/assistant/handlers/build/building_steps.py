@@ -62,6 +62,7 @@ class GuidedBuild:
         plan, self._devices = route.plan, devices
         self._loop, self._plan, self._locale = loop, plan, plan.locale
         self._services, self._has_locale = loop.services, plan.answer_language is None
+        self._replaces = {"replaces": route.request.proposal_id} if route.request.proposal_id else {}
         self._proposed_before = "\n".join(route.proposed)
         # The user's messages that make up the request, and what the user has been asked for.
         self.said = list(route.request.said)
@@ -309,7 +310,10 @@ class GuidedBuild:
         return [*messages, HumanMessage(question)]
 
     async def _use(self, action: Action) -> ToolOutcome:
-        (found,) = await self._loop.runs.run([Call(new_id(), *action)], lambda _: True)
+        tool, arguments = action
+        (found,) = await self._loop.runs.run(
+            [Call(new_id(), tool, arguments | self._replaces)], lambda _: True
+        )
         return found.outcome
 
     def _proposed(self, proposal: Proposal) -> str:

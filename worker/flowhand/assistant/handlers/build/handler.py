@@ -49,10 +49,14 @@ def _left_open(request: FlowRequest, asks: Asks | None, text: str, loop: ToolLoo
     if len(request.said) > _MOST_MESSAGES or not (asks or loop.runs.proposals):
         return None
     if loop.runs.proposals:
-        return request.model_copy(update={"asks": None})
+        return request.model_copy(update={"asks": None, "proposal_id": loop.runs.proposals[-1].proposal_id})
     doubted = [each for each in numbers_in(text) if asks == "number" or len(readings(each)) > 1]
     return request.model_copy(
-        update={"asks": asks, "numbers": tuple(dict.fromkeys((*request.numbers, *doubted)))}
+        update={
+            "asks": asks,
+            "proposal_id": None,
+            "numbers": tuple(dict.fromkeys((*request.numbers, *doubted))),
+        }
     )
 
 
