@@ -89,7 +89,7 @@ class Turn:
         profile = self._profile = services.models.profiles.select(
             self._origin.conversation.user, request.node_id
         )
-        # Start these reads now, so that they overlap with loading the history and with routing.
+        # Start these reads now, so that they overlap with loading the history.
         recalling = asyncio.create_task(self._recall(profile))
         listing = asyncio.create_task(services.proposals.of_conversation(self._origin))
         try:

@@ -1,7 +1,6 @@
 """A node's settings as an approver reads them: whole, with code as it is written. Mask the node first."""
 
 import difflib
-import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 
 from flowhand.flows.export import Node
 from flowhand.flows.graph import id_of, text, title_of
-from flowhand.flows.key_settings import is_usual, telling_first
+from flowhand.flows.key_settings import compact_json, is_usual, telling_first
 from flowhand.flows.palette import Palette
 from flowhand.flows.visible import visible
 from flowhand.redaction import PLACEHOLDER
@@ -39,7 +38,7 @@ class _Row(NamedTuple):
 def full_name(node: Node) -> str:
     """As `mention`, but never cut: a node can read its own name."""
     title = title_of(node)
-    words = (text(node, "type"), title and _json(title), f"({id_of(node)})")
+    words = (text(node, "type"), title and compact_json(title), f"({id_of(node)})")
     return visible(" ".join(filter(None, words)))
 
 
@@ -70,7 +69,7 @@ def whole(head: str, settings: dict[str, Any], mark: str) -> Iterator[str]:
 def difference(name: str, before: Setting, after: Setting, secret_changes: str) -> Iterator[str]:
     """With the rows that stay, marked `|`, since one new row can change what all the others mean."""
     if _is_short(before.masked) and _is_short(after.masked):
-        yield visible(f"    {_key(name)}: {_json(before.masked)} → {_json(after.masked)}")
+        yield visible(f"    {_key(name)}: {compact_json(before.masked)} → {compact_json(after.masked)}")
     else:
         yield f"    {_key(name)}:"
         for mark, rows in _compared(_comparable(before), _comparable(after)):
@@ -82,7 +81,9 @@ def difference(name: str, before: Setting, after: Setting, secret_changes: str) 
 
 def _comparable(setting: Setting) -> list[_Row]:
     hidden = iter(setting.hidden)
-    return [_Row(row, _json([*islice(hidden, row.count(PLACEHOLDER))])) for row in _rows(setting.masked)]
+    return [
+        _Row(row, compact_json([*islice(hidden, row.count(PLACEHOLDER))])) for row in _rows(setting.masked)
+    ]
 
 
 def _compared(was: Sequence[_Row], now: Sequence[_Row]) -> Iterator[tuple[str, Sequence[_Row]]]:
@@ -111,12 +112,12 @@ def _rows(value: object) -> list[str]:
         return [row for at, item in enumerate(value) for row in _part(f"[{at}]", item, named=False)]
     if isinstance(value, dict):
         return [row for name, item in value.items() for row in _part(_key(name), item, named=True)]
-    return [] if value is None else [_json(value)]
+    return [] if value is None else [compact_json(value)]
 
 
 def _part(name: str, value: object, named: bool) -> list[str]:
     """One row of JSON, unless that would put escapes into code, such as a rule's JSONata."""
-    if "\\" not in (shown := _json(value)):
+    if "\\" not in (shown := compact_json(value)):
         return [f"{name}: {shown}" if named else shown]
     return [f"{name}:", *(f"  {row}" for row in _rows(value))]
 
@@ -126,16 +127,12 @@ def _row(mark: str, row: str) -> str:
 
 
 def _is_short(value: object) -> bool:
-    return len(shown := _json(value)) <= _SHORT and "\\" not in shown
+    return len(shown := compact_json(value)) <= _SHORT and "\\" not in shown
 
 
 def _bare(value: object) -> str:
-    return value if isinstance(value, str) and not re.search(r"\s", value) else _json(value)
+    return value if isinstance(value, str) and not re.search(r"\s", value) else compact_json(value)
 
 
 def _key(name: str) -> str:
-    return visible(name if _WORD.fullmatch(name) else _json(name))
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return visible(name if _WORD.fullmatch(name) else compact_json(name))
