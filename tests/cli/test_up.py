@@ -94,6 +94,7 @@ async def test_the_stack_runs_beside_other_servers_and_stops_on_ctrl_c(hosted):
             async with aiohttp.request("GET", f"{url}/flowhand/api/status", headers=login) as reply:
                 assert (await reply.json()).items() >= {"user": "owner", "approver": True}.items()
             assert f"{page_of(stack)}/\n" in up.said
+            assert "Rehearsal on, in a sandbox\n" in up.said
 
             assert {address.ip for address in listening(up.family)} == {"127.0.0.1"}
             assert urlsplit(stack["FLOWHAND_MQTT_URL"]).port != busy
@@ -105,6 +106,7 @@ async def test_the_stack_runs_beside_other_servers_and_stops_on_ctrl_c(hosted):
 
             doctor = flowhand("doctor")
             assert {line.split()[0] for line in doctor.stdout.splitlines()} == {"ok"}, doctor
+            assert "ok     rehearsal " in doctor.stdout
             shown = up.said + doctor.stdout + str([process.cmdline() for process in up.family])
             for password in json.loads((folder / "stack.json").read_text())["passwords"].values():
                 assert password not in shown + (folder / "node-red/flows.json").read_text()
@@ -129,6 +131,7 @@ async def test_a_built_flow_reaches_device_topics_and_not_the_chat(hosted):
                 assert (await stranger.post("/auth/token", data=form)).status == 403
         proposed = flowhand("ask", "@tools:build-flow|" + json.dumps({"label": "Relay", "steps": steps}))
         assert "Sends to: Devices" in proposed.stdout + proposed.stderr
+        assert "Rehearsed on the scratch Node-RED" in proposed.stdout + proposed.stderr
         assert flowhand("ask", "/approve").returncode == 0
         async with connect(Settings(mqtt_url=written(folder)["FLOWHAND_DEVICES_MQTT_URL"])) as device:
             await device.listen(["#"])  # The worker's retained presence would come first.
@@ -166,7 +169,7 @@ def test_configured_servers_replace_the_local_ones(hosted, settings, tmp_path):
         lines = {"MQTT_URL": settings.mqtt_url, "REDIS_URL": settings.redis_url, "NODERED_URL": own.url}
         lines |= {"TOPIC_PREFIX": settings.topic_prefix, "KEY_PREFIX": settings.key_prefix}
         Path(".env").write_text("".join(f"FLOWHAND_{name}={value}\n" for name, value in lines.items()))
-        result = flowhand("up", FLOWHAND_CACHE_DIR=str(tmp_path / "empty"))
+        result = flowhand("up", FLOWHAND_CACHE_DIR=str(tmp_path / "empty"), FLOWHAND_REHEARSAL="off")
     assert result.returncode == 0, result
     for text in ("A sample answer.", own.url, "flowhand-chat.json", "FLOWHAND_APPROVE_VIA=mqtt,redis,http"):
         assert text in result.stdout
@@ -176,6 +179,23 @@ def test_configured_servers_replace_the_local_ones(hosted, settings, tmp_path):
     assert rest == {"FLOWHAND_APPROVERS": "owner", "FLOWHAND_APPROVE_VIA": "redis,http"}
     assert not (tmp_path / "empty").exists()
     assert (own.folder / "flows.json").read_text() == "[]"
+
+
+@pytest.mark.slow
+def test_an_older_cache_starts_offline_and_says_why_rehearsal_is_off(hosted, tmp_path):
+    data_folder()
+    hosted.will(says("A sample answer."))
+    for fetch in (programs.mosquitto, programs.redis, programs.node_red):
+        fetch(CACHE)
+    (older := tmp_path / "older/programs").mkdir(parents=True)
+    for each in (CACHE / "programs").iterdir():
+        if each.is_dir() and each.name != programs.SANDBOX_NODE.folder:
+            (older / each.name).symlink_to(each)
+    variables = offline() | {"FLOWHAND_CACHE_DIR": str(older.parent)}
+    result = flowhand("up", **variables)
+    assert result.returncode == 0, result
+    assert re.search("Rehearsal off, .* Could not download Node.js for rehearsals", result.stdout)
+    assert re.search("note +rehearsal .*flowhand fetch", flowhand("doctor", **variables).stdout)
 
 
 @pytest.mark.slow

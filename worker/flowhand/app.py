@@ -111,7 +111,7 @@ async def _tools(
     decisions = Decisions(site, store, settings, performers)
     proposals = Proposals(store, settings, decisions)
     rehearser = None
-    if settings.rehearsal_url:
+    if settings.rehearses:
         from flowhand.changes.rehearsal.rehearser import Rehearser
 
         rehearser = Rehearser(settings, nodered, redactor, devices.samples)

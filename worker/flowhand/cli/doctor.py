@@ -17,7 +17,12 @@ def run(arguments: argparse.Namespace) -> int:
     checks.silence_logs()
     settings = load_settings(arguments.data_dir)
     parts = [checks.broker, checks.access, checks.redis, checks.model]
-    parts += [checks.node_red, *([checks.scratch] if settings.rehearsal_url else []), checks.locales]
+    parts += [checks.node_red]
+    if settings.rehearses:
+        parts += [checks.scratch if settings.rehearsal_url else checks.sandbox]
+    elif settings.rehearsal is False and load_settings(arguments.data_dir, stack=False).wants_sandbox:
+        parts += [checks.sandbox]  # It is `up` that turned it off.
+    parts += [checks.locales]
     parts += [checks.devices] if settings.device_read or settings.device_write else []
     parts += [checks.mcp] if settings.mcp_config or settings.mcp_server_path else []
     parts += [checks.worker]

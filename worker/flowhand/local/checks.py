@@ -16,6 +16,7 @@ import orjson
 import structlog
 from redis.exceptions import AuthenticationError, RedisError, ResponseError
 
+from flowhand.changes.rehearsal.sandbox_process import why_not_isolated
 from flowhand.devices.scope import Scope
 from flowhand.errors import Failure, SetupError
 from flowhand.local.addresses import login_of, public, with_login
@@ -247,6 +248,15 @@ async def scratch(settings: Settings) -> Outcome:
     async with NodeRed(settings, None) as production, aclosing(Scratch(settings, production)) as found:
         await found.inspect()
     return "ok", public(settings.rehearsal_url or "")
+
+
+@_check("rehearsal")
+async def sandbox(settings: Settings) -> Outcome:
+    if cause := await why_not_isolated(settings.cache_dir):
+        return "failed" if settings.rehearsal else "note", f"Proposals are not tried first. {cause}."
+    if not settings.rehearsal:
+        return "note", "Off, though the sandbox holds here. Start `flowhand up` again."
+    return "ok", "Code in the sandbox can read no file, open no socket and start no process"
 
 
 @_check("devices")

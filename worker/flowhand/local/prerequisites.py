@@ -1,9 +1,11 @@
 """Gathers what the stack needs before anything starts."""
 
+import asyncio
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from flowhand.changes.rehearsal.sandbox_process import why_not_isolated
 from flowhand.errors import SetupError
 from flowhand.llm import local_embeddings
 from flowhand.local import programs
@@ -20,6 +22,8 @@ class Prerequisites:
     redis: Path | None
     node_red: list[str] | None
     model: LocalModel | None
+    # Why the sandbox cannot rehearse on this machine, if it is wanted.
+    no_sandbox: str | None
 
 
 def gather(settings: Settings) -> Prerequisites:
@@ -32,6 +36,7 @@ def gather(settings: Settings) -> Prerequisites:
         redis=None if "redis_url" in configured else programs.redis(cache),
         node_red=None if settings.nodered_url else programs.any_node_red(cache),
         model=model,
+        no_sandbox=_try_sandbox(cache) if settings.wants_sandbox else None,
     )
     if model:
         model.fetch()
@@ -50,9 +55,18 @@ def fill_cache(settings: Settings, cache: Path, *, chat_model: bool) -> None:
         programs.MOSQUITTO.fetch(cache)
     programs.VALKEY.fetch(cache)
     programs.node_red(cache)
+    programs.sandbox_programs(cache)
     if chat_model:
         LocalModel(settings.local_model, cache, programs.OLLAMA.fetch(cache)).fetch()
     _embeddings(settings, cache)
+
+
+def _try_sandbox(cache: Path) -> str | None:
+    try:
+        programs.sandbox_programs(cache)
+    except SetupError as error:
+        return str(error).rstrip(".")
+    return asyncio.run(why_not_isolated(cache))
 
 
 def _embeddings(settings: Settings, cache: Path) -> None:

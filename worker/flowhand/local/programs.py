@@ -51,6 +51,10 @@ VALKEY = Package(
 NODE = Package(
     "Node.js", "nodejs 22.*", "nodejs-22", "bin/node", "put node-red on PATH or set FLOWHAND_NODERED_URL"
 )
+# The sandbox needs `node:ffi`. The user's Node-RED keeps the Node.js that its addons were built for.
+SANDBOX_NODE = Package(
+    "Node.js for rehearsals", "nodejs 26.*", "nodejs-26", "bin/node", "set FLOWHAND_REHEARSAL=off"
+)
 OLLAMA = Package(
     "Ollama",
     "ollama * cpu*",
@@ -91,9 +95,13 @@ def any_node_red(cache: Path) -> list[str]:
     return [str(Path(found).absolute())] if found else node_red(cache)
 
 
-def node_red(cache: Path, major: int = NODE_RED_MAJOR) -> list[str]:
+def sandbox_programs(cache: Path) -> None:
+    node_red(cache, nodejs=SANDBOX_NODE)
+
+
+def node_red(cache: Path, major: int = NODE_RED_MAJOR, nodejs: Package = NODE) -> list[str]:
     """The command that starts the cache's Node-RED of this major version."""
-    node = NODE.fetch(cache)
+    node = nodejs.fetch(cache)
 
     def install(partial: Path) -> None:
         npm = node.parents[1] / "lib/node_modules/npm/bin/npm-cli.js"
@@ -109,7 +117,7 @@ def node_red(cache: Path, major: int = NODE_RED_MAJOR) -> list[str]:
             if group.process.returncode:
                 raise SetupError(
                     f"Could not download Node-RED: {last_words(output.decode(errors='replace'))}. "
-                    f"Check the connection and start again, or {NODE.instead}."
+                    f"Check the connection and start again, or {nodejs.instead}."
                 )
 
     folder = provide(cache / "programs" / f"node-red-{major}", install)

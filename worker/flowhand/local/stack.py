@@ -76,6 +76,8 @@ class Stack:
             self._start_gateway(self.page_host(listen))
         if parts.node_red:
             self._start_node_red(parts.node_red, listen)
+        if self._own.wants_sandbox:
+            self.variables["FLOWHAND_REHEARSAL"] = "off" if parts.no_sandbox else "on"
         # On someone else's broker, any device might name any user.
         ways = "mqtt,redis,http" if parts.mosquitto else "redis,http"
         approval = {"FLOWHAND_APPROVERS": OWNER, "FLOWHAND_APPROVE_VIA": ways}

@@ -34,11 +34,20 @@ def describe(stack: Stack, parts: Prerequisites, listen: str) -> str:
         "Broker": public(settings.mqtt_url),
         "Redis": public(settings.redis_url),
         "Model": parts.model.hub_id if parts.model else settings.default_model or "by profile",
+        "Rehearsal": _rehearsal(settings, parts),
         "Data": folder,
         "Logins": folder / STACK_FILE,
     }
     table = [f"  {name:<10}{value}" for name, value in rows.items()]
     return "\n".join([*table, "", *_next_steps(stack, parts, listen)])
+
+
+def _rehearsal(settings: Settings, parts: Prerequisites) -> str:
+    if parts.no_sandbox:
+        return f"off, so proposals are not tried first. {parts.no_sandbox}."
+    if not settings.rehearses:
+        return "off"
+    return public(settings.rehearsal_url) if settings.rehearsal_url else "on, in a sandbox"
 
 
 def _for_others(url: str, host: str) -> str:

@@ -94,6 +94,7 @@ class Settings(BaseSettings):
     proposal_seconds: Annotated[float, Field(ge=1, le=86_400)] = 3600
     max_open_proposals: Annotated[int, Field(ge=1, le=500)] = 50
     deploy_watch_seconds: Annotated[float, Field(gt=0, le=60)] = 5
+    rehearsal: bool | None = None
     rehearsal_url: HttpUrl | None = Field(None, repr=False)
     rehearsal_wait_seconds: Annotated[float, Field(gt=0, le=600)] = 30
 
@@ -168,6 +169,15 @@ class Settings(BaseSettings):
     @property
     def has_model(self) -> bool:
         return bool(self.default_model or self.model_base_url or self.profiles_file)
+
+    @property
+    def rehearses(self) -> bool:
+        return bool(self.rehearsal_url) if self.rehearsal is None else self.rehearsal
+
+    @property
+    def wants_sandbox(self) -> bool:
+        """Under `flowhand up`, which turns rehearsal on where the sandbox holds."""
+        return self.rehearsal is not False and not self.rehearsal_url
 
     def http_logins(self) -> list[tuple[str, str]]:
         """Each user and token as written. A file may have a pair on each line."""

@@ -9,9 +9,10 @@ import structlog
 
 from flowhand.changes.rehearsal.examples import Case, Material, Sample, choose, unheard
 from flowhand.changes.rehearsal.guesses import value_at
+from flowhand.changes.rehearsal.places import place_to_rehearse
 from flowhand.changes.rehearsal.reads import Reads, reads_behind
 from flowhand.changes.rehearsal.rehearsed_tab import RehearsedTab, homes_within
-from flowhand.changes.rehearsal.scratch import LONGEST_SECONDS, NotRehearsed, Scratch
+from flowhand.changes.rehearsal.scratch import LONGEST_SECONDS, NotRehearsed
 from flowhand.changes.rehearsal.showing import Showing
 from flowhand.changes.rehearsal.staging import stage
 from flowhand.changes.rehearsal.verdict import Trial, Trouble
@@ -39,11 +40,10 @@ class Rehearser:
     def __init__(
         self, settings: Settings, production: NodeRed, redactor: Redactor, samples: Samples | None = None
     ) -> None:
-        self._scratch, self._redactor, self._samples = Scratch(settings, production), redactor, samples
+        self._scratch = place_to_rehearse(settings, production)
+        self._redactor, self._samples = redactor, samples
         # A change may take two runs.
         self.longest_seconds = 2 * (settings.rehearsal_wait_seconds + LONGEST_SECONDS)
-        if self._scratch.is_production:
-            log.error("FLOWHAND_REHEARSAL_URL names the production Node-RED, so nothing will be rehearsed")
 
     async def aclose(self) -> None:
         await self._scratch.aclose()

@@ -1,4 +1,4 @@
-"""The scratch Node-RED, which runs one rehearsal at a time.
+"""A scratch Node-RED that the operator names, which runs one rehearsal at a time.
 
 Its flows are the lock: a worker deploys its driver with the `rev` that it read, and Node-RED lets one win.
 So pools that share no Redis take turns too.
@@ -6,13 +6,14 @@ So pools that share no Redis take turns too.
 
 import asyncio
 import contextlib
-import json
 import random
 import time
 from urllib.parse import urlsplit
 
-from flowhand.changes.rehearsal.run_result import Report, RunResult
+from flowhand.changes.rehearsal.run_result import RunResult
+from flowhand.changes.rehearsal.sandbox_process import START_SECONDS
 from flowhand.changes.rehearsal.staging import MARK, RUN_SECONDS, Staged
+from flowhand.changes.rehearsal.transcript import Transcript
 from flowhand.errors import Failure
 from flowhand.flows.export import Node
 from flowhand.flows.graph import home_of, id_of
@@ -23,11 +24,11 @@ from flowhand.nodered.notices import Deployed, NodeError
 from flowhand.settings import Settings
 
 _STEP_SECONDS = 3
-_PATIENCE_SECONDS = RUN_SECONDS + 7
+PATIENCE_SECONDS = RUN_SECONDS + 7
 # A claim that has not moved for this long was left by a worker that died.
-_STALE_SECONDS = _PATIENCE_SECONDS + 5
+_STALE_SECONDS = PATIENCE_SECONDS + 5
 # The most that a rehearsal takes once its turn has come.
-LONGEST_SECONDS = _PATIENCE_SECONDS + 4 * _STEP_SECONDS
+LONGEST_SECONDS = PATIENCE_SECONDS + max(4 * _STEP_SECONDS, START_SECONDS)
 _LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 
@@ -112,29 +113,21 @@ class Scratch:
             raise NotRehearsed("production")
 
     async def _perform(self, staged: Staged, others: list[Node], rev: str, comms: Comms) -> RunResult:
-        result, pieces, deployed = RunResult(), [], ""
+        transcript, deployed = Transcript(staged.reporter), ""
         try:
-            async with asyncio.timeout(_PATIENCE_SECONDS):
+            async with asyncio.timeout(PATIENCE_SECONDS):
                 deployed = await self._nodered.deploy([*staged.driver, *others, *staged.flow], rev) or ""
                 async for notice in comms:
                     if isinstance(notice, Deployed):
                         if notice.rev != deployed or not comms.state.running:
                             raise NotRehearsed("not_started" if notice.rev == deployed else "busy")
                         await self._nodered.inject(staged.starter)
-                    elif not isinstance(notice, NodeError):
-                        continue
-                    elif notice.node_id != staged.reporter:
-                        if not notice.warning:
-                            result.errors[-1].setdefault(notice.alias or notice.node_id, notice.text)
-                    elif notice.text == "stopping":
-                        raise NotRehearsed("interrupted")
-                    elif notice.text.startswith("case "):
-                        result.errors.append({})
-                    elif notice.text.startswith("piece "):
-                        pieces.append(notice.text.removeprefix("piece "))
-                    else:
-                        result.report = Report.model_validate(json.loads("".join(pieces)))
-                        break
+                    elif isinstance(notice, NodeError):
+                        if (notice.node_id, notice.text) == (staged.reporter, "stopping"):
+                            raise NotRehearsed("interrupted")
+                        transcript.add(notice)
+                        if transcript.result.report:
+                            break
         except NotRehearsed:
             raise
         except (ValueError, RecursionError):
@@ -146,7 +139,7 @@ class Scratch:
                 raise
             if await self._holds(staged):
                 raise NotRehearsed("slow") from None
-        return result
+        return transcript.result
 
     async def _holds(self, staged: Staged) -> tuple[str, list[Node]] | None:
         with contextlib.suppress(TimeoutError, Failure):
