@@ -37,7 +37,10 @@ def print_errors(redactor):
 def print_real_flows(redactor):
     flows = [json.loads(path.read_text("utf-8-sig")) for path in sorted(SHARED_FLOWS.rglob("*.json"))]
     nodes = [node for flow in flows for node in flow if isinstance(node, dict)]
-    touched = [(node["type"], names) for node in nodes if (names := redactor.masked_properties(node))]
+    masked = ((node, redactor.json(node)) for node in nodes)
+    touched = [
+        (node["type"], [n for n in node if node[n] != own.get(n)]) for node, own in masked if own != node
+    ]
     print(f"Masked in {len(nodes):,} nodes of real flows: {touched}")
 
 

@@ -5,11 +5,13 @@ import pytest
 from flowhand.errors import Failure
 from flowhand.flows.adopt import adopt
 from flowhand.flows.check import check
-from flowhand.flows.diff import Patch, effects, restarts
+from flowhand.flows.diff import Patch
 from flowhand.flows.edits import remove_tab
+from flowhand.flows.effects import effects
 from flowhand.flows.graph import Graph
 from flowhand.flows.layout import is_tidy, lay_out
 from flowhand.flows.mqtt import address_of
+from flowhand.flows.restarts import restarts
 from tests.flows.drafts import BROKER, STOCK, TAB, edited, function, node
 
 DEPLOYED = [

@@ -2,9 +2,9 @@
 
 import pytest
 
-from flowhand.flows.diff import effects, restarts
+from flowhand.flows.effects import effects
 from flowhand.flows.palette import stock_palette
-from flowhand.flows.restarts import deploy_type
+from flowhand.flows.restarts import deploy_type, restarts
 from tests.changes.site import function, inject, node, tab
 
 COUNTS = "context.set('n', 1); return msg;"

@@ -148,9 +148,13 @@ def test_such_a_word_is_still_masked_where_it_is_given_as_the_secret():
     )
 
 
-def test_masked_properties_are_listed():
+def masked_properties(node):
+    return [name for name, masked in redactor.json(node).items() if masked != node.get(name)]
+
+
+def test_only_properties_with_a_secret_change():
     node = {"id": "a", "name": "Login", "func": "const token = 'abc';", "url": "mqtt://a:b@host.example"}
-    assert redactor.masked_properties(node) == ["func", "url"]
+    assert masked_properties(node) == ["func", "url"]
     assert has_placeholder(redactor.json([node])) and not has_placeholder([node])
 
 
@@ -213,7 +217,7 @@ def test_real_flows_keep_their_structure():
         for node in json.loads(path.read_text("utf-8-sig"))
         if isinstance(node, dict)
     ]
-    touched = [names for node in nodes if (names := redactor.masked_properties(node))]
+    touched = [names for node in nodes if (names := masked_properties(node))]
     assert not {"id", "type", "z", "wires", "name", "topic", "links"} & {
         n for names in touched for n in names
     }

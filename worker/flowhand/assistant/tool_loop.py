@@ -41,7 +41,7 @@ class ToolLoop:
     checker: Checker
     # The tools of a model with tool calls, and the fewer from which a small one chooses.
     offered: list[str]
-    choices: list[str]
+    choices: Callable[[], list[str]]
 
     def with_prompt(self, **changes: Any) -> "ToolLoop":
         return replace(self, prompt=replace(self.prompt, **changes))
@@ -57,12 +57,9 @@ class ToolLoop:
 
     async def with_choices(self, *, may_need_tool: bool) -> Reply:
         """A small model's choice of a tool is a further slow request, so it takes a reason."""
-        if (
-            self.choices
-            and self.profile.tool_calls != "off"
-            and (may_need_tool or self.services.toolbox.outside)
-        ):
-            await self._guided([name for name in self.choices if name not in BUILDING_TOOLS])
+        has_reason = may_need_tool or self.services.toolbox.outside
+        if has_reason and self.profile.tool_calls != "off" and (choices := self.choices()):
+            await self._guided([name for name in choices if name not in BUILDING_TOOLS])
         return await self.without_tools()
 
     async def without_tools(self) -> Reply:

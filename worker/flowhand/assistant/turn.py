@@ -203,7 +203,7 @@ class Turn:
         )
         can_read_flows = services.nodered.configured or bool(request.flow_data)
         offered = policy.offered(plan, literal=request.literal, can_read_flows=can_read_flows)
-        choices = policy.choices(plan, literal=request.literal)
+        choices = partial(policy.choices, plan, literal=request.literal)
         say, checker = self._answer.emit, self._checker
         return ToolLoop(services, profile, plan, prompt, runs, self._meter, say, checker, offered, choices)
 

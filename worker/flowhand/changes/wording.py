@@ -7,13 +7,15 @@ from typing import Any
 from flowhand.changes.proposal import Line
 from flowhand.flows.check import Finding
 from flowhand.flows.context import Loss, Runtime, context_lost
-from flowhand.flows.diff import Patch, effects, restarts
+from flowhand.flows.diff import Patch
+from flowhand.flows.effects import effects
 from flowhand.flows.export import Node
 from flowhand.flows.findings import brief, quote
 from flowhand.flows.fresh import Need
 from flowhand.flows.graph import CONTAINERS, Graph, id_of, subflow_of, title_of
 from flowhand.flows.listing import Listing
 from flowhand.flows.palette import Palette
+from flowhand.flows.restarts import restarts
 from flowhand.flows.whole_settings import full_name
 from flowhand.locales.locale import Locale
 from flowhand.redaction import Redactor

@@ -6,13 +6,9 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from flowhand.errors import Failure
-from flowhand.flows.effects import effects
 from flowhand.flows.export import Node
 from flowhand.flows.findings import brief, mention, quote
 from flowhand.flows.graph import Graph, home_of, id_of, ports_of, same, subflow_of
-from flowhand.flows.restarts import restarts
-
-__all__ = ["Patch", "Step", "effects", "restarts"]
 
 _POSITION = ("x", "y", "w", "h")
 

@@ -63,10 +63,6 @@ class Redactor:
             masked["code"] = self._masked(masked["code"], kind)
         return masked
 
-    def masked_properties(self, node: Mapping[str, Any]) -> list[str]:
-        """The properties of a node that hold a secret."""
-        return [name for name, masked in self.json(node).items() if masked != node.get(name)]
-
     def restore(self, edited: Any, original: Any) -> Any:
         """Put the real values of `original` wherever `edited`, made from its masked copy, has placeholders.
 

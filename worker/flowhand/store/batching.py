@@ -13,7 +13,7 @@ from redis import exceptions
 from redis.asyncio import ConnectionPool, Redis
 
 # The commands of a turn's path. None of them holds the connection, unless it is told to BLOCK.
-_BATCHED = {"EVALSHA", "HGET", "XDEL", "XRANGE", "XREAD", "XREVRANGE"}
+_BATCHED = {"EVALSHA", "HGET", "XDEL", "XRANGE", "XREAD", "XREVRANGE", "ZRANGEBYSCORE"}
 
 
 @dataclass(slots=True)
