@@ -1,4 +1,4 @@
-"""Measures how often a model's flows work, through Flowhand, with rehearsal too, and as raw flow JSON."""
+"""Measures how often a model's flows work, through Flowhand or as raw flow JSON."""
 
 import argparse
 import asyncio
@@ -10,47 +10,48 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 
+from flowhand.local.stack import LOCAL_MODEL_TUNING
 from flowhand.settings import ENV_FILE, Settings
 from tests.eval.bench import Bench
-from tests.eval.runs import MODES, Results, contestant, run_task
-from tests.eval.tasks import TASKS
+from tests.eval.results import Results
+from tests.eval.runs import MODES, contestant, run_task
+from tests.eval.tasks import TASKS, chosen, labels
 from tests.support.local_model import local_model
 
 _MODEL_VARIABLES = re.compile(r"MODEL|_API_KEY|PROFILES|_(MAX|PROMPT)_TOKENS|TEMPERATURE|EMBEDDINGS")
 _RESULTS = Path(".eval")
-_GROUPS = ("tuning", "held-out", "create", "edit", "repair")
+_GROUPS = sorted({label for task in TASKS.values() for label in labels(task)} - set(TASKS))
 
 
 def _arguments():
     parser = argparse.ArgumentParser(prog="python -m tests.eval", description=__doc__)
-    parser.add_argument("only", nargs="*", help=f"names of tasks, or any of: {', '.join(_GROUPS)}")
-    parser.add_argument("--mode", choices=MODES, help="default: all")
+    parser.add_argument(
+        "only", nargs="*", help=f"names of tasks, or groups that they must all be in: {', '.join(_GROUPS)}"
+    )
+    parser.add_argument("--mode", choices=MODES, default="flowhand")
+    parser.add_argument("--no-model", action="store_true", help="start no language model, and refuse calls")
     parser.add_argument("--results", type=Path, help="default: .eval/<model>")
     parser.add_argument("--again", action="store_true", help="also run tasks that have a result")
     arguments = parser.parse_args()
     if unknown := set(arguments.only) - {*TASKS, *_GROUPS}:
-        parser.error(f"no such task: {', '.join(sorted(unknown))}. There are: {', '.join(TASKS)}")
+        parser.error(f"no such task or group: {', '.join(sorted(unknown))}")
     return arguments
 
 
-def chosen(only):
-    return [
-        task
-        for task in TASKS.values()
-        if not only or {task.name, task.kind, "held-out" if task.held_out else "tuning"} & set(only)
-    ]
-
-
-async def _run(waiting, model, results, folder):
+async def _run(mode, tasks, model, results, folder):
+    """`model` is None for a run without one."""
     async with Bench(folder) as bench:
-        for mode, tasks in waiting.items():
-            async with contestant(mode, bench, folder, model) as solver:
-                for task in tasks:
-                    results.save(mode, result := await run_task(task, solver, bench))
-                    # A held-out task's failure stays in its file, so that it is not read in passing.
-                    why = "" if task.held_out else result["why"] or ""
-                    verdict = "pass" if result["passed"] else "FAIL"
-                    print(f"{mode:<10}{task.name:<19}{verdict}{result['seconds']:>6.0f} s  {why}", flush=True)
+        if model is None:
+            model = {"model": "openai:none", "model_base_url": bench.no_model, "model_tool_calls": "guided"}
+            model |= LOCAL_MODEL_TUNING
+        async with contestant(mode, bench, folder, model) as solver:
+            for number, task in enumerate(tasks, 1):
+                results.save(task, result := await run_task(task, solver, bench))
+                # A held-out task's name and outcome stay in its file, so that they are not read in passing.
+                told = (
+                    f"{task.name:<28}{result['outcome']:<9}{result['seconds']:>5.0f} s  {result['why'] or ''}"
+                )
+                print(f"{number:>3}/{len(tasks)} {'(held out)' if task.held_out else told}", flush=True)
 
 
 def _default_folder(model):
@@ -66,19 +67,20 @@ def main():
             os.environ.setdefault(variable, str(Path(value).resolve()) if "PROFILES" in variable else value)
     arguments, settings = _arguments(), Settings()
     name = (settings.default_model or "profile") if settings.has_model else settings.local_model
-    results = Results(arguments.results or _default_folder(name))
+    name = "no-model" if arguments.no_model else name
+    results = Results((arguments.results or _default_folder(name)) / arguments.mode)
     tasks = chosen(arguments.only)
-    waiting = {
-        mode: left
-        for mode in ([arguments.mode] if arguments.mode else MODES)
-        if (left := [task for task in tasks if arguments.again or not results.get(mode, task.name)])
-    }
-    if waiting:
+    if waiting := [task for task in tasks if arguments.again or not results.get(task)]:
         with contextlib.ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            model = {} if settings.has_model else stack.enter_context(local_model(settings.local_model)).as_up
-            asyncio.run(_run(waiting, model, results, folder))
-    print(f"\n{name}\n{results.table(tasks)}")
+            if arguments.no_model:
+                model = None
+            elif settings.has_model:
+                model = {}
+            else:
+                model = stack.enter_context(local_model(settings.local_model)).as_up
+            asyncio.run(_run(arguments.mode, waiting, model, results, folder))
+    print(f"\n{name}, {arguments.mode}\n{results.table(tasks)}")
 
 
 if __name__ == "__main__":

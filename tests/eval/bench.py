@@ -3,8 +3,11 @@
 import asyncio
 import contextlib
 import json
+import os
 import signal
-import time
+import socket
+from datetime import UTC, timedelta
+from pathlib import Path
 
 import aiohttp
 import aiomqtt
@@ -12,31 +15,49 @@ from aiohttp import web
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from flowhand.flows.palette import stock_palette
-from tests.eval import fence
-from tests.eval.task import API, BROKER, REPLY, TAB, Clock, Http, listen, matches, on_tab, publish
+from tests.eval import fence, steps
+from tests.eval.task import API, BROKER, REPLY, TAB, TUESDAY_NOON, Http, listen, on_tab, publish
 from tests.support.servers import Mosquitto, NodeRed, free_port
 
 PATIENCE = 8
 _PING, _PONG = "bench/ping", "bench/pong"
+# Real seconds in which a flow must get through one wait, which may be days of ticks.
+_LONGEST_WAIT = 120
+_NO_MODEL = "/no-model"
+
+
+class StuckError(Exception):
+    """Node-RED does not get through what the flow gives it to do."""
 
 
 class Bench:
     def __init__(self, folder):
         self._folder = folder
         self._stack = contextlib.AsyncExitStack()
-        # How many seconds late an output may be.
-        self.patience = PATIENCE
+        self._clock_port = free_port()
+        self.now = TUESDAY_NOON.astimezone(UTC)
+        # What the bench's web server answers.
+        self.page = "noted"
         self._heard = []
         self._topics = set()
-        self._pong = asyncio.Event()
+        self._pongs = asyncio.Queue()
+        self._pings = 0
 
     async def __aenter__(self):
         stack = self._stack
         self.broker = stack.enter_context(Mosquitto(self._folder / "devices"))
-        self.nodered = stack.enter_context(NodeRed(self._folder / "node-red", functionExternalModules=False))
+        self.nodered = NodeRed(self._folder / "node-red", functionExternalModules=False)
+        self.nodered.command[1:1] = ["--require", str(Path(__file__).with_name("clock.js"))]
+        self.nodered.variables = os.environ | {"TZ": "UTC", "CLOCK_PORT": str(self._clock_port)}
+        stack.enter_context(self.nodered)
         timeout = aiohttp.ClientTimeout(PATIENCE)
         self._http = await stack.enter_async_context(aiohttp.ClientSession(timeout=timeout))
-        client = aiomqtt.Client("127.0.0.1", self.broker.port, protocol=aiomqtt.ProtocolVersion.V5)
+        client = aiomqtt.Client(
+            "127.0.0.1",
+            self.broker.port,
+            protocol=aiomqtt.ProtocolVersion.V5,
+            socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
+        )
         self._mqtt = await stack.enter_async_context(client)
         await self._mqtt.subscribe("#", options=SubscribeOptions(noLocal=True))
         stack.callback(asyncio.create_task(self._listen()).cancel)
@@ -64,8 +85,13 @@ class Bench:
 
     async def prepare(self, task):
         await self.clear()
+        self.now, self.page = task.begins.astimezone(UTC), "noted"
+        await self._move_clock("set")
+        if task.script:
+            await task.script.prepare(self)
         if task.start:
             await self.deploy(on_tab(task.start))
+        self.take_heard()
 
     async def clear(self):
         with contextlib.suppress(aiohttp.ClientError, TimeoutError):
@@ -74,12 +100,17 @@ class Bench:
             self.nodered.stop(signal.SIGKILL)
             (self.nodered.folder / "flows.json").write_text(json.dumps(self.standing()))
             await asyncio.to_thread(self.nodered.start)
+        await self._forget_global_context()
         while self._topics:
             await self._mqtt.publish(self._topics.pop(), b"", qos=1, retain=True)
 
     async def deploy(self, nodes):
         """As the task's tab, beside what stands."""
         await self._post([*self.standing(), {"id": TAB, "type": "tab", "label": "Flow 1"}, *nodes], "flows")
+
+    async def redeploy(self):
+        await self._post(await self.deployed(), "full")
+        await self.wait(1)
 
     async def deployed(self):
         async with self._http.get(f"{self.nodered.url}/flows") as response:
@@ -93,98 +124,109 @@ class Bench:
             return "Node-RED does not answer"
         if unknown := sorted(kind for kind in types if kind not in stock_palette()):
             return f"no flow would start after a restart, for want of {unknown}"
-        self._pong.clear()
-        for _ in range(PATIENCE * 5):
-            await self._mqtt.publish(_PING, "?")
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._pong.wait(), 0.2)
-                return None
-        return "another tab has stopped"
+        try:
+            await self._echo()
+        except StuckError as error:
+            return str(error)
+        return None
 
     async def judge(self, task):
         """The first way in which the deployed flow misbehaves, or None."""
-        await asyncio.sleep(1)  # Nothing tells when the broker has a new node's subscription.
-        for number, step in enumerate(task.steps, 1):
-            self._heard.clear()
-            started = time.monotonic()
-            for given in step.send:
-                await self._send(given)
-            while (
-                len(self._heard) < len(step.expect or ())
-                and time.monotonic() < started + step.after + self.patience
-            ):
-                await asyncio.sleep(0.02)
-            await asyncio.sleep(step.quiet)
-            if step.expect is not None and (wrong := _compare(step, self._heard, started)):
-                return f"step {number}: {wrong}"
-        return None
+        try:
+            await self.wait(0.5)
+            return await (task.script.play(self) if task.script else steps.play(task.steps, self))
+        except StuckError as error:
+            return str(error)
+        except (aiohttp.ClientError, TimeoutError):
+            return "Node-RED does not answer"
+
+    async def send(self, given, seconds, retain=False):
+        """An `Http` request, or a topic and a payload. Then the seconds pass."""
+        if isinstance(given, Http):
+            url = self.nodered.url + given.path
+            with contextlib.suppress(aiohttp.ClientError, TimeoutError):
+                async with self._http.request(given.method, url, json=given.body) as response:
+                    where = REPLY if response.ok else f"HTTP {response.status}"
+                    self._heard.append((where, await response.text()))
+        else:
+            topic, payload = given
+            self._topics.add(topic)
+            text = payload if isinstance(payload, str) else json.dumps(payload)
+            await self._mqtt.publish(topic, text, retain=retain)
+            await self._echo()
+        await self.wait(seconds)
+
+    async def wait(self, seconds):
+        await self.wait_until(self.now + timedelta(seconds=seconds))
+
+    async def wait_until(self, moment):
+        """Returns when all that the flow sends until then has been heard."""
+        self.now = moment
+        await self._move_clock("advance")
+        # A message at QoS 2 takes a second round trip before the broker passes it on.
+        await self._echo()
+        await self._echo()
+
+    def take_heard(self):
+        """Pairs of a topic and a text, since the last call."""
+        heard, self._heard = self._heard, []
+        return heard
+
+    async def _move_clock(self, verb):
+        url = f"http://127.0.0.1:{self._clock_port}/{verb}/{round(self.now.timestamp() * 1000)}"
+        async with self._http.get(url, timeout=aiohttp.ClientTimeout(_LONGEST_WAIT)) as response:
+            if not response.ok:
+                raise StuckError(await response.text())
+
+    async def _echo(self):
+        """The echo shares the flow's connection, so it comes after what was sent either way before it."""
+        first = self._pings + 1
+        for _ in range(PATIENCE * 20):
+            self._pings += 1
+            await self._mqtt.publish(_PING, self._pings)
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(0.05):
+                    while await self._pongs.get() < first:
+                        pass
+                    return
+        raise StuckError("another tab has stopped")
+
+    async def _forget_global_context(self):
+        url = f"{self.nodered.url}/context/global"
+        async with self._http.get(url) as response:
+            stores = await response.json()
+        for key in (key for store in stores.values() for key in store):
+            (await self._http.delete(f"{url}/{key}")).release()
 
     async def _post(self, nodes, kind):
         headers = {"Node-RED-Deployment-Type": kind}
         async with self._http.post(f"{self.nodered.url}/flows", json=nodes, headers=headers):
             pass
 
-    async def _send(self, given):
-        with contextlib.suppress(aiohttp.ClientError, TimeoutError):
-            if isinstance(given, Http):
-                url = self.nodered.url + given.path
-                async with self._http.request(given.method, url, json=given.body) as response:
-                    self._hear(REPLY if response.ok else f"HTTP {response.status}", await response.text())
-            elif isinstance(given, Clock):
-                for node in await self.deployed():
-                    if node.get("type") == "inject" and is_due(str(node.get("crontab")), given):
-                        (await self._http.post(f"{self.nodered.url}/inject/{node['id']}")).release()
-            else:
-                topic, payload = given
-                await self._mqtt.publish(topic, payload if isinstance(payload, str) else json.dumps(payload))
-                await asyncio.sleep(0.05)
-
-    def _hear(self, where, text):
-        self._heard.append((where, text, time.monotonic()))
-
     async def _listen(self):
         async for message in self._mqtt.messages:
             if str(message.topic) == _PONG:
-                self._pong.set()
+                self._pongs.put_nowait(int(message.payload))
             else:
                 self._topics.add(str(message.topic))
-                self._hear(str(message.topic), message.payload.decode(errors="replace"))
+                self._heard.append((str(message.topic), message.payload.decode(errors="replace")))
 
     async def _serve_api(self):
         async def note(request):
-            self._hear(f"{request.method} {request.path}", await request.text())
-            return web.Response(text="noted")
+            self._heard.append((f"{request.method} {request.path}", await request.text()))
+            kind = "application/json" if self.page.startswith("{") else "text/plain"
+            return web.Response(text=self.page, content_type=kind)
+
+        async def refuse(_):
+            return web.json_response({"error": {"message": "This run has no model."}}, status=400)
 
         app, port = web.Application(), free_port()
+        app.router.add_route("*", _NO_MODEL + "/{path:.*}", refuse)
         app.router.add_route("*", "/{path:.*}", note)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         await runner.setup()
         self._stack.push_async_callback(runner.cleanup)
         await web.TCPSite(runner, "127.0.0.1", port).start()
         self.api = f"http://127.0.0.1:{port}"
-
-
-def _compare(step, heard, started):
-    found, wanted = (sorted(each, key=lambda output: output[0]) for each in (heard, step.expect))
-    if len(found) != len(wanted) or not all(
-        where == topic and matches(payload, text)
-        for (where, text, _), (topic, payload) in zip(found, wanted, strict=True)
-    ):
-        return f"wanted {wanted}, got {[(where, text[:80]) for where, text, _ in found[:6]]}"
-    if found and (took := max(when for *_, when in found) - started) < step.after:
-        return f"came after {took:.1f} s, sooner than {step.after} s"
-    return None
-
-
-def is_due(crontab, clock):
-    fields = crontab.split()[-5:]
-    if len(fields) < 5 or fields[2:4] != ["*", "*"]:
-        return False
-    return all(map(_covers, (fields[0], fields[1], fields[4]), (clock.minute, clock.hour, clock.day)))
-
-
-def _covers(field, value):
-    for number, day in enumerate(("sun", "mon", "tue", "wed", "thu", "fri", "sat")):
-        field = field.lower().replace(day, str(number))
-    spans = [part.split("-") for part in field.split(",") if part.replace("-", "").isdecimal()]
-    return field == "*" or any(int(span[0] or 0) <= value <= int(span[-1] or 0) for span in spans)
+        # A model's address that refuses every question at once.
+        self.no_model = self.api + _NO_MODEL

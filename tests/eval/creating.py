@@ -1,4 +1,4 @@
-"""Tasks that ask for a new flow. Timers are in seconds, since the judge waits them out."""
+"""Tasks that ask for a new flow."""
 
 from tests.eval.task import (
     API,
@@ -201,10 +201,10 @@ CREATING = [
         "en-US",
         "Open the blinds at 6:45 on weekdays by publishing UP to bedroom/blinds/cmd",
         [
-            Step([Clock(6, 6, 45), Clock(0, 6, 45), Clock(2, 18, 45), Clock(2, 6, 0)]),
+            Step([Clock(2, 18, 45), Clock(3, 6, 0), Clock(6, 6, 45), Clock(0, 6, 45)]),
             Step([Clock(1, 6, 45), Clock(5, 6, 45)], [("bedroom/blinds/cmd", "UP")] * 2),
         ],
-        [inject("a", "b", "UP", crontab="45 6 * * 1-5"), publish("b", "bedroom/blinds/cmd")],
+        [inject("a", "b", "UP", crontab="45 5 * * 1-5"), publish("b", "bedroom/blinds/cmd")],
     ),
     _create(
         "part-counter",

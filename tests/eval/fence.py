@@ -14,6 +14,8 @@ _HARMLESS = {
 }
 # Ways out of a function's sandbox, and the message that moves an MQTT connection elsewhere.
 _ESCAPES = re.compile(r"\b(?:require|process|constructor|import|eval|connect)\b")
+# Words for people, which never run.
+_PROSE = ("name", "label", "info")
 
 
 def refusal(nodes, broker_port, api):
@@ -26,6 +28,7 @@ def refusal(nodes, broker_port, api):
             return "a broker that is not the bench's"
         if kind == "http request" and not str(node.get("url")).startswith(f"{api}/"):
             return "a request to a server that is not the bench's"
-        if node.get("libs") or (kind != "mqtt-broker" and _ESCAPES.search(json.dumps(node))):
+        settings = json.dumps({key: value for key, value in node.items() if key not in _PROSE})
+        if node.get("libs") or (kind != "mqtt-broker" and _ESCAPES.search(settings)):
             return "code that may leave the sandbox"
     return None

@@ -65,7 +65,7 @@ HELD_OUT = [
             Step([Clock(3, 19, 30), Clock(6, 7, 30)]),
             Step([Clock(6, 19, 30), Clock(0, 19, 30)], [("jardin/arrosage", "START")] * 2),
         ],
-        [inject("a", "b", "START", crontab="30 19 * * 0,6"), publish("b", "jardin/arrosage")],
+        [inject("a", "b", "START", crontab="30 18 * * 0,6"), publish("b", "jardin/arrosage")],
     ),
     Task(
         "litres-from-pulses",

@@ -1,7 +1,6 @@
-"""Runs tasks one at a time, and keeps each result in a file of its own."""
+"""Runs tasks one at a time."""
 
 import contextlib
-import json
 import time
 import uuid
 
@@ -9,12 +8,12 @@ from flowhand.llm.models import Models
 from flowhand.settings import Settings, variable_name
 from tests.eval.assisted import Assisted
 from tests.eval.baseline import Baseline
+from tests.eval.task import ZONE
 from tests.eval.tasks import TASKS
-from tests.support.scratch import Scratch
 from tests.support.servers import Mosquitto, Redis
 from tests.support.worker import Pool, User
 
-MODES = ("flowhand", "rehearsed", "baseline")
+MODES = ("flowhand", "baseline")
 TURN_SECONDS = 900
 
 
@@ -27,12 +26,7 @@ async def contestant(mode, bench, folder, model):
             yield Baseline(models, bench)
         return
     folder = folder / uuid.uuid4().hex[:8]
-    with (
-        Mosquitto(folder / "broker") as broker,
-        Redis(folder / "redis") as redis,
-        Scratch(folder / "scratch") if mode == "rehearsed" else contextlib.nullcontext() as scratch,
-    ):
-        model |= {"rehearsal_url": scratch.url} if scratch else {}
+    with Mosquitto(folder / "broker") as broker, Redis(folder / "redis") as redis:
         settings = Settings(mqtt_url=broker.url, redis_url=redis.url)
         async with User(settings) as user:
             with contextlib.closing(Pool(settings, None, user, folder)) as pool:
@@ -41,6 +35,7 @@ async def contestant(mode, bench, folder, model):
                     approvers=",".join(TASKS),
                     approve_via="mqtt",
                     data_dir=folder,
+                    TZ=ZONE.key,
                     **{variable_name(name): value for name, value in model.items()},
                 )
                 # It answers before its embeddings are loaded, but tells intents apart less well.
@@ -51,43 +46,18 @@ async def contestant(mode, bench, folder, model):
 
 async def run_task(task, solver, bench):
     await bench.prepare(task)
-    record, started = {"task": task.name}, time.monotonic()
-    failure = await solver.attempt(task, record)
+    record, started = {}, time.monotonic()
+    unjudged = await solver.attempt(task, record)
     seconds = round(time.monotonic() - started, 1)
-    failure = failure or await bench.fault() or await bench.judge(task)
-    broken = await bench.fault()
+    if unjudged:
+        outcome, why = unjudged
+    else:
+        why = await bench.judge(task)
+        outcome = "wrong" if why else "right"
+    if broken := await bench.fault():
+        outcome, why = "wrong", broken
+    elif outcome == "declined" and not task.buildable and not record.get("error"):
+        outcome, why = "right", None
     await bench.clear()
-    verdict = {"passed": not (failure or broken), "why": failure or broken, "broken": bool(broken)}
-    return {"task": task.name} | verdict | {"seconds": seconds} | record
-
-
-class Results:
-    def __init__(self, folder):
-        self._folder = folder
-
-    def get(self, mode, name):
-        path = self._folder / mode / f"{name}.json"
-        return json.loads(path.read_text("utf-8")) if path.exists() else None
-
-    def save(self, mode, result):
-        path = self._folder / mode / f"{result['task']}.part"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(result, ensure_ascii=False, indent=1), "utf-8")
-        path.replace(path.with_suffix(".json"))
-
-    def table(self, tasks):
-        """Passed of those that have run."""
-        groups = {
-            "all": tasks,
-            "tuning": [task for task in tasks if not task.held_out],
-            "held out": [task for task in tasks if task.held_out],
-        } | {kind: [task for task in tasks if task.kind == kind] for kind in ("create", "edit", "repair")}
-        rows = [("", "tasks", *MODES)]
-        rows += [(name, len(some), *self._cells(some, "passed")) for name, some in groups.items() if some]
-        rows.append(("left broken", len(tasks), *self._cells(tasks, "broken")))
-        return "\n".join("{:<12}{:>6}{:>12}{:>12}{:>12}".format(*row) for row in rows)
-
-    def _cells(self, tasks, field):
-        for mode in MODES:
-            ran = [result for task in tasks if (result := self.get(mode, task.name))]
-            yield f"{sum(result[field] for result in ran)} of {len(ran)}"
+    verdict = {"outcome": outcome, "why": why, "broken": bool(broken), "seconds": seconds}
+    return {"task": task.name} | verdict | record

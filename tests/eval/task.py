@@ -2,11 +2,16 @@
 
 import json
 from dataclasses import dataclass, field
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 TAB, BROKER = "7ab0000000000001", "b20ce20000000001"
 # Stands for the address of the bench's own web server.
 API = "{api}"
 REPLY = "(reply)"
+# The user's zone. Node-RED runs in UTC, as it does in a container.
+ZONE = ZoneInfo("Europe/Berlin")
+TUESDAY_NOON = datetime(2027, 1, 12, 12, tzinfo=ZONE)
 
 
 class Has:
@@ -28,7 +33,7 @@ class Http:
 
 @dataclass(frozen=True)
 class Clock:
-    """Fires the inject nodes whose schedule has this minute. Sunday is day 0."""
+    """Lets this minute of the user's week pass. Sunday is day 0."""
 
     day: int
     hour: int
@@ -54,13 +59,27 @@ class Task:
     kind: str
     language: str
     message: str
-    steps: list
+    steps: list = field(default_factory=list)
     # The nodes of a right answer. For an edit or a repair, `update-flow` changes.
-    reference: list
+    reference: list = field(default_factory=list)
     start: list = field(default_factory=list)
     # What the first message leaves out. Whoever proposes a flow before hearing it has made it up.
     answer: str = ""
     held_out: bool = False
+    # A task from a data file has a `Script` in place of steps, or neither if it cannot be built.
+    script: object = None
+    # A right answer for the script, in the words of solution.js.
+    solution: str = ""
+    begins: datetime = TUESDAY_NOON
+    # The answer if the place is asked for.
+    place: str = ""
+    # A change of mind while the proposal is open, and one after it was deployed.
+    amendment: str = ""
+    afterwards: str = ""
+
+    @property
+    def buildable(self):
+        return bool(self.steps or self.script)
 
 
 def matches(wanted, text):

@@ -1,0 +1,312 @@
+pantry-light-dark:
+  kind: timer
+  message: The pantry PIR sends ON and OFF on pantry/pir and I have a light level on pantry/lux. If there's motion and it's under 25 lux, send ON to pantry/lamp/set, and OFF 4 minutes after the last motion.
+  uses: m pantry/pir; x pantry/lux; l pantry/lamp/set OFF
+  script: |
+    x 26; m ON; m OFF
+    +10m; x unavailable; m ON; m OFF
+    +10m; x 24; m OFF
+    m ON; m OFF > l=ON
+    +3m; m ON; m OFF
+    +230s
+    +20s > l=OFF
+    +1h
+  solution: |
+    on.m = v => { if (v == "ON" && last.x < 25) pulse("l", "ON", 240, "OFF") }
+
+dryer-finished:
+  kind: state
+  message: Let me know on notify/phone when the dryer is done. plug/dryer/power is in watts, it's way over 300 while it runs, and it's finished when it has stayed under 5 for 3 minutes.
+  uses: p plug/dryer/power; a notify/phone
+  script: |
+    p 1; +10m; p 2; +10m
+    p 900; +5m; p 850; +5m
+    p 6; +5m; p 3; +2m; p 800; +5m
+    p 4; +100s; p 2; +70s
+    +20s > a=*
+    p 1; +20m
+    p 700; +10m; p 2; +190s > a=*
+  solution: |
+    on.p = v => { if (v > 300) kept.ran = true; held("idle", kept.ran && v < 5, 180, () => { kept.ran = false; send("a", "done") }) }
+
+porch-dusk-to-late:
+  kind: sun
+  message: Porch light on 20 minutes before sunset and off at 11:30pm please. It's porch/light/cmd, ON / OFF.
+  place: Munich, 48.14, 11.58
+  uses: l porch/light/cmd OFF
+  script: |
+    @16:17
+    @16:28 > l=ON
+    @23:28
+    @23:32 > l=OFF
+    @16:18
+    @16:30 > l=ON
+  solution: |
+    minute = t => { if (t.at == t.sunset - 20) send("l", "ON"); if (t.is("23:30")) send("l", "OFF") }
+
+solar-spare-watts:
+  kind: arithmetic
+  message: energy/pv, energy/house and energy/ev each report watts on their own schedule. Keep energy/spare updated with pv minus house minus ev.
+  uses: p energy/pv; h energy/house; e energy/ev; o energy/spare _
+  script: |
+    p 4000; h 600
+    e 1400 > o=2000
+    h 900.0 > o=1700
+    p 1000 > o=-1300
+    e 0 > o=100
+  solution: |
+    any = () => number("o", last.p - last.h - last.e)
+
+sump-pump-two-limits:
+  kind: threshold
+  message: sump/level is in cm. Start the pump (1 to sump/pump) when it gets above 45 and keep it going until the level is below 15, then send 0.
+  uses: v sump/level; p sump/pump 0
+  script: |
+    v 10
+    v 44
+    v 46 > p=1
+    v 30
+    v 16
+    v 14 > p=0
+    v 40
+    v 100.5 > p=1
+  solution: |
+    on.v = v => v > 45 ? send("p", "1") : v < 15 && send("p", "0")
+
+awning-wind-or-rain:
+  kind: logic
+  message: Pull the awning in (RETRACT on patio/awning/cmd) if weather/wind goes over 35 or weather/rain says wet. The rain sensor says dry otherwise.
+  uses: w weather/wind; r weather/rain; o patio/awning/cmd
+  script: |
+    w 34; r dry
+    w 36 > o+RETRACT
+    w 10
+    r wet > o+RETRACT
+    r dry
+    w 5
+  solution: |
+    any = () => (last.w > 35 || last.r == "wet") && send("o", "RETRACT")
+
+night-door-alert:
+  kind: window
+  message: If backdoor/contact says open between 11pm and 5am, send a warning to security/alerts. Daytime I don't care.
+  uses: d backdoor/contact; a security/alerts
+  script: |
+    d open; d closed
+    @22:57; d open; d closed
+    @23:02; d open > a=*
+    d closed
+    @04:57; d open > a=*
+    d closed
+    @05:02; d open; d closed
+  solution: |
+    on.d = v => v == "open" && now().between("23:00", "05:00") && send("a", "door")
+
+heating-follows-slider:
+  kind: logic
+  message: I set a target temperature with a slider that publishes to study/target, and the room temp is on study/temp. Send ON to study/heater while the room is colder than the target and OFF when it isn't. It should react when either one changes.
+  uses: g study/target; t study/temp; h study/heater OFF
+  script: |
+    g 20
+    t 20.5
+    t 19.5 > h=ON
+    g 18 > h=OFF
+    t unavailable
+    t 19
+    g 21 > h=ON
+    t 9.5
+    t 22 > h=OFF
+  solution: |
+    any = () => send("h", last.t < last.g ? "ON" : "OFF")
+
+gate-webhook:
+  kind: http
+  message: Make a POST /gate/open endpoint that publishes PULSE to drive/gate/relay and answers the caller with OK.
+  uses: g drive/gate/relay
+  script: |
+    +1m
+    POST /gate/open {} > g=PULSE; reply=~OK
+    +1m; POST /gate/open {} > g=PULSE; reply=~OK
+  solution: |
+    on.request = () => { send("g", "PULSE"); send("reply", "OK") }
+
+price-poll:
+  kind: http
+  message: 'Every 15 minutes fetch {api}/price, which returns something like {"cents": 31, "area": "south"}, and publish just the cents to energy/price.'
+  uses: o energy/price
+  before: 'serve {"cents": 28, "area": "south"}'
+  script: |
+    +10s > o?28
+    +14m > o?28
+    +2m > o?28
+    serve {"cents": 44, "area": "south"}; +15m > o=44
+    +30m > o=44; o=44
+  solution: |
+    minute = t => t.at % 15 == 0 && fetchPage(); on.page = v => send("o", v.cents)
+
+moved-two-degrees:
+  kind: state
+  message: Pass wine/temp on to wine/log only when it has moved at least 2 degrees, up or down, from the last value that was passed on.
+  uses: t wine/temp; o wine/log
+  script: |
+    t 12 > o?12
+    t 20 > o=20
+    t 21
+    t 21.9
+    t 22 > o=22
+    t 21
+    t unavailable
+    t 19 > o=19
+  solution: |
+    on.t = v => isFinite(v) && !(Math.abs(v - kept.told) < 2) && send("o", kept.told = v)
+
+garage-not-followed:
+  kind: timer
+  message: When garage/door reports opened and there's no movement on garage/pir within the next 5 minutes, send CLOSE to garage/door/cmd. The PIR only ever sends the word motion.
+  uses: d garage/door; m garage/pir; c garage/door/cmd
+  script: |
+    m motion; +10m
+    d opened; +4m; m motion; +20m
+    d closed; +10m
+    d opened; +290s
+    +20s > c=CLOSE
+    d closed; +20m
+  solution: |
+    on.d = v => v == "opened" && after("c", 300, () => send("c", "CLOSE")); on.m = () => cancel("c")
+
+windows-pause-radiator:
+  kind: logic
+  message: The lounge has two windows, lounge/window1 and lounge/window2 (open/closed). Send off to lounge/radiator/mode as soon as either is open, and heat only once both are closed again.
+  uses: a lounge/window1; b lounge/window2; r lounge/radiator/mode heat
+  script: |
+    a closed; b closed
+    a open > r=off
+    b open
+    a closed
+    b closed > r=heat
+    b open > r=off
+    b closed > r=heat
+  solution: |
+    any = () => send("r", last.a == "open" || last.b == "open" ? "off" : "heat")
+
+towel-rail-boost:
+  kind: timer
+  message: Any message on bath/boost should switch the towel rail on for 90 minutes (ON then OFF to bath/rail/set). I redeploy Node-RED a lot and it must still go off if I do.
+  uses: b bath/boost; r bath/rail/set OFF
+  script: |
+    +5m
+    b 1 > r=ON
+    +30m; redeploy
+    +58m
+    +4m > r=OFF
+    +3h
+  solution: |
+    on.b = () => { send("r", "ON"); kept.until = Date.now() + 5400000 }; minute = () => Date.now() >= kept.until && send("r", "OFF")
+
+low-battery-any:
+  kind: per-device
+  message: 'My sensors publish {"battery": 88, "linkquality": 120} on zigbee2mqtt/+. When a battery goes under 15, tell me which sensor on maintenance/todo, once per sensor and not on every report.'
+  uses: a zigbee2mqtt/hallway; b zigbee2mqtt/mailbox; o maintenance/todo
+  script: |
+    a {"battery": 16, "linkquality": 5}; b {"battery": 80, "linkquality": 120}
+    b {"linkquality": 90}
+    a {"battery": 14, "linkquality": 99} > o=~hallway
+    b {"battery": 79, "linkquality": 99}; a {"battery": 13, "linkquality": 99}
+    b {"battery": 9, "linkquality": 99} > o=~mailbox
+  solution: |
+    any = (v, name, topic) => rises(name, v.battery < 15) && send("o", topic)
+
+coffee-if-home:
+  kind: schedule
+  message: Weekdays at 6:20, send BREW to kitchen/coffee/cmd, but only if presence/sam last said home (it says away otherwise).
+  begins: 2027-01-14 05:00
+  uses: p presence/sam; c kitchen/coffee/cmd
+  script: |
+    @06:10; p away; @06:30
+    p home; @Fri 06:10; p home; @06:19
+    @06:22 > c=BREW
+    @Sat 06:10; p home; @Sun 06:10; p home; @Mon 06:10; p home
+    @06:22 > c=BREW
+  solution: |
+    minute = t => t.weekday && t.is("06:20") && last.p == "home" && send("c", "BREW")
+
+pond-pump-dst:
+  kind: schedule
+  message: 'pond pump: ON at 7:15, OFF at 19:45, every day. topic is pond/pump/power'
+  begins: 2027-03-27 05:00
+  uses: p pond/pump/power OFF
+  script: |
+    @07:13
+    @07:17 > p=ON
+    @19:43
+    @19:47 > p=OFF
+    @07:13
+    @07:17 > p=ON
+    @19:43
+    @19:47 > p=OFF
+  solution: |
+    minute = t => t.is("07:15") ? send("p", "ON") : t.is("19:45") && send("p", "OFF")
+
+stair-light-day-night:
+  kind: window
+  message: When stairs/switch sends pressed, turn stairs/light ON, then OFF again after 5 minutes. Between 22:00 and 06:00 make that just 1 minute.
+  uses: s stairs/switch; l stairs/light OFF
+  script: |
+    s pressed > l=ON
+    +290s
+    +20s > l=OFF
+    @22:05; s pressed > l=ON
+    +50s
+    +20s > l=OFF
+    @05:50; s pressed > l=ON
+    +70s > l=OFF
+    @06:05; s pressed > l=ON
+    +290s
+    +20s > l=OFF
+  solution: |
+    on.s = () => pulse("l", "ON", now().between("22:00", "06:00") ? 60 : 300, "OFF")
+
+attic-fan-make-it-40:
+  kind: amendment
+  message: Turn the attic fan on when attic/temp is above 35 and off otherwise. ON/OFF to attic/fan/set.
+  amendment: Actually make it 40
+  uses: t attic/temp; f attic/fan/set OFF
+  script: |
+    t 30
+    t 39
+    t 41 > f=ON
+    t 38 > f=OFF
+  solution: |
+    on.t = v => send("f", v > 40 ? "ON" : "OFF")
+
+plc-over-opcua:
+  kind: cannot
+  message: Read the motor speed from my PLC over OPC UA (ns=2;s=Motor.Speed) every 10 seconds and publish it to line1/motor/speed.
+
+brightness-scale:
+  kind: arithmetic
+  message: My knob sends 0 to 100 on desk/knob but the LED strip wants 0 to 255 on desk/strip/brightness. Can you convert between them?
+  uses: k desk/knob; o desk/strip/brightness _
+  script: |
+    k 100 > o=255
+    k 0 > o=0
+    k 40 > o=102
+    k 80.0 > o=204
+  solution: |
+    on.k = v => send("o", v * 2.55)
+
+keep-tank-light-on:
+  kind: window
+  message: The kids keep switching the fish tank light off. From 10:00 to 18:00 resend ON to tank/light/set every 10 minutes.
+  begins: 2027-01-12 08:03
+  uses: o tank/light/set
+  script: |
+    @09:58
+    @10:15 > o+ON
+    @10:35 > o=ON; o=ON
+    @17:45 > o+ON
+    @17:55 > o=ON
+    @18:04 > o?ON; o?OFF
+    @09:55
+  solution: |
+    minute = t => t.at % 10 == 0 && t.between("10:00", "18:00") && send("o", "ON")

@@ -1,0 +1,87 @@
+volets-canicule:
+  kind: logic
+  message: Ferme les volets (CLOSE sur salon/volets/cmd) quand meteo/temp dépasse 28 et que meteo/lux dépasse 40000 en même temps.
+  uses: t meteo/temp; x meteo/lux; v salon/volets/cmd
+  script: |
+    t 27; x 50000
+    x 39000; t 29
+    x 41000 > v+CLOSE
+    t 20
+    t 30 > v+CLOSE
+  solution: |
+    any = () => last.t > 28 && last.x > 40000 && send("v", "CLOSE")
+
+pac-hors-ligne:
+  kind: timer
+  message: Ma pompe à chaleur publie Online ou Offline sur pac/LWT. Si elle reste Offline 5 minutes, préviens-moi sur maison/notif et envoie ON à exterieur/lampes.
+  uses: s pac/LWT; a maison/notif; l exterieur/lampes OFF
+  script: |
+    s Online; +10m
+    s Offline; +4m; s Online; +10m
+    s Offline; +290s
+    +20s > a=*; l=ON
+  solution: |
+    on.s = v => held("off", v == "Offline", 300, () => { send("a", "PAC"); send("l", "ON") })
+
+puissance-u-i:
+  kind: arithmetic
+  message: Mon régulateur envoie la tension sur solaire/tension et le courant sur solaire/courant, séparément. Multiplie les deux dernières valeurs et publie le résultat sur solaire/watts.
+  uses: u solaire/tension; i solaire/courant; o solaire/watts _
+  script: |
+    u 24
+    i 2.5 > o=60
+    u 30 > o=75
+    i unavailable
+    i 4 > o=120
+  solution: |
+    any = () => number("o", last.u * last.i)
+
+arrosage-deux-zones:
+  kind: sequence
+  message: 'Quand arrosage/depart reçoit go : arrosage/zone1 pendant 10 minutes, puis arrosage/zone2 pendant 15 minutes. Chaque vanne prend ON et OFF.'
+  uses: g arrosage/depart; a arrosage/zone1 OFF; b arrosage/zone2 OFF
+  script: |
+    g non; +1m
+    g go > a=ON
+    +590s
+    +20s > a=OFF; b=ON
+    +880s
+    +25s > b=OFF
+    +1h
+  solution: |
+    on.g = v => { if (v == "go") { pulse("a", "ON", 600, "OFF"); after("next", 600, () => pulse("b", "ON", 900, "OFF")) } }
+
+cuve-fioul-une-fois:
+  kind: threshold
+  message: 'Préviens-moi une seule fois sur maison/alertes quand la cuve passe sous 20 %. Elle publie {"pourcent": 54, "litres": 810} sur cuve/niveau. Nouvelle alerte seulement si elle a été remplie entre-temps.'
+  uses: v cuve/niveau; a maison/alertes
+  script: |
+    v {"pourcent": 21, "litres": 315}
+    v {"pourcent": null, "litres": null}
+    v {"pourcent": 19, "litres": 285} > a=*
+    +3h; v {"pourcent": 17, "litres": 255}
+    v {"pourcent": 100, "litres": 1500}
+    v {"pourcent": 12, "litres": 180} > a=*
+  solution: |
+    on.v = v => v.pourcent != null && rises("low", v.pourcent < 20) && send("a", "cuve")
+
+chute-de-pression:
+  kind: state
+  message: Si une mesure de reseau/pression est plus basse de plus de 0,5 que la mesure précédente, publie FUITE sur reseau/alerte.
+  uses: p reseau/pression; a reseau/alerte
+  script: |
+    p 3.0
+    p 2.6
+    p 2.2
+    p 3.5
+    p 2.9 > a=FUITE
+    p 2.8
+    p unavailable
+    p 2.8
+    p 1.9 > a=FUITE
+  solution: |
+    on.p = v => { if (kept.was - v > 0.5) send("a", "FUITE"); kept.was = v }
+
+base-postgres:
+  kind: cannot
+  message: Enregistre toutes les valeurs de usine/+/debit dans ma base PostgreSQL, table mesures.

@@ -1,0 +1,101 @@
+caixa-dagua:
+  kind: logic
+  message: Liga a bomba (LIGA em bomba/cmd) quando caixa/nivel ficar abaixo de 30, mas só se cisterna/nivel estiver acima de 20. Desliga (DESLIGA) quando a caixa passar de 90.
+  uses: c caixa/nivel; s cisterna/nivel; b bomba/cmd DESLIGA
+  script: |
+    s 19; c 50; c 29
+    c 50; s 21
+    c 31
+    c 29 > b=LIGA
+    c 60
+    c 89
+    c 91 > b=DESLIGA
+    c 50
+  solution: |
+    any = () => last.c < 30 && last.s > 20 ? send("b", "LIGA") : last.c > 90 && send("b", "DESLIGA")
+
+racao-do-gato:
+  kind: schedule
+  message: O comedouro do gato tem que receber FEED em gato/comedouro às 6h, às 13h30 e às 21h.
+  uses: o gato/comedouro
+  script: |
+    @13:28
+    @13:32 > o=FEED
+    @20:58
+    @21:02 > o=FEED
+    @05:58
+    @06:02 > o=FEED
+    @13:28
+  solution: |
+    minute = t => ["06:00", "13:30", "21:00"].some(t.is) && send("o", "FEED")
+
+portao-no-escuro:
+  kind: sun
+  message: Quando portao/estado mandar aberto depois do pôr do sol e antes de o sol nascer, acende garagem/luz (ON) por 10 minutos e depois OFF.
+  place: 'Moro em Munique: 48.14, 11.58'
+  uses: g portao/estado; l garagem/luz OFF
+  script: |
+    @16:35; g aberto; g fechado
+    @16:50; g fechado
+    g aberto; g fechado > l=ON
+    +585s
+    +25s > l=OFF
+    @07:40; g aberto; g fechado > l=ON
+    +11m > l=OFF
+    @08:08; g aberto
+  solution: |
+    on.g = v => { const t = now(); if (v == "aberto" && (t.at > t.sunset || t.at < t.sunrise)) pulse("l", "ON", 600, "OFF") }
+
+estufa-maior-temp:
+  kind: arithmetic
+  message: Publica em estufa/maxima a maior temperatura entre estufa/norte, estufa/centro e estufa/sul, usando a última leitura de cada uma.
+  uses: a estufa/norte; b estufa/centro; c estufa/sul; o estufa/maxima _
+  script: |
+    a 25; b 9 > o?25
+    c 28 > o=28
+    b 31 > o=31
+    b 20 > o=28
+    c 8 > o=25
+  solution: |
+    any = () => number("o", Math.max(last.a, last.b, last.c))
+
+contar-falhas:
+  kind: per-device
+  message: Cada máquina publica em fabrica/+/status. Conta quantas vezes cada uma mandou ERRO e publica o total dela em fabrica/<máquina>/falhas.
+  uses: a fabrica/torno/status; b fabrica/prensa/status; x fabrica/torno/falhas 0; y fabrica/prensa/falhas 0
+  script: |
+    a OK
+    a ERRO > x=1
+    a OK; b ERRO > y=1
+    a ERRO > x=2
+    b OK; a OK
+    b ERRO > y=2
+  solution: |
+    any = (v, name) => v == "ERRO" && send({ a: "x", b: "y" }[name], kept[name] = -~kept[name])
+
+queda-de-energia-webhook:
+  kind: http
+  message: Quando nobreak/fonte mudar para bateria, faz um POST em {api}/avisos/energia. Ele fica repetindo rede ou bateria a cada minuto, então só na mudança.
+  uses: f nobreak/fonte; h POST:/avisos/energia
+  script: |
+    f rede; +1m; f rede
+    f bateria > h=*
+    +1m; f bateria; +1m; f bateria
+    f rede
+    f bateria > h=*
+  solution: |
+    on.f = v => rises("out", v == "bateria") && send("h", v)
+
+campainha-pisca:
+  kind: sequence
+  message: 'Meu pai não escuta a campainha. Quando chegar qualquer coisa em casa/campainha, pisca a luz: ON em sala/luz, 2 segundos depois OFF, mais 2 segundos ON, mais 2 segundos OFF.'
+  uses: c casa/campainha; l sala/luz
+  script: |
+    +1m
+    c 1 > l=ON
+    +2s > l=OFF
+    +2s > l=ON
+    +2s > l=OFF
+    +1m
+  solution: |
+    on.c = () => { pulse("l", "ON", 2, "OFF"); after("again", 4, () => pulse("l", "ON", 2, "OFF")) }

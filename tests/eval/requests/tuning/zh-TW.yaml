@@ -1,0 +1,97 @@
+chushiji-menchuang:
+  kind: logic
+  message: room/humidity 超過70而且 room/window 是 closed 的時候，送 ON 到 room/dehumidifier；窗戶變成 open 或濕度沒超過70就送 OFF。
+  uses: h room/humidity; w room/window; d room/dehumidifier OFF
+  script: |
+    w closed; h 69
+    h 71 > d=ON
+    w open > d=OFF
+    h 80
+    w closed > d=ON
+    h 65 > d=OFF
+  solution: |
+    any = () => send("d", last.h > 70 && last.w == "closed" ? "ON" : "OFF")
+
+shuita-mada-chaoshi:
+  kind: timer
+  message: 抽水馬達的狀態在 pump/state（ON 或 OFF）。如果連續運轉超過45分鐘，就送 OFF 到 pump/set，並且在 home/notice 通知我。
+  uses: s pump/state; c pump/set; a home/notice
+  script: |
+    s ON; +40m; s OFF; +20m
+    s ON; +20m; s ON; +24m
+    +2m > c=OFF; a=*
+    s OFF; +1h
+  solution: |
+    on.s = v => held("on", v == "ON", 2700, () => { send("c", "OFF"); send("a", "!") })
+
+dianbiao-chazhi:
+  kind: state
+  message: meter/kwh 是電表的累計度數。每次收到新讀數，就把它跟上一筆的差送到 meter/used。
+  uses: v meter/kwh; o meter/used
+  script: |
+    v 1200 > o?0
+    v 1203 > o=3
+    v 1210.0 > o=7
+    v 1212 > o=2
+    v unavailable
+  solution: |
+    on.v = v => { number("o", v - kept.was); kept.was = v }
+
+wa-zhuan-qianwa:
+  kind: arithmetic
+  message: '逆變器會在 solar/inverter 發 {"ac": {"power": 3200}, "temp": 41}，幫我把 power 換成千瓦，發到 solar/kw。'
+  uses: v solar/inverter; o solar/kw _
+  script: |
+    v {"ac": {"power": 4000}, "temp": 41} > o=4
+    v {"ac": {"power": "12000"}, "temp": 41} > o=12
+    v {"temp": 30}
+    v {"ac": {"power": 0}, "temp": 20} > o=0
+  solution: |
+    on.v = v => number("o", v.ac?.power / 1000)
+
+dianmian-xiaban:
+  kind: window
+  message: 店裡星期一到五 9:00 到 18:00 有人。其他時間（包含整個週末）shop/motion 如果出現 detected，就通知 owner/phone。
+  begins: 2027-01-15 08:00
+  uses: m shop/motion; a owner/phone
+  script: |
+    @08:57; m detected > a=*
+    m clear; @09:03; m detected; m clear
+    @17:57; m detected; m clear
+    @18:03; m detected > a=*
+    m clear; @Sat 12:00; m detected > a=*
+    m clear; @Mon 12:00; m detected
+  solution: |
+    on.m = v => v == "detected" && !(now().weekday && now().between("09:00", "18:00")) && send("a", "!")
+
+jiaoshi-guandeng:
+  kind: per-device
+  message: 每間教室有人活動時會發訊息到 school/+/motion。哪一間15分鐘沒有動靜，就送 OFF 到那間的 school/教室名稱/light。
+  uses: a school/r101/motion; b school/r202/motion; x school/r101/light; y school/r202/light
+  script: |
+    a 1; b 1; +10m
+    a 1; +280s
+    +40s > y=OFF
+    +560s
+    +40s > x=OFF
+  solution: |
+    any = (v, name) => after(name, 900, () => send({ a: "x", b: "y" }[name], "OFF"))
+
+rongyang-jingbao:
+  kind: threshold
+  message: 魚塭的溶氧 pond/oxygen 低於4就送 START 到 pond/aerator。
+  uses: v pond/oxygen; a pond/aerator
+  script: |
+    v 10
+    v 4.1
+    v unavailable
+    v 6
+    v 3.9 > a+START
+    v 7
+    v 2 > a+START
+  solution: |
+    on.v = v => v < 4 && send("a", "START")
+
+xunzhao-weizhi:
+  kind: cannot
+  message: 幫我登入我的 iCloud 帳號看「尋找」裡小孩的位置，快到家的時候送 ON 到 home/aircon。
