@@ -12,7 +12,7 @@ from platformdirs.unix import Unix
 from flowhand import shipped
 from flowhand.cli.main import COMMANDS
 from flowhand.default_models import DEFAULT_MODELS
-from flowhand.flows.sketch.steps import TAKES
+from flowhand.flows.sketch.kinds import KINDS
 from flowhand.intent.routes import Route
 from flowhand.llm.addresses import URL_VARIABLES
 from flowhand.settings import Settings, variable_name
@@ -71,9 +71,11 @@ def test_tools_has_each_tool_with_its_parameters_and_marks_those_served_over_mcp
 
 
 def test_building_has_each_step_and_no_other():
-    assert {name for row in first_cells(section("reference/building", "Steps")) for name in row} == {
+    assert {
+        name for row in first_cells(page("reference/steps").partition("\n## Conditions")[0]) for name in row
+    } == {
         "do",
-        *TAKES,
+        *KINDS,
     }
 
 

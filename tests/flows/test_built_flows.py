@@ -16,7 +16,7 @@ from flowhand.flows.edits import apply_changes
 from flowhand.flows.fresh import new_id
 from flowhand.flows.graph import Graph
 from flowhand.flows.sketch.addresses import Known
-from flowhand.flows.sketch.revision import Edit, Revision
+from flowhand.flows.sketch.guided_edits import Edit, Revision
 from tests.eval.task import change, listen, node, on_tab, publish
 from tests.flows.test_sketch import HOME, PALETTE, built, changed, deployed_tab, sets
 from tests.support.servers import Mosquitto, NodeRed

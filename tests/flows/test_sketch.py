@@ -14,10 +14,11 @@ from flowhand.flows.palette import NodeType, Palette, Reference, stock_palette
 from flowhand.flows.sketch.addresses import Known, Mentions, Unnamed
 from flowhand.flows.sketch.compiler import compile_sketch
 from flowhand.flows.sketch.fields import field_at
+from flowhand.flows.sketch.guided_edits import Edit, Revision
+from flowhand.flows.sketch.insertable import FILTERS, STARTS, TAKES
 from flowhand.flows.sketch.mending import lost_wire, mends, renamings
 from flowhand.flows.sketch.packages import missing_packages
-from flowhand.flows.sketch.revision import Edit, Revision
-from flowhand.flows.sketch.steps import FILTERS, STARTS, TAKES, Sketch
+from flowhand.flows.sketch.steps import Sketch
 from tests.eval.task import BROKER, TAB, change, function, listen, node, on_tab, publish, switch
 
 HOME = {"id": BROKER, "type": "mqtt-broker", "name": "Home", "broker": "localhost", "port": "1883"}
@@ -73,12 +74,7 @@ def test_after_joins_any_steps_and_ports():
     fork = {"do": "if", "is": "==", "value": True, "id": "t"}
     nodes = built(HEAR | {"id": "h"}, fork, {"do": "debug", "after": ["h", "t:1"]}).nodes
     assert wiring(nodes) == ["mqtt in:0>switch", "mqtt in:0>debug", "switch:1>debug"]
-    assert of_type(nodes, "switch")[0]["rules"] == [{"t": "true"}, {"t": "else"}]
-
-
-def test_a_schedule_is_written_as_the_editor_reads_it():
-    nodes = built({"do": "at", "time": "7:05", "days": ["weekends", "wed"]}, SAY).nodes
-    assert of_type(nodes, "inject")[0]["crontab"] == "05 07 * * 0,3,6"
+    assert of_type(nodes, "switch")[0]["rules"] == [{"t": "true"}, {"t": "nnull"}]
 
 
 def test_the_broker_is_the_one_that_carries_such_topics_and_is_asked_for_when_there_is_none():
@@ -314,7 +310,7 @@ def test_removing_joins_the_neighbours_and_inserting_parts_them():
         {"op": "insert", "step": {"do": "only_changes"}, "before": "mqtt_out"},
         {"op": "insert", "step": {"do": "publish", "topic": "c/new"}, "before": "mqtt_out"},
     )
-    assert wiring(nodes) == ["mqtt in:0>change", "change:0>rbe", "rbe:0>mqtt out", "rbe:0>mqtt out"]
+    assert wiring(nodes) == ["mqtt in:0>change", "change:0>function", *["function:0>mqtt out"] * 2]
     assert is_tidy(nodes[2:], PALETTE, Graph(nodes))
 
 

@@ -36,10 +36,11 @@ _ADDRESS_PROPERTIES = (
     "endpoint",
     "tcpHost",
 )
+_NESTED = ("properties", "all", "any", "minus", "sources")
 _WORD = re.compile(r"[^\W_]{3,}")
 _MOST_RELATED = 6
 
-Kind = Literal["source", "target", "url", "broker", "address"]
+Kind = Literal["source", "target", "url", "broker", "address", "place"]
 
 
 class Unnamed(Failure):
@@ -105,8 +106,8 @@ def related_topics(request: str, topics: Iterable[str]) -> list[str]:
 
 
 def require_known(step: Step) -> None:
-    if step.topic == UNKNOWN:
-        raise Unnamed("source" if step.do == "on_mqtt" else "target")
+    if step.topic == UNKNOWN or any(each.topic == UNKNOWN for each in step.readings):
+        raise Unnamed("target" if step.do == "publish" else "source")
     if UNKNOWN in (step.url, step.path):
         raise Unnamed("url")
     if any(step.properties.get(name) == UNKNOWN for name in _ADDRESS_PROPERTIES):
@@ -143,6 +144,8 @@ class Known:
         return Step.model_validate(self._vetted(step.model_dump(by_alias=True, exclude_unset=True), set()))
 
     def _vetted(self, item: Any, own: set[str]) -> Any:
+        if isinstance(item, list):
+            return [self._vetted(each, own) for each in item]
         if not isinstance(item, dict):
             return item
         made_up = {
@@ -151,13 +154,15 @@ class Known:
             if isinstance(value := item.get(name), str) and value and value not in own
             if not self.knows(item, name, value)
         }
-        inner = {"properties": self._vetted(item["properties"], own)} if "properties" in item else {}
+        inner = {name: self._vetted(item[name], own) for name in _NESTED if name in item}
         return item | made_up | inner
 
     def knows(self, item: dict[str, Any], name: str, value: str) -> bool:
         if name == "topic":
             # To a trigger or a dashboard widget, `topic` names a property of the message.
-            return value in self or (value in ("topic", "payload") and "do" not in item)
+            if value in self or (value in ("topic", "payload") and "do" not in item):
+                return True
+            return "{{device}}" in value and value.replace("{{device}}", "+") in self
         if name == "url" and (blank := PLACEHOLDER.search(value)):
             # A model may add where the value goes to a URL that the user named.
             start = value[: blank.start()]

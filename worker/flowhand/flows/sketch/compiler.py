@@ -1,79 +1,119 @@
-"""Wires a sketch's steps together. Adopting the result gives it defaults and positions."""
+"""Draws a sketch's steps as wired nodes. Adopting the result gives it defaults and positions."""
 
-from collections.abc import Callable, Sequence
-from itertools import count, zip_longest
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
 
 from flowhand.errors import Failure
 from flowhand.flows.export import Node
 from flowhand.flows.findings import quote
-from flowhand.flows.fresh import is_config_node, new_id
-from flowhand.flows.graph import Graph, id_of
+from flowhand.flows.fresh import is_config_node
+from flowhand.flows.graph import Graph, id_of, text
+from flowhand.flows.mqtt import has_wildcard
 from flowhand.flows.palette import Palette
-from flowhand.flows.sketch.addresses import require_known
+from flowhand.flows.sketch.addresses import Unnamed, require_known
 from flowhand.flows.sketch.brokers import broker_for
-from flowhand.flows.sketch.expansion import body, expand, setter
+from flowhand.flows.sketch.connection import AWAY, connection_watch
+from flowhand.flows.sketch.fields import DEVICE, READ_VALUE
+from flowhand.flows.sketch.kind import Per, Role, Setting
+from flowhand.flows.sketch.listeners import LIVE_ONLY, Listeners, for_each_device
 from flowhand.flows.sketch.packages import package_of
-from flowhand.flows.sketch.steps import OUTPUTS, STARTS, Sketch, Step
+from flowhand.flows.sketch.payloads import body
+from flowhand.flows.sketch.placeholders import renamed
+from flowhand.flows.sketch.readings import key_part
+from flowhand.flows.sketch.steps import Sketch, Step
+from flowhand.flows.sketch.wiring import OUTSIDE, Outlet, Wiring
 
 # A node and one of its outputs.
 Port = tuple[Node, int]
 
+_LISTEN = ("on_mqtt", "watch")
+# A reset passes one node more than a message does, which in a burst would overtake it without this one.
+_NO_RESET: Node = {
+    "type": "change",
+    "rules": [{"t": "delete", "p": "reset", "pt": "msg"}],
+    "role": "no_reset",
+}
+
+
+@dataclass(frozen=True)
+class Origin:
+    # The step's place in the sketch. A listener has that of the first step that needs its topic.
+    step: int | None
+    role: Role
+
+
+@dataclass(frozen=True)
+class Compiled:
+    nodes: list[Node]
+    origins: dict[str, Origin]
+
 
 def compile_sketch(sketch: Sketch, deployed: Graph, palette: Palette) -> list[Node]:
     """An export, which may name the deployed config nodes."""
-    # Not random, so that a turn that is run again proposes the same thing and not a second one.
-    numbers = count(1)
-    drawing = Drawing(deployed, palette, make_id=lambda: f"node-{next(numbers)}")
-    for step, following in zip_longest(sketch.steps, sketch.steps[1:]):
-        drawing.add(_as_body(step, following) if step.do == "set" and following else step)
+    return compile_traced(sketch, deployed, palette).nodes
+
+
+def compile_traced(sketch: Sketch, deployed: Graph, palette: Palette) -> Compiled:
+    """Ids are not random, so a repeated turn proposes the same, and a rebuilt tab keeps its state."""
+    drawing = Drawing(sketch, deployed, palette)
     drawing.answer_callers()
-    return drawing.finish(sketch.broker)
+    return Compiled(drawing.finish(), drawing.origins)
 
 
 class Drawing:
-    """Each step continues from `ends`. An output leaves them alone, so the next gets the same message."""
-
     def __init__(
         self,
+        sketch: Sketch,
         deployed: Graph,
         palette: Palette,
-        ends: Sequence[Port] = (),
-        make_id: Callable[[], str] = new_id,
+        feeders: Sequence[Port] = (),
+        prefix: str = "",
     ) -> None:
-        self._deployed, self._palette, self._new_id = deployed, palette, make_id
+        """With `feeders`, the steps go into a deployed tab, and `prefix` keeps their ids and state apart."""
+        self._sketch, self._deployed, self._palette, self._feeders = sketch, deployed, palette, feeders
+        self._steps = steps = sketch.steps
+        for step in steps:
+            self._require_usable(step)
+        self._wiring = Wiring(steps, self._sockets, [OUTSIDE] if feeders else [])
+        self._prefix, self._keys = prefix, [prefix + key for key in _keys(steps)]
+        self._flags = {
+            step.id: key
+            for step, key in zip(steps, self._keys, strict=True)
+            if step.id and step.do in ("timer", "latch")
+        }
+        self._require_states()
         self.nodes: list[Node] = []
-        self.ends = list(ends)
-        self._named: dict[str, Node] = {}
-        self._before = ""
-        self._condition: tuple[object, ...] = ()
-        # The latest condition, and what feeds it.
-        self._fork: tuple[Node, list[Port]] | None = None
-
-    def add(self, step: Step) -> None:
-        require_known(step)
-        if step.id in self._named:
-            raise Failure("invalid_flow", "flows.edit.id_taken", id=quote(step.id))
-        if step.do == "node" and step.type not in self._palette.types and not self._is_subflow(step.type):
-            raise _not_installed(step.type)
-        if step.do == "else":
-            self._otherwise(step)
-        elif row := [{"id": self._new_id(), **node} for node in expand(step)]:
-            self._place(step, row)
-        elif step.after or step.id:
-            self._place(step, [{"id": self._new_id(), "type": "junction"}])
-        self._before, self._condition = step.do, step.condition if step.do == "if" else ()
+        self.origins: dict[str, Origin] = {}
+        starts = [step.topic for step in steps if step.do in _LISTEN]
+        readings = [each for step in steps for each in step.readings if each.topic]
+        whole = {each.topic for each in readings if getattr(each, "devices", None)}
+        apart = {*starts} - whole | {topic for step in steps for topic in _read_by_device(step)}
+        self._has_devices = any(map(has_wildcard, apart))
+        self._names = _placeholder_names(steps, has_wildcard=any(map(has_wildcard, apart | whole)))
+        by_device = "device" in self._names and (
+            any("device" in step.fields for step in steps)
+            or any(
+                _read_by_device(step) or (step.kind.keeps and self._per(step) == "device") for step in steps
+            )
+        )
+        published = (step.topic for step in steps if step.do == "publish" and not step.topic.count("{{"))
+        self._listeners = Listeners(starts, [each.topic for each in readings], published, by_device=by_device)
+        self._draw()
 
     def lead_to(self, target: Node) -> None:
-        _wire(self.ends, target)
+        _wire(self._ports(self._wiring.ends), target)
 
     def answer_callers(self) -> None:
         """An endpoint that never responds leaves its callers waiting."""
         if not any(node["type"] == "http response" for node in self.nodes):
+            answer = Step(do="respond", message="OK")
             for endpoint in [node for node in self.nodes if node["type"] == "http in"]:
-                self.ends = [(endpoint, 0)]
-                self.add(Step(do="respond", message="OK"))
+                row = [node | {"role": "answer"} for node in answer.kind.draw(answer, Setting())]
+                _wire([(endpoint, 0)], self._add(row, id_of(endpoint), self.origins[id_of(endpoint)].step)[0])
 
-    def finish(self, broker: str = "") -> list[Node]:
+    def finish(self) -> list[Node]:
         for node in self.nodes:
             kind = self._palette.of(node)
             for name, reference in kind.references.items() if kind else ():
@@ -82,82 +122,191 @@ class Drawing:
         if users := [
             node for node in self.nodes if node["type"] in ("mqtt in", "mqtt out") and not node.get("broker")
         ]:
-            config = {"id": self._new_id()} | broker_for(broker, users, self._deployed)
+            config = broker_for(self._sketch.broker, users, self._deployed)
+            if not id_of(config):
+                (config,) = self._add([config | {"role": "broker"}], f"{self._prefix}mqtt", None)
             for node in users:
                 node["broker"] = id_of(config)
-            if id_of(config) not in self._deployed.by_id:
-                self.nodes.append(config)
         return self.nodes
 
-    def _place(self, step: Step, row: list[Node]) -> None:
-        self.nodes += row
-        if step.id:
-            self._named[step.id] = row[-1]
-        if step.do == "node" and is_config_node(row[0] | {"wires": []}, self._palette):
-            return
-        kind = self._palette.of(row[0])
-        if step.do in STARTS or (kind and kind.inputs == 0):
-            # Two starts in a row both feed what follows.
-            self.ends = [*(self.ends if self._before in STARTS else ()), (row[0], 0)]
-            self._fork = None
-            return
-        feeds = self._feeds(step)
-        for node, sources in zip(row, [feeds, *([(node, 0)] for node in row[:-1])], strict=True):
-            _wire(sources, node)
-        test = row[0]
-        if step.do == "stays" and self._fork and step.condition == self._condition and not step.after:
-            test = self._fork[0]  # The same condition as an `if` has turned away all that ends the wait.
-        elif step.do in ("if", "stays"):
-            self._fork = (test, feeds)
-        if step.do == "stays":
-            self.nodes.append(reset := {"id": self._new_id(), **setter("reset", "true", "bool")})
-            _wire([_else_port(test)], reset)
-            _wire([(reset, 0)], row[1])
-        fetches = step.do == "request" and step.method == "GET"
-        is_output = (step.do in OUTPUTS and not fetches) or (kind and kind.outputs == 0)
-        self.ends = feeds if is_output else [(row[-1], 0)]
+    def _draw(self) -> None:
+        steps, wiring = self._steps, self._wiring
+        self._heard = {
+            topic: self._add(
+                self._listeners.row(topic), f"{self._prefix}topic_{key_part(topic)}", self._first_user(topic)
+            )[-1]
+            for topic in self._listeners.topics
+        }
+        self._rows = [
+            self._add(self._row(at, _as_body(step, following)), self._keys[at], at)
+            for at, (step, following) in enumerate(zip_longest(map(self._filled, steps), steps[1:]))
+        ]
+        for at, row in enumerate(self._rows):
+            if row and (feeds := self._inlets(at)):
+                _wire(feeds, row[0])
+        for at, target in wiring.resets.items():
+            _wire([(self._rows[at][-1], 0)], self._rows[target][-1])
+        publisher = next((node for node in self.nodes if node["type"] == "mqtt out"), None)
+        if publisher and any(AWAY in text(node, "initialize") for node in self.nodes):
+            self._add(connection_watch(id_of(publisher)), f"{self._prefix}mqtt", None)
 
-    def _feeds(self, step: Step) -> list[Port]:
-        if step.after:
-            return list(map(self._port, step.after))
-        if step.do in ("if", "stays") and self._fork and self._before in OUTPUTS:
-            return self._fork[1]  # The last case is dealt with, and this is another.
-        if not self.ends:
-            raise Failure("invalid_flow", "building.no_start", step=step.do)
-        return self.ends
+    def _row(self, at: int, step: Step) -> list[Node]:
+        wiring = self._wiring
+        if step.do == "if" and not wiring.used(at) and at + 1 < len(self._steps):
+            return []  # The step after it makes the same test.
+        setting = Setting(
+            key=self._keys[at],
+            per=self._per(step),
+            used=wiring.used(at),
+            leads_to=frozenset(self._steps[each].do for each in wiring.downstream(at)),
+            is_reset=at in wiring.resets.values(),
+            flags=self._flags,
+            zone=self._sketch.zone,
+            place=self._sketch.place,
+        )
+        row = [*[_NO_RESET] * setting.is_reset, *step.kind.draw(step, setting)]
+        if step.do in _LISTEN:
+            row = [
+                *self._listeners.picking(step.topic),
+                *([] if wiring.takes_retained(at) else [LIVE_ONLY]),
+                *row,
+            ]
+        elif (topics := _read_by_device(step)) and self._may_lack_device(at):
+            row = [for_each_device(topics), *row]
+        elif not row and step.after and (step.id or step.do != "else"):
+            row = [{"type": "junction"}]
+        if step.name and step.do in _LISTEN and step.topic in self._heard:
+            next(node for node in self.nodes if node.get("topic") == step.topic)["name"] = step.name
+        elif step.name and row:
+            row[-1] = row[-1] | {"name": step.name}
+        return row
 
-    def _otherwise(self, step: Step) -> None:
-        """`after` may name the condition."""
-        named = [self._port(name)[0] for name in step.after]
-        conditions = named or ([self._fork[0]] if self._fork else [])
-        if not conditions or not all(map(_is_condition, conditions)):
-            raise Failure("invalid_flow", "building.lone_else")
-        self.ends = list(map(_else_port, conditions))
-        if step.id:
-            self._place(step.model_copy(update={"after": []}), [{"id": self._new_id(), "type": "junction"}])
+    def _add(self, row: list[Node], key: str, step: int | None) -> list[Node]:
+        """Gives the nodes ids, and wires each to the next."""
+        added: list[Node] = []
+        for at, drawn in enumerate(row):
+            is_own = step is not None and self._steps[step].do == "node" and drawn.get("role") != "answer"
+            node = dict(drawn)
+            role: Role = "" if is_own else node.pop("role", "" if at == len(row) - 1 else "message")
+            node["id"] = f"{key}-{role}".removesuffix("-")
+            while node["id"] in self.origins:
+                node["id"] += "+"
+            self.origins[node["id"]] = Origin(step, role)
+            added.append(node)
+        for source, target in pairwise(added):
+            _wire([(source, 0)], target)
+        self.nodes += added
+        return added
 
-    def _port(self, name: str) -> Port:
-        key, _, port = name.partition(":")
-        if key not in self._named or (port and not (port.isdecimal() and len(port) < 3)):
-            raise Failure("invalid_flow", "building.no_such_step", id=quote(name))
-        node = self._named[key]
-        return _else_port(node) if port == "1" and _is_condition(node) else (node, int(port or 0))
+    def _inlets(self, at: int) -> list[Port]:
+        if (step := self._steps[at]).do in _LISTEN:
+            return [(self._heard[self._listeners.hearing(step.topic)], 0)]
+        return self._ports(self._wiring.feeds[at])
+
+    def _ports(self, outlets: Sequence[Outlet]) -> list[Port]:
+        """A step with no nodes passes on what it gets."""
+        ports: list[Port] = []
+        for at, port in outlets:
+            if (at, port) == OUTSIDE:
+                ports += self._feeders
+            elif self._rows[at]:
+                ports.append((self._rows[at][-1], port))
+            elif port:
+                raise Failure("invalid_flow", "building.lone_else")
+            else:
+                ports += self._inlets(at)
+        return ports
+
+    def _filled(self, step: Step) -> Step:
+        parts = ("message", "topic", "url", "formula")
+        return step.model_copy(update={name: renamed(getattr(step, name), self._names) for name in parts})
+
+    def _per(self, step: Step) -> Per:
+        follows_others = not all(each.is_current for each in step.readings)
+        per = step.per or ("device" if follows_others else step.kind.per)
+        return "all" if per == "device" and not self._has_devices else per
+
+    def _may_lack_device(self, at: int) -> bool:
+        starts = (start for start, feeds in enumerate(self._wiring.feeds) if not feeds)
+        return any(
+            at in self._wiring.downstream(each) and not has_wildcard(self._steps[each].topic)
+            for each in starts
+        )
+
+    def _first_user(self, topic: str) -> int:
+        heard = [(at, step) for at, step in enumerate(self._steps) if step.do in _LISTEN]
+        read = [(at, each) for at, step in enumerate(self._steps) for each in step.readings]
+        return next(at for at, each in (*heard, *read) if each.topic == topic)
+
+    def _sockets(self, step: Step) -> tuple[bool, bool]:
+        node = step.properties | {"type": step.type, "wires": []}
+        if is_config_node(node, self._palette):
+            return False, False
+        kind = self._palette.of(node)
+        return not (kind and kind.inputs == 0), not (kind and kind.outputs == 0)
+
+    def _require_usable(self, step: Step) -> None:
+        require_known(step)
+        if step.uses_sun and not self._sketch.place:
+            raise Unnamed("place")
+        is_subflow = (
+            step.type.startswith("subflow:") and step.type.partition(":")[2] in self._deployed.subflows
+        )
+        if step.do == "node" and step.type not in self._palette.types and not is_subflow:
+            raise _not_installed(step.type)
+
+    def _require_states(self) -> None:
+        known = {"", *self._flags, *(step.called for step in self._steps)}
+        for name in (each.state for step in self._steps for each in step.readings if each.state not in known):
+            raise Failure("invalid_flow", "building.no_such_state", id=quote(name))
 
     def _config(self, given: object, kind: str) -> object:
         """A config node by a step's id or a deployed one's name. Anything else is left to the checker."""
-        if isinstance(given, str) and given in self._named:
-            return id_of(self._named[given])
+        if (
+            isinstance(given, str)
+            and given in self._wiring.named
+            and (row := self._rows[self._wiring.named[given]])
+        ):
+            return id_of(row[-1])
         peers = (node for node in self._deployed.members("") if node.get("type") == kind)
         return next((id_of(node) for node in peers if node.get("name") == given), given)
 
-    def _is_subflow(self, kind: str) -> bool:
-        return kind.startswith("subflow:") and kind.partition(":")[2] in self._deployed.subflows
+
+def _keys(steps: Sequence[Step]) -> list[str]:
+    """A name for each step that stays when its numbers change, or steps of other kinds come and go."""
+    seen: Counter[str] = Counter()
+    keys = []
+    for step in steps:
+        seen[step.do] += not step.id
+        keys.append(f"{step.do}__{key_part(step.id)}" if step.id else f"{step.do}_{seen[step.do]}")
+    return keys
 
 
-def _as_body(step: Step, following: Step) -> Step:
+def _read_by_device(step: Step) -> list[str]:
+    return [
+        each.topic
+        for each in step.readings
+        if has_wildcard(each.topic) and not getattr(each, "devices", None)
+    ]
+
+
+def _placeholder_names(steps: Sequence[Step], *, has_wildcard: bool) -> dict[str, str]:
+    """The placeholders that stand for no field of the payload in this sketch."""
+    read = (
+        name
+        for step in steps
+        for at, each in enumerate(step.sources)
+        for name in (f"value{at + 1}", each.called)
+    )
+    return ({"device": DEVICE} if has_wildcard else {}) | {name: READ_VALUE + name for name in read if name}
+
+
+def _as_body(step: Step, following: Step | None) -> Step:
     """What a `set` step writes is encoded as a request's body, if the next step sends it as one."""
+    if step.do != "set" or not following or following.message not in (None, "", "{{value}}"):
+        return step
     sends = following.do == "request" and following.method != "GET" and not following.after
-    if sends and following.message in (None, "", "{{value}}") and (row := body(step.message, following.url)):
+    if sends and (row := body(step.message, following.url)):
         return step.model_copy(update={"do": "node", "type": "change", "properties": row[0]})
     return step
 
@@ -168,16 +317,6 @@ def _wire(sources: Sequence[Port], target: Node) -> None:
         wires = node.setdefault("wires", [])
         wires += [[] for _ in range(port + 1 - len(wires))]
         wires[port].append(id_of(target))
-
-
-def _is_condition(node: Node) -> bool:
-    rules = node.get("rules") if node["type"] == "switch" else None
-    return isinstance(rules, list) and bool(rules) and rules[1:] in ([], [{"t": "else"}])
-
-
-def _else_port(switch: Node) -> Port:
-    switch["rules"], switch["outputs"] = [switch["rules"][0], {"t": "else"}], 2
-    return switch, 1
 
 
 def _not_installed(kind: str) -> Failure:

@@ -10,6 +10,21 @@ WHOLE = "value"
 TOPIC = "topic"
 # With a bar, it is a Jinja template that the message carries.
 PLACEHOLDER = re.compile(r"\{\{(?P<third>\{)?\s*(?P<field>[^{}|\s][^{}|\n]{0,199}?)\s*\}\}(?(third)\})")
+# Before the name of what the compiler keeps on the message, beside the payload.
+DEVICE, READ_VALUE = "$msg.device", "$msg.values."
+# Patterns that JavaScript and JSONata both read, and that ignore case. 1,234 could be two numbers.
+A_NUMBER = r"^\s*\+?(-?\d+(\.\d+|,\d\d?)?(e[-+]?\d\d?)?)\s*$"
+NO_VALUE = r"^\s*(unavailable|unknown|undefined|null|nan)?\s*$"
+TRUTHS = {"true": True, "false": False}
+ON_OFF = {"on": True, "off": False, "1": True, "0": False, "yes": True, "no": False} | TRUTHS
+_LOOKED_UP = ", $lowercase($trim($string("
+# The JSONata before and after a field, with which a switch gets null or nothing for an unknown value.
+READ_AS = {
+    "number": ("$number($replace($match($string(", f'), /{A_NUMBER}/i).groups[0], ",", "."))'),
+    "text": ("($value := ", f"; $contains($string($value), /{NO_VALUE}/i) ? null : $value)"),
+    "truth": (f"$lookup({json.dumps(TRUTHS)}{_LOOKED_UP}", "))))"),
+    "on_off": (f"$lookup({json.dumps(ON_OFF)}{_LOOKED_UP}", "))))"),
+}
 
 _PREFIX = re.compile(rf"(msg\.)?((payload|{WHOLE})(\.|(?=\[)|$))?")
 _BRACKET = re.compile(r"""\[(\d{1,9}|"[^"]+"|'[^']+')\]\.?""")
@@ -34,6 +49,10 @@ def field_name(name: str) -> str:
 
 def paths(field: str) -> list[Path]:
     """Wherever the field may be, with the name as it stands first. Raises `ValueError` for too long a one."""
+    if field == DEVICE:
+        return [("device",)]
+    if field.startswith(READ_VALUE):
+        return [("values", field.removeprefix(READ_VALUE))]
     if (name := inside_payload(field)) is None:
         return [(TOPIC,)]
     if name.count(".") + name.count("[") >= _MOST_PARTS:
@@ -62,8 +81,22 @@ def field_at(written: str, kind: str) -> str | None:
         name = re.sub(r"""^payload\[(["'])([^.]+)\1\]$""", r"payload.\2", written)
         inside = name.removeprefix("payload").removeprefix(".")
         return name if inside == name else field_name(inside) if inside else WHOLE
-    found = _FIRST_TRIED.match(written) if kind == "jsonata" else None
-    return field_name(found[1]) if found else None
+    if kind != "jsonata":
+        return None
+    if form := read_as(written):
+        written = written.removeprefix(READ_AS[form][0]).removesuffix(READ_AS[form][1])
+    if found := _FIRST_TRIED.match(written):
+        return field_name(found[1])
+    name = field_at(written.replace("`", ""), "msg") if form else None
+    return name if name and jsonata(name) == written else None
+
+
+def read_as(written: str) -> str:
+    """The key of `READ_AS` that a switch's property was made with, or an empty text."""
+    forms = (
+        form for form, (head, tail) in READ_AS.items() if written.startswith(head) and written.endswith(tail)
+    )
+    return next(forms, "")
 
 
 def jsonata(field: str, missing: str = "") -> str:
@@ -84,9 +117,10 @@ def stop(reason: str) -> str:
     return f"$error({literal(reason)})"
 
 
-def javascript(field: str) -> str:
-    found = ("msg" + "".join(f"?.[{json.dumps(key)}]" for key in path) for path in paths(field))
-    return WHOLE if inside_payload(field) == "" else f"({' ?? '.join(found)})"
+def javascript(field: str, message: str = "msg") -> str:
+    """An expression for the field of `message`, which may itself be undefined."""
+    found = [message + "".join(map(_javascript_step, path)) for path in paths(field)]
+    return f"({' ?? '.join(found)})" if len(found) > 1 else found[0]
 
 
 def literal(text: str) -> str:
@@ -116,6 +150,10 @@ def _property_step(key: str | int) -> str:
     if re.fullmatch(r"\w[\w-]*", key, re.ASCII):
         return f".{key}"
     return f"['{key}']" if '"' in key else f'["{key}"]'
+
+
+def _javascript_step(key: str | int) -> str:
+    return f"?.{key}" if str(key).isascii() and str(key).isidentifier() else f"?.[{json.dumps(key)}]"
 
 
 def _jsonata_step(key: str | int) -> str:

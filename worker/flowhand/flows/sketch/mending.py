@@ -9,8 +9,8 @@ from flowhand.flows.fresh import new_id
 from flowhand.flows.graph import Graph, id_of, is_placed, items, ports_of, text
 from flowhand.flows.palette import Palette
 from flowhand.flows.ports import has_input, output_count
-from flowhand.flows.sketch.expansion import tested
-from flowhand.flows.sketch.fields import WHOLE, field_at
+from flowhand.flows.sketch.fields import WHOLE
+from flowhand.flows.sketch.switches import field_of, retested
 
 Change = dict[str, Any]
 
@@ -47,12 +47,12 @@ def renamings(nodes: Iterable[Node], fields: Sequence[str], graph: Graph) -> Ite
     for source in (node for node in nodes if node.get("type") in ("mqtt in", "http in")):
         for wire in graph.outgoing(id_of(source)):
             node = graph.by_id.get(wire.target, {})
-            field = field_at(text(node, "property"), text(node, "propertyType") or "msg")
+            field = field_of(node)
             reads_payload = node.get("type") == "switch" and "payload" in text(node, "property")
             if reads_payload and field and field != WHOLE and field not in fields:
                 alike = [each for each in fields if _is_like(field, each)]
                 if len(alike) == 1:
-                    yield {"op": "set", "nodeId": wire.target, "properties": tested(alike[0])}
+                    yield {"op": "set", "nodeId": wire.target, "properties": retested(node, alike[0])}
 
 
 def lost_wire(nodes: Iterable[Node], graph: Graph, palette: Palette) -> Iterator[Change]:

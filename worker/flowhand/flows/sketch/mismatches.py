@@ -9,8 +9,9 @@ from flowhand.errors import Failure
 from flowhand.flows.findings import quote
 from flowhand.flows.sketch.addresses import Mentions, Unnamed
 from flowhand.flows.sketch.fields import inside_payload
+from flowhand.flows.sketch.insertable import OUTPUTS, TAKES
 from flowhand.flows.sketch.placeholders import fields_in
-from flowhand.flows.sketch.steps import OUTPUTS, TAKES, Step
+from flowhand.flows.sketch.steps import Step
 
 _COMPARISON = re.compile(r"[^?]*[<>]=?[^?]*|[^?]*[=!]=[^?]*")
 

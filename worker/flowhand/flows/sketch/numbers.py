@@ -134,3 +134,8 @@ class SaidNumbers:
 def numbers_in(text: str) -> list[str]:
     """As they are written there."""
     return [text[found.start() : found.end()] for found in _IN_TEXT.finditer(text.translate(_MARKS))]
+
+
+def decimal(value: float) -> str:
+    """With no exponent, as the forms of Node-RED's editor want it."""
+    return f"{value:f}".rstrip("0").removesuffix(".")

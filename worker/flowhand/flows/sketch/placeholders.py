@@ -2,11 +2,13 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from flowhand.flows.sketch.fields import (
+    DEVICE,
     PLACEHOLDER,
+    WHOLE,
     inside_payload,
     javascript,
     jsonata,
@@ -46,6 +48,19 @@ def fields_in(message: object) -> Iterator[str]:
     elif isinstance(message, dict | list):
         for part in [*message, *message.values()] if isinstance(message, dict) else message:
             yield from fields_in(part)
+
+
+def renamed(message: Any, names: Mapping[str, str]) -> Any:
+    """The message with other fields in its placeholders."""
+    if isinstance(message, dict):
+        return {renamed(key, names): renamed(part, names) for key, part in message.items()}
+    if isinstance(message, list):
+        return [renamed(part, names) for part in message]
+    if not isinstance(message, str):
+        return message
+    return PLACEHOLDER.sub(
+        lambda found: found[0].replace(found["field"], names.get(found["field"], found["field"])), message
+    )
 
 
 def typed_value(message: object, url: str = "") -> Typed:
@@ -101,10 +116,13 @@ def page_value(message: object) -> Typed:
 
 
 def topic_value(topic: str) -> Typed:
-    """A value fills one level, and can be no wildcard. Only `{{topic}}` keeps its slashes."""
+    """A value fills one level, and can be no wildcard. Only `{{topic}}` and `{{device}}` keep slashes."""
 
     def level(field: str, *_: str) -> str:
-        return _AS_LEVEL % (required(field), "" if inside_payload(field) is None else r"\/")
+        return _AS_LEVEL % (
+            required(field),
+            "" if field == DEVICE or inside_payload(field) is None else r"\/",
+        )
 
     return _text(topic, level), "jsonata"
 
@@ -133,7 +151,9 @@ def formula_code(formula: str) -> str:
     def variable(found: re.Match[str]) -> str:
         if not found["field"] and any(fields_in(found[0])):
             raise ValueError('a {{placeholder}} cannot be inside a formula\'s quotes: write value + " text"')
-        return javascript(found["field"]) if found["field"] else found[0]
+        if not found["field"]:
+            return found[0]
+        return WHOLE if inside_payload(found["field"]) == "" else javascript(found["field"])
 
     return _IN_CODE.sub(variable, formula)
 

@@ -1,11 +1,14 @@
-"""The words of a sketch."""
+"""A sketch and its steps, as a model or a blueprint writes them. `kinds/` says what each step does."""
 
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from flowhand.flows.sketch.fields import WHOLE, paths
-from flowhand.flows.sketch.numbers import read_number
+from flowhand.flows.sketch.clock import SUN, TIME
+from flowhand.flows.sketch.conditions import Comparison, Condition, Reference, Source, as_number
+from flowhand.flows.sketch.fields import paths
+from flowhand.flows.sketch.kind import CONDITION, Kind, Per
+from flowhand.flows.sketch.kinds import KINDS
 from flowhand.flows.sketch.placeholders import (
     fields_in,
     formula_code,
@@ -14,132 +17,123 @@ from flowhand.flows.sketch.placeholders import (
     typed_value,
     url_values,
 )
-from flowhand.flows.sketch.units import UNITS, conversion
+from flowhand.flows.sketch.units import UNITS
+from flowhand.flows.sketch.zones import local_zone, zone_named
 
 # In place of a topic, URL or host that nobody has named.
 UNKNOWN = "?"
-
-_CONDITION, _DURATION = ("field", "is", "value"), ("amount", "unit")
-# What each step takes, in the order in which a model writes it.
-STARTS = {"on_mqtt": ("topic",), "on_http": ("method", "path"), "every": _DURATION, "at": ("time", "days")}
-FILTERS = {
-    "if": _CONDITION,
-    "stays": (*_CONDITION, *_DURATION),
-    "silent_for": _DURATION,
-    "only_changes": (),
-    "delay": _DURATION,
-    "at_most_every": _DURATION,
-    "take": ("field",),
-    "convert": ("from", "to"),
-    "compute": ("formula",),
-    "count": (),
-    "average": ("amount",),
-    "code": ("code",),
-}
-OUTPUTS = {
-    "publish": ("topic", "message"),
-    "respond": ("message",),
-    "request": ("method", "url", "message"),
-    "debug": ("message",),
-}
-TAKES = STARTS | FILTERS | OUTPUTS | {"else": (), "set": ("message",), "node": ("type", "properties")}
-_OPTIONAL = ("field", "message", "method", "days", "properties")
 # What every step may have.
 _COMMON = ("do", "name", "id", "after")
-ORDERINGS = (">", ">=", "<", "<=")
 
-Operator = Literal[">", ">=", "<", "<=", "==", "!=", "contains"]
-Unit = Literal["seconds", "minutes", "hours"]
-Day = Literal["daily", "weekdays", "weekends", "sun", "mon", "tue", "wed", "thu", "fri", "sat"]
+Unit = Literal["seconds", "minutes", "hours", "days"]
+Day = Literal["daily", "weekdays", "weekends", "sun", "mon", "tue", "wed", "thu", "fri", "sat", "last"]
 Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
-SECONDS = dict(zip(get_args(Unit), (1, 60, 3600), strict=True))
+Statistic = Literal["sum", "mean", "min", "max", "product"]
+SECONDS = dict(zip(get_args(Unit), (1, 60, 3600, 86400), strict=True))
 # Node.js fires a longer timer at once.
 LONGEST_SECONDS = 2_147_483
 
 
 def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
+    return [value] if isinstance(value, str | int) else value
 
 
 def _upper(value: object) -> object:
     return value.upper() if isinstance(value, str) else value
 
 
-def _number(value: object) -> object:
-    return value if (found := read_number(value)) is None else found
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
 
 
-class Step(BaseModel):
+Minutes = Annotated[float, Field(ge=-720, le=720), BeforeValidator(as_number)]
+
+
+class Step(Comparison):
     """One flat object for every kind of step, since some providers refuse a union in a tool's schema."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    do: str = Field(json_schema_extra={"enum": list(TAKES)})
-    topic: str = ""
+    do: str = Field(json_schema_extra={"enum": list(KINDS)})
+    all_of: list[Condition] = Field([], alias="all", max_length=50)
+    any_of: list[Condition] = Field([], alias="any", max_length=50)
+    stale: Annotated[float, Field(ge=0), BeforeValidator(as_number)] = 0
+    sources: list[Source] = Field([], max_length=50)
     method: Annotated[Method, BeforeValidator(_upper)] = "GET"
     path: str = ""
     url: str = ""
-    time: str = Field("", pattern=r"^(([01]?\d|2[0-3]):[0-5]\d)?$")
-    days: Annotated[list[Day], BeforeValidator(_listed)] = []
-    field: str = WHOLE
-    operator: Operator = Field("==", alias="is")
-    value: bool | int | float | str = ""
-    amount: Annotated[float, Field(gt=0), BeforeValidator(_number)] = 1
+    time: Annotated[str, Field(pattern=f"^({TIME})?$"), BeforeValidator(_lower)] = ""
+    offset: Minutes = 0
+    days: Annotated[
+        list[Annotated[Day | Annotated[int, Field(ge=1, le=31)], BeforeValidator(_lower)]],
+        BeforeValidator(_listed),
+    ] = []
+    late: bool = False
+    amount: Annotated[float, Field(ge=0), BeforeValidator(as_number)] = 0
     unit: Unit = "seconds"
-    source: str = Field("", alias="from", description=f"Like `to`, one of {' '.join(UNITS)}")
+    number: Annotated[int, Field(ge=0), BeforeValidator(as_number)] = 0
+    source: str = Field("", alias="from", description=f"Like `to`, a time or one of {' '.join(UNITS)}")
     to: str = ""
+    from_offset: Minutes = 0
+    to_offset: Minutes = 0
+    again: Literal["restart", "ignore"] = "restart"
+    repeat: bool = False
+    of: str = ""
+    called: str = Field("", alias="as")
+    once: bool = False
+    per: Per | None = None
+    how: Statistic | None = None
+    direction: Literal["either", "up", "down"] = "either"
+    since: Literal["previous", "sent"] = "previous"
     formula: str = ""
     code: str = ""
     message: str | int | float | bool | dict[str, Any] | list[Any] | None = None
+    retain: bool = False
+    status: int = Field(0, ge=0, le=599)
     type: str = ""
     properties: dict[str, Any] = {}
     name: str = ""
-    id: str = Field("", description="Lets `after`, or a config property of another step, name this one")
+    id: str = Field("", description="Lets `after`, `of`, `state` or a config property name this step")
     after: Annotated[list[str], BeforeValidator(_listed)] = Field(
         [],
         description='Steps that feed this one: "id", or "id:1" for a second output. Default: the one before',
     )
 
     @model_validator(mode="after")
-    def _complete(self) -> Self:
-        if self.operator != "contains":
-            read_number(self.value)  # Refuses one with two readings.
-        if self.do not in TAKES:
-            raise ValueError(f"do is one of {', '.join(TAKES)}")
-        given = self.model_dump(by_alias=True, exclude_unset=True)
-        for name in TAKES[self.do]:
-            if name not in _OPTIONAL and (name not in given or (given[name] == "" and name != "value")):
-                raise ValueError(f"{self.do} needs {name}")
-        if self.do == "set" and self.message is None:
-            raise ValueError("set needs message")
-        if self.do == "average" and self.amount % 1:
-            raise ValueError("average needs a whole amount")
-        if self.do == "convert":
-            conversion(self.source, self.to)
-        if self.seconds > LONGEST_SECONDS:
-            raise ValueError("a timer runs for 24 days at most")
-        return self
-
-    @model_validator(mode="after")
     def _nothing_ignored(self) -> Self:
         """A default or an empty value says nothing, and some models write out every property."""
-        takes = TAKES[self.do]
+        if self.do not in KINDS:
+            raise ValueError(f"do is one of {', '.join(KINDS)}")
+        takes = (*self.kind.takes, *_COMMON[1:])
         for name, value in self.model_dump(by_alias=True, exclude_defaults=True).items():
-            if name not in (*takes, *_COMMON) and value != "":
-                raise ValueError(f"{self.do} takes no {name}, only: {', '.join((*takes, *_COMMON[1:]))}")
-        if self.do == "request" and self.method == "GET" and self.message not in (None, "", "{{value}}"):
-            raise ValueError("a GET request sends no message: use POST, or put {{value}} in the url")
-        if self.do in STARTS and self.after:
+            if name not in (*takes, "do") and value != "" and (name, value) != ("amount", 1):
+                raise ValueError(f"{self.do} takes no {name}, only: {', '.join(takes)}")
+        if self.is_start and self.after:
             raise ValueError(f"{self.do} is a start, so it takes no after")
         if (wires := self.properties.get("wires")) and (not isinstance(wires, list) or any(wires)):
             raise ValueError("properties takes no wires: use id and after")
         return self
 
     @model_validator(mode="after")
+    def _complete(self) -> Self:
+        given = self.model_dump(by_alias=True, exclude_unset=True)
+        needs = [*self.kind.needs, *(["unit"] if self.seconds else [])]
+        if self.kind.has_condition:
+            self._require_one_shape(self.all_of, self.any_of)
+            needs += [] if self.parts else ["is", *([] if self.has_test else ["value"])]
+        for name in needs:
+            if name not in given or (not given[name] and name != "value"):
+                raise ValueError(f"{self.do} needs {name}")
+        if self.seconds > LONGEST_SECONDS:
+            raise ValueError("a timer runs for 24 days at most")
+        if self.stale and all(each.is_current for each in self.readings):
+            raise ValueError("stale needs a topic or a state")
+        if self.kind.check:
+            self.kind.check(self)
+        return self
+
+    @model_validator(mode="after")
     def _usable(self) -> Self:
-        if self.operator in ORDERINGS:
-            limit_of(self.operator, self.value)
-        if any(fields_in([self.value, self.path, self.topic if self.do == "on_mqtt" else ""])):
+        heard = [each.topic for each in ([self] if self.is_start else self.readings)]
+        if any(fields_in([self.path, *heard])):
             raise ValueError("a {{placeholder}} goes in a message, url, formula or the topic of publish")
         # Each of these refuses what it cannot encode.
         for field in self.fields:
@@ -150,25 +144,55 @@ class Step(BaseModel):
         return self
 
     @property
+    def kind(self) -> Kind:
+        return KINDS[self.do]
+
+    @property
+    def is_start(self) -> bool:
+        return self.kind.group == "Starts"
+
+    @property
+    def is_output(self) -> bool:
+        return self.kind.group == "Outputs"
+
+    @property
+    def parts(self) -> list[Comparison]:
+        return [*self.all_of, *self.any_of]
+
+    @property
+    def readings(self) -> list[Reference]:
+        """What its condition tests, or what it reads."""
+        tests = list(self.comparisons()) if self.kind.has_condition else []
+        return [*tests, *(each.minus for each in tests if each.minus), *self.sources]
+
+    @property
     def fields(self) -> list[str]:
         """Those that the step reads by name."""
-        named = [self.field] if "field" in TAKES[self.do] else []
+        named = [self.field] if "field" in self.kind.takes else []
         return [*named, *fields_in([self.message, self.topic, self.url, self.formula])]
 
     @property
-    def condition(self) -> tuple[object, ...]:
-        return paths(self.field), self.operator, self.value
+    def condition(self) -> dict[str, object]:
+        """Equal for two steps that test the same."""
+        names = CONDITION.replace("?", "").split()
+        own = self.model_dump(by_alias=True)
+        return {name: own[name] for name in names} | {"field": paths(self.field)}
 
     @property
     def seconds(self) -> float:
-        return self.amount * SECONDS[self.unit]
+        """0 for a step with no duration."""
+        return round(self.amount * SECONDS[self.unit], 6) if "unit" in self.kind.takes else 0
+
+    @property
+    def uses_sun(self) -> bool:
+        return any(time in SUN for time in (self.time, self.source, self.to))
 
 
-def limit_of(operator: str, value: object) -> float:
-    """Node-RED would compare anything else by its letters, or never find it true."""
-    if (limit := read_number(value)) is None:
-        raise ValueError(f"{operator} needs a number as its value, with no unit")
-    return limit
+class Place(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    latitude: float = Field(ge=-90, le=90)
+    longitude: float = Field(ge=-180, le=180)
 
 
 class Sketch(BaseModel):
@@ -177,3 +201,7 @@ class Sketch(BaseModel):
     label: str = Field(description="The new tab's name")
     steps: list[Step] = Field(min_length=1, max_length=200)
     broker: str = Field("", description="An MQTT broker's name or host:port. Default: the user's own")
+    zone: Annotated[str, BeforeValidator(zone_named)] = Field(
+        default_factory=local_zone, description="Such as Europe/Berlin. Default: the user's own"
+    )
+    place: Place | None = Field(None, description="For sunrise and sunset. Ask the user where")

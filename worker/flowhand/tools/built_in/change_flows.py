@@ -22,6 +22,7 @@ from flowhand.flows.graph import id_of
 from flowhand.flows.key_settings import size
 from flowhand.flows.short_ids import expand
 from flowhand.flows.sketch.compiler import compile_sketch
+from flowhand.flows.sketch.kinds import TOOL_DESCRIPTION
 from flowhand.flows.sketch.steps import Sketch
 from flowhand.protocol.events import Proposal
 from flowhand.protocol.requests import FromJsonText
@@ -35,20 +36,6 @@ _MOST_CHANGES = 500
 _MOST_EXAMPLES = 8
 _EXAMPLE_CHARS = 8000
 _WAITS = "Nothing changes until the user approves."
-_STEPS = """Propose a new flow from a list of steps. Ids, defaults, the broker and the layout are added.
-Each step feeds the next. `do` and what it takes:
-Starts: on_mqtt(topic), on_http(method, path), every(amount, unit), at(time "07:30", days).
-Filters: if(field, is, value), else, stays(field, is, value, amount, unit: passes once the condition has \
-held that long), silent_for(amount, unit: passes when messages stop), only_changes, delay(amount, unit), \
-at_most_every(amount, unit).
-Values: take(field), set(message), convert(from, to), compute(formula: JavaScript over `value`), count, \
-average(amount), code(code: a function node's body).
-Outputs: publish(topic, message), respond(message), request(method, url, message), debug(message). The step \
-after an output gets the same message as it did, but after a GET request gets the reply.
-Any installed node or config node: node(type, properties).
-`field` is a name or path in the payload, or "value" for all of it. `message` is text or JSON with {{value}} \
-or {{field}}; without it the payload is sent. A url or a topic to publish to may hold them too, and each is \
-encoded for its place. An `if` right after an output is another case beside the last `if`."""
 
 
 def _tidied(changes: object) -> object:
@@ -194,4 +181,4 @@ update_flow = _proposer(
     rehearsed_with=UpdateAndTry,
 )
 delete_flow = _proposer("delete-flow", f"Propose to delete a flow (tab). {_WAITS}", DeleteFlow, _delete)
-build_flow = _proposer("build-flow", _STEPS, Sketch, _build, rehearsed_with=BuildAndTry)
+build_flow = _proposer("build-flow", TOOL_DESCRIPTION, Sketch, _build, rehearsed_with=BuildAndTry)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from flowhand.flows.sketch.addresses import Mentions
-from flowhand.flows.sketch.steps import TAKES
+from flowhand.flows.sketch.insertable import TAKES
 from flowhand.intent.word_lists import cue_starts_a_word, cues
 from flowhand.locales.locale import Locale
 

@@ -6,18 +6,9 @@ from typing import Any, get_args
 
 from flowhand.flows.sketch.addresses import Mentions
 from flowhand.flows.sketch.fields import WHOLE
-from flowhand.flows.sketch.revision import Revision
-from flowhand.flows.sketch.steps import (
-    FILTERS,
-    OUTPUTS,
-    STARTS,
-    TAKES,
-    UNKNOWN,
-    Day,
-    Method,
-    Operator,
-    Unit,
-)
+from flowhand.flows.sketch.guided_edits import Revision
+from flowhand.flows.sketch.insertable import FILTERS, OUTPUTS, STARTS, TAKES, Operator
+from flowhand.flows.sketch.steps import UNKNOWN, Day, Method, Unit
 from flowhand.flows.sketch.units import UNITS
 
 Schema = dict[str, Any]
@@ -61,7 +52,7 @@ class Choices:
     def edits(self, revision: Revision, *, may_delete: bool) -> Schema:
         senders, receivers = one_of(revision.senders), one_of(revision.receivers)
         by_kind: dict[str, list[str]] = {}
-        for name, dial in revision.dials.items():
+        for name, dial in revision.values.items():
             by_kind.setdefault(dial.kind, []).append(name)
         edits = [
             object_of(op=one_of(["set"]), what=one_of(names), to=self._property(kind))

@@ -29,11 +29,11 @@ from flowhand.flows.graph import Graph, home_of, text, title_of
 from flowhand.flows.palette import Palette
 from flowhand.flows.sketch.addresses import Known, Mentions, Unnamed, related_topics
 from flowhand.flows.sketch.compiler import compile_sketch
+from flowhand.flows.sketch.guided_edits import Edits, Revision
 from flowhand.flows.sketch.mending import lost_wire, mends, renamings
 from flowhand.flows.sketch.mismatches import UnaskedCondition, require_fitting
 from flowhand.flows.sketch.numbers import MiscopiedNumber, UnclearNumber, readings
 from flowhand.flows.sketch.packages import missing_packages
-from flowhand.flows.sketch.revision import Edits, Revision
 from flowhand.flows.sketch.steps import Sketch
 from flowhand.intent.routes import Build
 from flowhand.intent.word_lists import cues, has_cue, starts_a_word

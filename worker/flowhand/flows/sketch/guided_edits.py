@@ -11,23 +11,26 @@ from pydantic import BaseModel, Field, model_validator
 from flowhand.errors import Failure
 from flowhand.flows.export import Node
 from flowhand.flows.findings import mention, quote
+from flowhand.flows.fresh import new_id
 from flowhand.flows.graph import Graph, id_of, is_placed, ports_of, records, text, title_of
 from flowhand.flows.palette import Palette
 from flowhand.flows.ports import has_input, output_count
 from flowhand.flows.sketch.addresses import Known, Unnamed
 from flowhand.flows.sketch.compiler import Drawing, Port
-from flowhand.flows.sketch.dials import Dial, dials_of
-from flowhand.flows.sketch.expansion import addressed, body, expand, is_content_type
+from flowhand.flows.sketch.editable_values import EditableValue, editable_values
 from flowhand.flows.sketch.fields import field_at
+from flowhand.flows.sketch.kind import Setting
+from flowhand.flows.sketch.payloads import addressed, body, is_content_type
 from flowhand.flows.sketch.placeholders import fields_in
-from flowhand.flows.sketch.steps import OUTPUTS, UNKNOWN, Step
+from flowhand.flows.sketch.steps import UNKNOWN, Sketch, Step
+from flowhand.flows.sketch.switches import ANY_OTHER_VALUE
 
 _NOT_SHOWN = ("group", "comment")
 
 
 class Edit(BaseModel):
     op: Literal["set", "insert", "remove", "connect", "disconnect", "delete_flow"]
-    # A node's handle, or for `set` a handle, a dot and a dial.
+    # A node's handle, or for `set` a handle, a dot and a value's name.
     what: str = ""
     to: str | int | float | bool = ""
     step: Step | None = None
@@ -57,11 +60,11 @@ class Revision:
             if is_placed(node) and node.get("type") not in _NOT_SHOWN:
                 seen[stem := re.sub(r"\W+", "_", text(node, "type").partition(":")[0])] += 1
                 self.handles[stem if seen[stem] == 1 else f"{stem}_{seen[stem]}"] = node
-        self.dials: dict[str, Dial] = {
-            f"{handle}.{dial.name}": dial
+        self.values: dict[str, EditableValue] = {
+            f"{handle}.{setting.name}": setting
             for handle, node in self.handles.items()
-            for dial in dials_of(node)
-            if not (isinstance(dial.value, str) and dial.value in deployed.by_id)
+            for setting in editable_values(node)
+            if not (isinstance(setting.value, str) and setting.value in deployed.by_id)
         }
 
     @property
@@ -83,14 +86,14 @@ class Revision:
         return not all(ports) or not all(self._feeders(self.handles[key]) for key in self.receivers)
 
     def outline(self, nowhere: str) -> str:
-        """A line for each node: its handle, name, dials and what each output feeds."""
+        """A line for each node: its handle, name, values and what each output feeds."""
         handles = {id_of(node): handle for handle, node in self.handles.items()}
         lines, senders = [], self.senders
         for handle, node in self.handles.items():
             words = [handle, *([f"({quote(title_of(node))})"] if title_of(node) else [])]
             words += [
-                f"{dial.name}={json.dumps(dial.value, ensure_ascii=False)}"
-                for key, dial in self.dials.items()
+                f"{setting.name}={json.dumps(setting.value, ensure_ascii=False)}"
+                for key, setting in self.values.items()
                 if key.partition(".")[0] == handle
             ]
             if handle in senders:
@@ -101,7 +104,7 @@ class Revision:
 
     def apply(self, edit: Edit, known: Known) -> None:
         if edit.op == "set":
-            self._turn(edit.what, edit.to, known)
+            self._set(edit.what, edit.to, known)
         elif edit.step:
             self._insert(known.step(edit.step), self._node(edit.before))
         elif edit.op == "remove":
@@ -127,32 +130,32 @@ class Revision:
             raise Failure("not_found", "building.no_such_node", id=quote(handle))
         return self.handles[handle]
 
-    def _turn(self, name: str, given: str | float, known: Known) -> None:
-        node, dial = self._node(name.partition(".")[0]), self.dials.get(name)
-        if dial is None or (to := dial.taken(given)) is None:
+    def _set(self, name: str, given: str | float, known: Known) -> None:
+        node, setting = self._node(name.partition(".")[0]), self.values.get(name)
+        if setting is None or (to := setting.taken(given)) is None:
             raise Failure("invalid_request", "building.no_such_node", id=quote(name))
-        if dial.kind in ("topic", "url") and (to == UNKNOWN or not known.knows({}, dial.kind, str(to))):
+        if setting.kind in ("topic", "url") and (to == UNKNOWN or not known.knows({}, setting.kind, str(to))):
             raise Unnamed("address")
         try:
-            if {*fields_in(to)} - {*fields_in(dial.value)} and node["type"] != "function":
-                self._fill(node, dial, str(to))
-            elif dial.name == "message" and any(map(is_content_type, records(node, "rules"))):
+            if {*fields_in(to)} - {*fields_in(setting.value)} and node["type"] != "function":
+                self._fill(node, setting, str(to))
+            elif setting.name == "message" and any(map(is_content_type, records(node, "rules"))):
                 self._write(node, str(to))
-            elif to != dial.value:
-                node |= dial.turn(node, to)
+            elif to != setting.value:
+                node |= setting.change(node, to)
         except ValueError as error:
             raise Failure("invalid_request", "building.bad_value", id=quote(name), reason=error) from None
 
-    def _fill(self, node: Node, dial: Dial, to: str) -> None:
+    def _fill(self, node: Node, setting: EditableValue, to: str) -> None:
         """Gives a setting placeholders as a step would. Its node might leave them empty, or escape HTML."""
-        if {*fields_in(to)} & {*fields_in(dial.value)}:
+        if {*fields_in(to)} & {*fields_in(setting.value)}:
             raise ValueError("new {{placeholders}} cannot be mixed with the node's own")
-        if dial.name.startswith("message") and _writes_message(node):
+        if setting.name.startswith("message") and _writes_message(node):
             self._write(node, to)
         elif node["type"] == "change":
-            node |= dial.turn(node, to)
+            node |= setting.change(node, to)
         else:
-            before, filled = addressed(node | dial.turn(node, to))
+            before, filled = addressed(node | setting.change(node, to))
             if not before:
                 raise ValueError("it takes no {{placeholder}}: insert a step with a message")
             node |= filled
@@ -168,7 +171,7 @@ class Revision:
         urls = [text(each, "url") or UNKNOWN for each in fed if each.get("type") == "http request"]
         responses = [each for each in fed if each.get("type") == "http response"]
         step = Step(do="respond" if responses else "set", message=message)
-        row = body(message, urls[0]) if urls and not responses else expand(step)
+        row = body(message, urls[0]) if urls and not responses else step.kind.draw(step, Setting())
         rules = [rule for each in row for rule in records(each, "rules")]
         for response in responses:
             kept = (response.get("headers") or {}).items()
@@ -192,19 +195,20 @@ class Revision:
     def _insert(self, step: Step, target: Node) -> None:
         """A filter goes into the wires that lead to `target`. An output gets what `target` gets."""
         feeders = self._feeders(target)
-        drawing = Drawing(self._deployed, self._palette, feeders)
-        drawing.add(step)
-        if step.do not in OUTPUTS:
+        brokers = (text(node, "broker") for node in (target, *self._nodes.values()))
+        own = next((key for key in brokers if key in self._deployed.by_id), "")
+        sketch = Sketch(label="", steps=[step], broker=own)
+        drawing = Drawing(sketch, self._deployed, self._palette, feeders, prefix=f"{new_id()}_")
+        if not step.is_output:
             for node, port in feeders:
                 node["wires"][port].remove(id_of(target))
             drawing.lead_to(target)
-        brokers = (text(node, "broker") for node in (target, *self._nodes.values()))
-        own = next((key for key in brokers if key in self._deployed.by_id), "")
-        self._nodes |= {id_of(node): node for node in drawing.finish(own)}
+        self._nodes |= {id_of(node): node for node in drawing.finish()}
 
     def _remove(self, gone: Node) -> None:
         """What fed it now feeds what its first output fed."""
-        cases = ports_of(gone)[: -1 if records(gone, "rules")[-1:] == [{"t": "else"}] else None]
+        has_else = records(gone, "rules")[1:][-1:] in ([{"t": "else"}], [ANY_OTHER_VALUE])
+        cases = ports_of(gone)[: -1 if has_else else None]
         if any(key in self._nodes for port in cases[1:] for key in port):
             raise Failure("invalid_request", "building.several_outputs", node=mention(gone))
         onward = [key for port in ports_of(gone)[:1] for key in port]

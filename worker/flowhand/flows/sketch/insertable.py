@@ -1,0 +1,29 @@
+"""The steps that a guided model may write, with the few properties that it fills in."""
+
+from typing import Literal
+
+_CONDITION, _DURATION = ("field", "is", "value"), ("amount", "unit")
+STARTS = {"on_mqtt": ("topic",), "on_http": ("method", "path"), "every": _DURATION, "at": ("time", "days")}
+FILTERS = {
+    "if": _CONDITION,
+    "stays": (*_CONDITION, *_DURATION),
+    "silent_for": _DURATION,
+    "only_changes": (),
+    "delay": _DURATION,
+    "at_most_every": _DURATION,
+    "take": ("field",),
+    "convert": ("from", "to"),
+    "compute": ("formula",),
+    "count": (),
+    "average": ("amount",),
+    "code": ("code",),
+}
+OUTPUTS = {
+    "publish": ("topic", "message"),
+    "respond": ("message",),
+    "request": ("method", "url", "message"),
+    "debug": ("message",),
+}
+TAKES = STARTS | FILTERS | OUTPUTS | {"else": (), "set": ("message",), "node": ("type", "properties")}
+
+Operator = Literal[">", ">=", "<", "<=", "==", "!=", "contains"]

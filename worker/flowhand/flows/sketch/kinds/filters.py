@@ -1,0 +1,98 @@
+"""The steps that let some messages go on."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from flowhand.flows.export import Node
+from flowhand.flows.sketch.clock import TIME, clock, ends_next_day, is_listed, moment, time_settings
+from flowhand.flows.sketch.kind import CONDITION, Kind, Setting
+from flowhand.flows.sketch.readings import testing
+from flowhand.flows.sketch.scripts import opened, saved, script
+from flowhand.flows.sketch.switches import switch_for
+
+if TYPE_CHECKING:
+    from flowhand.flows.sketch.steps import Step
+
+
+def _if(step: Step, setting: Setting) -> list[Node]:
+    outputs = max(setting.used, default=0) + 1
+    if step.is_current and not (step.parts or step.minus or step.negated) and outputs < 3:
+        return [switch_for(step.field, step.operator, step.value, step.upper, has_else=outputs > 1)]
+    ports = [f"holds === {outcome} ? msg : null" for outcome in ("true", "false", "undefined")[:outputs]]
+    return [testing(step, setting, f"return [{', '.join(ports)}];", len(ports))]
+
+
+def _during(step: Step, setting: Setting) -> list[Node]:
+    start, end = step.source or "00:00", step.to or "00:00"
+    if step.uses_sun or step.from_offset or step.to_offset:
+        overnight = not step.to or ends_next_day(start, step.from_offset, end, step.to_offset)
+        last_day = "day + DAY" if overnight else "day"
+    else:
+        # Read as it runs, so that it stays right when either time is edited.
+        last_day = 'to.padStart(5, "0") > from.padStart(5, "0") ? day : day + DAY'
+    above, below = clock(step, setting)
+    code = f"""
+        const now = Date.now(), inside = [today() - DAY, today(), today() + DAY].some((day) =>
+            {f"({is_listed(step)}) &&" if step.days else ""}
+            now >= {moment("from", start, step.from_offset)} &&
+            now < {moment("to", end, step.to_offset, last_day)});
+        return inside ? [msg, null] : [null, msg];"""
+    settings = time_settings("from", start, step.from_offset) | time_settings("to", end, step.to_offset)
+    return [
+        script("inside the time window, or outside it.", above, code, below, outputs=2, settings=settings)
+    ]
+
+
+def _check_window(step: Step) -> None:
+    if not (step.source or step.to or step.days):
+        raise ValueError("during needs from, to or days")
+    if not all(re.fullmatch(TIME, time) for time in (step.source, step.to) if time):
+        raise ValueError("from and to are times such as 07:30, sunrise or sunset")
+
+
+def _only_changes(_: Step, setting: Setting) -> list[Node]:
+    """The stock filter node forgets at each restart."""
+    code = f"""
+        if (msg.payload === undefined) return null;
+        if (RED.util.compareObjects(plain(all[key]), plain(msg.payload))) return null;
+        all[key] = RED.util.cloneMessage(msg).payload;
+        {saved(setting)}
+        return msg;
+        function plain(value) {{
+            return numberIn(value) ?? truthIn(value) ?? value;
+        }}"""
+    return [script("drops repeats.", opened(setting), code)]
+
+
+def _at_most_every(step: Step, setting: Setting) -> list[Node]:
+    code = f"""
+        if (Math.abs(Date.now() - all[key]) < seconds * 1000) return null;
+        all[key] = Date.now();
+        {saved(setting)}
+        return msg;"""
+    return [script("drops what comes too soon.", opened(setting), code, settings={"seconds": step.seconds})]
+
+
+KINDS = (
+    Kind("if", "Filters", CONDITION, "", _if, forks=True),
+    Kind(
+        "else",
+        "Filters",
+        "",
+        "goes on with the second output of the last if, during, stays, crosses or toggle, or of `after`",
+        lambda *_: [],
+    ),
+    Kind(
+        "during",
+        "Filters",
+        "from? to? from_offset? to_offset? days?",
+        "inside a window of times as in at",
+        _during,
+        _check_window,
+        forks=True,
+    ),
+    Kind("only_changes", "Filters", "per?", "", _only_changes, per="topic", keeps="state"),
+    Kind("at_most_every", "Filters", "amount unit per?", "", _at_most_every, per="all", keeps="state"),
+)

@@ -1,0 +1,137 @@
+"""The steps that remember what has happened."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from flowhand.flows.export import Node
+from flowhand.flows.sketch.kind import Kind, Setting
+from flowhand.flows.sketch.payloads import setter
+from flowhand.flows.sketch.placeholders import fields_in, typed_value
+from flowhand.flows.sketch.readings import state_key
+from flowhand.flows.sketch.scripts import js, on_reset, opened, saved, script
+
+if TYPE_CHECKING:
+    from flowhand.flows.sketch.steps import Step
+
+NO_EVENT = "if (msg.retain) return null;"
+_MOST_OUTPUTS = 20
+
+
+def _remember(step: Step, setting: Setting) -> list[Node]:
+    own, before, value = replace(setting, key=state_key(step.called)), [], "msg.payload"
+    if any(fields_in(step.message)):
+        before, value = [setter("state", *typed_value(step.message)) | {"role": "message"}], "msg.state"
+    elif step.message not in (None, ""):
+        value = js(step.message)
+    code = f"""
+        const value = {value};
+        {"if (RED.util.compareObjects(all[key]?.payload, value)) return null;" if step.once else ""}
+        all[key] = RED.util.cloneMessage({{ payload: value, at: Date.now() }});
+        {saved(own)}
+        return {"{ ...msg, retain: false }" if step.once else "msg"};"""
+    about = "stores a state, and goes on" + (" only if that changes it." if step.once else ".")
+    return [*before, script(about, opened(own), code)]
+
+
+def _latch(_: Step, setting: Setting) -> list[Node]:
+    code = f"""
+        if (all[key]) return null;
+        all[key] = true;
+        {saved(setting)}
+        return {{ ...msg, retain: false }};"""
+    about = "passes one message, and no more until a reset. Output 2: that reset."
+    return [script(about, opened(setting), on_reset(setting, "node.send([null, reply]);"), code, outputs=2)]
+
+
+def _toggle(step: Step, setting: Setting) -> list[Node]:
+    outputs = step.number or 2
+    code = f"""
+        const turn = (all[key] ?? 0) % {outputs};
+        all[key] = turn + 1;
+        {saved(setting)}
+        return [...Array(turn).fill(null), msg];"""
+    about = "each message leaves by the next output."
+    return [script(about, opened(setting), on_reset(setting), NO_EVENT, code, outputs=outputs)]
+
+
+def _check_toggle(step: Step) -> None:
+    if step.number == 1 or step.number > _MOST_OUTPUTS:
+        raise ValueError(f"toggle has 2 to {_MOST_OUTPUTS} outputs")
+
+
+def _times(step: Step, setting: Setting) -> list[Node]:
+    if step.seconds:
+        counted = "[...(all[key] ?? []), Date.now()].filter((at) => Date.now() - at <= seconds * 1000)"
+        settings, so_far = {"count": step.number, "seconds": step.seconds}, "all[key].length"
+    else:
+        counted, settings, so_far = "(all[key] ?? 0) + 1", {"count": step.number}, "all[key]"
+    code = f"""
+        all[key] = {counted};
+        const isReached = {so_far} >= count;
+        if (isReached) delete all[key];
+        {saved(setting)}
+        return isReached ? msg : null;"""
+    about = "passes when that many messages have come, and counts anew."
+    return [script(about, opened(setting), on_reset(setting), NO_EVENT, code, settings=settings)]
+
+
+def _count(_: Step, setting: Setting) -> list[Node]:
+    code = f"""
+        msg.payload = all[key] = (all[key] ?? 0) + 1;
+        {saved(setting)}
+        return msg;"""
+    reset = on_reset(setting, "node.send([null, { ...reply, payload: 0 }]);")
+    return [script("counts messages.", opened(setting), reset, NO_EVENT, code, outputs=1 + setting.is_reset)]
+
+
+KINDS = (
+    Kind(
+        "latch",
+        "Timers and memory",
+        "per?",
+        'passes one message until a reset, which leaves by "id:1" if it was set',
+        _latch,
+        resets=True,
+        keeps="state",
+    ),
+    Kind(
+        "remember",
+        "Timers and memory",
+        "as message? once? per?",
+        "stores a state. With once, passes only if that changes it",
+        _remember,
+        keeps="state",
+    ),
+    Kind(
+        "toggle",
+        "Timers and memory",
+        "number? per?",
+        "each message leaves by the next of its 2 or more outputs",
+        _toggle,
+        _check_toggle,
+        forks=True,
+        resets=True,
+        hears="events",
+        keeps="state",
+    ),
+    Kind(
+        "times",
+        "Timers and memory",
+        "number amount? unit? per?",
+        "passes at each Nth message (within that time)",
+        _times,
+        resets=True,
+        hears="events",
+        keeps="count",
+    ),
+    Kind("count", "Values", "per?", "", _count, resets=True, hears="events", per="all", keeps="count"),
+    Kind(
+        "reset",
+        "Outputs",
+        "of",
+        "stops or empties the timer, latch, toggle, times, count, aggregate or summary with that id",
+        lambda *_: [setter("reset", "true", "bool")],
+    ),
+)

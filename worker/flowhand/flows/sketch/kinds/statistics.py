@@ -1,0 +1,278 @@
+"""The steps that work over several readings."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from flowhand.flows.export import Node
+from flowhand.flows.sketch.conditions import Source, limit_of
+from flowhand.flows.sketch.fields import inside_payload
+from flowhand.flows.sketch.kind import Kind, Setting
+from flowhand.flows.sketch.kinds.memory import NO_EVENT
+from flowhand.flows.sketch.readings import staleness, value_of
+from flowhand.flows.sketch.scripts import js, on_reset, opened, saved, script
+
+if TYPE_CHECKING:
+    from flowhand.flows.sketch.steps import Step
+
+NUMBERS_ONLY = "const value = numberIn(msg.payload);\nif (value === undefined) return null;"
+
+_SUM = "%s + %s"
+_JOINED = {
+    "sum": _SUM,
+    "mean": _SUM,
+    "product": "%s * %s",
+    "min": "Math.min(%s, %s)",
+    "max": "Math.max(%s, %s)",
+}
+# Beyond this many readings in a stretch of time, those that are close together are kept as one.
+_EXACT_READINGS = 1000
+_MOST_READINGS = 10_000
+
+
+def _statistic(how: str, values: str, count: str = "") -> str:
+    total = f"{values}.reduce((a, b) => {_JOINED[how] % ('a', 'b')})"
+    return f"tidy({total} / {count or f'{values}.length'})" if how == "mean" else f"tidy({total})"
+
+
+def _window(**joined: str) -> str:
+    """Code that adds `value` to `recent`, the readings of the last `seconds`, in bounded memory."""
+    merged = " ".join(
+        f"last.{name} = {_JOINED[how] % (f'last.{name}', 'value')};" for name, how in joined.items()
+    )
+    return f"""
+        const now = Date.now(), recent = (all[key] ?? []).filter((each) => now - each.at <= seconds * 1000);
+        const last = recent[recent.length - 1];
+        // To bound the memory, a flood of readings is kept in slices of a thousandth of the time.
+        if (recent.length >= {_EXACT_READINGS} && now - last.at < seconds) {{ last.count += 1; {merged} }}
+        else recent.push({{ at: now, count: 1, {", ".join(f"{name}: value" for name in joined)} }});
+        all[key] = recent;"""
+
+
+def _aggregate(step: Step, setting: Setting) -> list[Node]:
+    how, settings = step.how or "mean", dict[str, object]()
+    if step.do == "aggregate" and step.seconds:
+        count = "recent.reduce((sum, each) => sum + each.count, 0)"
+        settings["seconds"], kept = step.seconds, _window(value=how)
+        result = _statistic(how, "recent.map((each) => each.value)", count)
+    else:
+        settings["count"], kept = (
+            step.number or step.amount,
+            "all[key] = [...(all[key] ?? []), value].slice(-count);",
+        )
+        result = _statistic(how, "all[key]")
+    parts = (opened(setting), on_reset(setting), NO_EVENT, NUMBERS_ONLY, kept, saved(setting))
+    return [
+        script(
+            f"the {how} of the last readings.",
+            *parts,
+            f"msg.payload = {result};\nreturn msg;",
+            settings=settings,
+        )
+    ]
+
+
+def _check_aggregate(step: Step) -> None:
+    if bool(step.number) == bool(step.seconds):
+        raise ValueError("aggregate needs either number, or amount and unit")
+    if step.number > _MOST_READINGS:
+        raise ValueError(f"aggregate keeps {_MOST_READINGS} readings at most: give amount and unit")
+
+
+def _check_average(step: Step) -> None:
+    if step.amount % 1:
+        raise ValueError("average needs a whole amount")
+
+
+def _summary(step: Step, setting: Setting) -> list[Node]:
+    how = step.how or "mean"
+    joined = _JOINED[how] % ("old.value", "value")
+    result = "old.value / old.count" if how == "mean" else "old.value"
+    reset = on_reset(setting, f"node.send({{ ...reply, payload: tidy({result}) }});")
+    code = f"""
+        const old = all[key];
+        all[key] = {{ count: (old?.count ?? 0) + 1, value: old ? {joined} : value }};"""
+    about = f"at each reset, sends the {how} of the readings since the last."
+    return [script(about, opened(setting), reset, NO_EVENT, NUMBERS_ONLY, code, saved(setting))]
+
+
+def _difference(_: Step, setting: Setting) -> list[Node]:
+    code = f"""
+        const before = all[key];
+        all[key] = value;
+        {saved(setting)}
+        if (before === undefined || (msg.retain && value === before)) return null;
+        msg.payload = tidy(value - before);
+        return msg;"""
+    return [script("the reading minus the one before.", opened(setting), NUMBERS_ONLY, code)]
+
+
+def _moves(step: Step, setting: Setting) -> list[Node]:
+    settings = {"limit": limit_of("moves", step.value)} | ({"seconds": step.seconds} if step.seconds else {})
+    rise, fall = "value - low", "high - value"
+    moved = {"up": rise, "down": fall, "either": f"Math.max({rise}, {fall})"}[step.direction]
+    test = f"const hasMoved = tidy({moved}) {'>' if step.operator == '>' else '>='} limit;"
+    if step.seconds:
+        ends = """
+            const low = Math.min(...recent.map((each) => each.low));
+            const high = Math.max(...recent.map((each) => each.high));"""
+        parts = [NO_EVENT, _window(low="min", high="max"), ends, test]
+    elif step.since == "sent":
+        first = test.replace("= ", "= low === undefined || ", 1)
+        parts = ["const low = all[key], high = low;", first, "if (hasMoved) all[key] = value;"]
+    else:
+        parts = ["const low = all[key], high = low;", test, "all[key] = value;"]
+    parts += [saved(setting), "return hasMoved ? msg : null;"]
+    return [
+        script(
+            "passes a reading that has moved far enough.",
+            opened(setting),
+            NUMBERS_ONLY,
+            *parts,
+            settings=settings,
+        )
+    ]
+
+
+def _check_moves(step: Step) -> None:
+    if step.operator not in (">", ">=", "==") or limit_of("moves", step.value) < 0:
+        raise ValueError("moves takes > or >= and a value of 0 or more: for a fall, give direction")
+    if step.seconds and step.since == "sent":
+        raise ValueError("moves takes since or amount, not both")
+
+
+def source_names(sources: list[Source]) -> list[str]:
+    """Each one's key in an object: its `as`, else its field, else the last level that tells it apart."""
+    given = [each.called or each.state or inside_payload(each.field) or "" for each in sources]
+    names: list[str] = []
+    for source, name in zip(sources, given, strict=True):
+        rivals = [
+            other.topic
+            for other, its in zip(sources, given, strict=True)
+            if its == name and other is not source
+        ]
+        if not source.called and (rivals or not name):
+            taken = {"+", "#", *(level for topic in rivals for level in topic.split("/"))}
+            name = next(
+                (level for level in source.topic.split("/")[::-1] if level not in taken), source.topic
+            )
+        names.append(f"{name}{len(names) + 1}" if name in names else name)
+    return names
+
+
+def _read(step: Step, setting: Setting) -> list[Node]:
+    reader, terms = "numberIn" if step.how else "known", []
+    for source in step.sources:
+        value = f"{reader}({value_of(source, step, setting, 'device' if source.devices else 'msg.device')})"
+        terms.append(f"ofEach({js(source.topic)}, (device) => {value})" if source.devices else value)
+    names = [f"value{at + 1}" for at in range(len(terms))]
+    named = [
+        f"[{js(each.called)}]: {name}" for each, name in zip(step.sources, names, strict=True) if each.called
+    ]
+    if step.how:
+        listed = (_term(each, name) for each, name in zip(step.sources, names, strict=True))
+        result = f"const values = [{', '.join(listed)}];\nmsg.payload = {_statistic(step.how, 'values')};"
+    elif len(names) > 1:
+        pairs = (f"[{js(key)}]: {name}" for key, name in zip(source_names(step.sources), names, strict=True))
+        result = f"msg.payload = {{ {', '.join(pairs)} }};"
+    else:
+        result = "msg.payload = value1;"
+    # A total with a part missing would be taken for the whole.
+    enough = " && found.length === all.length" if step.how in ("sum", "product") else ""
+    of_each = f"""
+        function ofEach(topic, read) {{
+            const all = devicesOf(topic).map((device) => [device, read(device)]);
+            const found = all.filter(([, value]) => value !== undefined);
+            return found.length{enough} ? Object.fromEntries(found) : undefined;
+        }}"""
+    parts = [
+        *(f"const {name} = {term};" for name, term in zip(names, terms, strict=True)),
+        f"if ([{', '.join(names)}].includes(undefined)) return [null, msg];",
+        f"msg.values = {{ {', '.join(['...msg.values', *names, *named])} }};",
+        result,
+        "return msg;",
+        of_each if any(each.devices for each in step.sources) else "",
+    ]
+    return [
+        script("the latest values. Output 2: one is unknown.", *parts, outputs=2, settings=staleness(step))
+    ]
+
+
+def _term(source: Source, name: str) -> str:
+    if source.devices:
+        return f"...Object.values({name})" + ".map((each) => -each)" * source.subtract
+    return "-" * source.subtract + name
+
+
+def _check_read(step: Step) -> None:
+    if step.how != "sum" and any(each.subtract for each in step.sources):
+        raise ValueError("subtract needs how: sum")
+
+
+KINDS = (
+    Kind(
+        "read",
+        "Values",
+        "sources how? stale?",
+        "the latest value of a source, an object of several, or with how one number. Later steps may use "
+        "{{value1}}, {{value2}} and each source's `as`",
+        _read,
+        _check_read,
+    ),
+    Kind(
+        "average",
+        "Values",
+        "amount per?",
+        "",
+        _aggregate,
+        _check_average,
+        resets=True,
+        hears="events",
+        per="all",
+        keeps="readings",
+        needs_number=True,
+    ),
+    Kind(
+        "aggregate",
+        "Values",
+        "how number? amount? unit? per?",
+        "over the last N readings, or that time",
+        _aggregate,
+        _check_aggregate,
+        resets=True,
+        hears="events",
+        keeps="readings",
+        needs_number=True,
+    ),
+    Kind(
+        "summary",
+        "Values",
+        "how per?",
+        "collects readings, and sends at each reset",
+        _summary,
+        resets=True,
+        hears="events",
+        keeps="readings",
+        needs_number=True,
+    ),
+    Kind(
+        "difference",
+        "Values",
+        "per?",
+        "from the reading before",
+        _difference,
+        keeps="readings",
+        needs_number=True,
+    ),
+    Kind(
+        "moves",
+        "Filters",
+        "is? value direction? since? amount? unit? per?",
+        "passes a reading that is that far from the previous one, the last one sent, or any within that time",
+        _moves,
+        _check_moves,
+        hears="states",
+        keeps="readings",
+        needs_number=True,
+    ),
+)

@@ -1,0 +1,121 @@
+"""Hears MQTT topics. Steps share one listener for a topic, which stores a message before any tests it."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from flowhand.flows.export import Node
+from flowhand.flows.mqtt import has_wildcard
+from flowhand.flows.sketch.scripts import js, script
+
+LIVE_ONLY: Node = {
+    "type": "switch",
+    "name": "not retained",
+    "property": "retain",
+    "propertyType": "msg",
+    "rules": [{"t": "neq", "v": "true", "vt": "jsonata"}],
+    "outputs": 1,
+    "role": "live",
+}
+_SHARED = re.compile(r"^\$share/[^/]+/")
+
+
+class Listeners:
+    def __init__(
+        self, starts: Sequence[str], kept: Sequence[str], published: Iterable[str], *, by_device: bool
+    ) -> None:
+        """`kept` are the topics whose latest messages are read, and `published` those that are sent to."""
+        self._starts, self._kept, self._by_device = starts, list(dict.fromkeys(kept)), by_device
+        self._published = sorted(set(published))
+        topics = list(dict.fromkeys([*starts, *kept]))
+        # A broker may deliver a message once for each subscription that it fits, and each node hears both.
+        self.topics = [
+            own for own in topics if not any(own != other and _covers(other, own) for other in topics)
+        ]
+
+    def hearing(self, topic: str) -> str:
+        return next(own for own in self.topics if own == topic or _covers(own, topic))
+
+    def row(self, topic: str) -> list[Node]:
+        # With `rap`, MQTT 5 would flag a live message as retained if its sender asked to retain it.
+        listener = {"type": "mqtt in", "topic": topic, "qos": "1", "rap": False, "role": "listen"}
+        kept = [each for each in self._kept if _overlap(each, topic)]
+        echoes = [
+            each for each in self._published if each not in (*self._starts, *kept) and _covers(topic, each)
+        ]
+        names_device = self._by_device and has_wildcard(topic)
+        if not (kept or echoes or names_device):
+            return [listener]
+        passes_on = any(self.hearing(start) == topic for start in self._starts)
+        parts = [f"if ({js(echoes)}.includes(msg.topic)) return null; // The flow's own."] if echoes else []
+        parts += [f"msg.device = {_device(topic)};"] if names_device else []
+        for each in kept:
+            call = f"keep({js(each)}, {_device(each)});"
+            parts += [f"msg.heard = {call}" if each == topic else f"if ({_fits(each)}) {call}"]
+        keep = """
+            function keep(filter, device) {
+                const all = flow.get("latest") ?? {}, own = (all[filter] ??= {}), old = own["/" + device];
+                // The broker repeats its retained message at each connection, which makes that no younger.
+                const { topic, payload, retain } = msg;
+                const at = retain && RED.util.compareObjects(old?.payload, payload) ? old.at : Date.now();
+                own["/" + device] = RED.util.cloneMessage({ filter, topic, payload, at });
+                flow.set("latest", all);
+                return own["/" + device];
+            }"""
+        about = "keeps the latest message." if kept else "tells the messages of a wildcard apart."
+        store = script(about, *parts, "return msg;" * passes_on, keep * bool(kept), outputs=int(passes_on))
+        return [listener, store | {"role": "store"}]
+
+    def picking(self, topic: str) -> list[Node]:
+        """What a start needs after a listener that is wider than its own topic."""
+        if self.hearing(topic) == topic:
+            return []
+        device = f"msg.device = {_device(topic)};" if has_wildcard(topic) else "delete msg.device;"
+        code = f"if (!({_fits(topic)})) return null;\n{device}\ndelete msg.heard;\nreturn msg;"
+        return [script("takes one topic out of a wider wildcard.", code) | {"role": "pick"}]
+
+
+def for_each_device(topics: Sequence[str]) -> Node:
+    code = f"""
+        if (msg.device !== undefined) return msg;
+        const devices = new Set({js(list(topics))}.flatMap((topic) => devicesOf(topic)));
+        return [[...devices].map((device) => ({{ ...msg, device }}))];"""
+    return script("repeats a message that is of no device for each of them.", code) | {"role": "devices"}
+
+
+def _levels(topic: str) -> list[str]:
+    return _SHARED.sub("", topic).split("/")
+
+
+def _covers(wide: str, narrow: str) -> bool:
+    if _SHARED.match(wide) or _SHARED.match(narrow) or (narrow.startswith("$") and wide[0] in "+#"):
+        return False
+    ours, theirs = _levels(wide), _levels(narrow)
+    if ours[-1] == "#":
+        ours, theirs = ours[:-1], theirs[: len(ours) - 1]
+    return len(ours) == len(theirs) and all(
+        a == b or (a == "+" and b != "#") for a, b in zip(ours, theirs, strict=True)
+    )
+
+
+def _overlap(one: str, other: str) -> bool:
+    ours, theirs = _levels(one), _levels(other)
+    agree = all(a == b or {a, b} & {"+", "#"} for a, b in zip(ours, theirs, strict=False))
+    return agree and (len(ours) == len(theirs) or "#" in (ours[-1], theirs[-1]))
+
+
+def _device(topic: str) -> str:
+    """An expression for the levels of the message's topic that the wildcards stand for."""
+    tests = [
+        f"at {'===' if level == '+' else '>='} {at}"
+        for at, level in enumerate(_levels(topic))
+        if level in ("+", "#")
+    ]
+    return f'msg.topic.split("/").filter((_, at) => {" || ".join(tests)}).join("/")' if tests else '""'
+
+
+def _fits(topic: str) -> str:
+    if not has_wildcard(topic):
+        return f"msg.topic === {js(topic)}"
+    pattern = "/".join("[^/]*" if level == "+" else re.escape(level) for level in _levels(topic))
+    pattern = re.sub(r"(/|^)\\#$", r"(\1.*)?", pattern)
+    return f"new RegExp({js(f'^{pattern}$')}).test(msg.topic)"

@@ -1,0 +1,91 @@
+"""JavaScript that reads latest values and states, and tests conditions to true, false or undefined."""
+
+from typing import TYPE_CHECKING
+
+from flowhand.flows.export import Node
+from flowhand.flows.mqtt import has_wildcard
+from flowhand.flows.sketch.conditions import VALUELESS, Comparison, Reference, wanted
+from flowhand.flows.sketch.fields import javascript
+from flowhand.flows.sketch.kind import Setting
+from flowhand.flows.sketch.scripts import js, script
+
+if TYPE_CHECKING:
+    from flowhand.flows.sketch.steps import Step
+
+_READERS = {"number": "numberIn", "text": "known", "raw": "", "truth": "truthIn", "on_off": "isOn"}
+
+
+def state_key(name: str) -> str:
+    return f"state_{key_part(name)}"
+
+
+def key_part(name: str) -> str:
+    """Node-RED takes a dot or a bracket in a context key for a path."""
+    return "".join(each if each.isalnum() else f"_{ord(each):x}_" for each in name)
+
+
+def value_of(source: Reference, step: "Step", setting: Setting, device: str = "msg.device") -> str:
+    if source.is_current:
+        return javascript(source.field)
+    if source.state in setting.flags:
+        return f"(stored({js(setting.flags[source.state])}) !== undefined)"
+    if source.state:
+        reading = f"stored({js(state_key(source.state))})"
+    else:
+        reading = f"latest({js(source.topic)}{f', {device}' if has_wildcard(source.topic) else ''})"
+    return javascript(source.field, f"fresh({reading})" if step.stale else reading)
+
+
+def staleness(step: "Step") -> dict[str, object]:
+    return {"stale_seconds": step.stale} if step.stale else {}
+
+
+def testing(step: "Step", setting: Setting, then: str, outputs: int) -> Node:
+    """A function node that goes on with the code `then`, in which `holds` is the condition's outcome."""
+    settings = staleness(step)
+    holds = _Test(step, setting, settings).of(step)
+    about = "tests a condition. One that cannot be told is undefined, and neither true nor false."
+    return script(about, f"const holds = {holds};", then, outputs=outputs, settings=settings)
+
+
+class _Test:
+    def __init__(self, step: "Step", setting: Setting, settings: dict[str, object]) -> None:
+        self._step, self._setting, self._settings = step, setting, settings
+
+    def of(self, condition: Comparison, indent: str = "") -> str:
+        if parts := condition.parts:
+            listed = "".join(f"{indent}    {self.of(part, indent + '    ')},\n" for part in parts)
+            test = f"{'allOf' if getattr(condition, 'all_of', None) else 'anyOf'}([\n{listed}{indent}])"
+        elif condition.devices:
+            each = f"(device) => {self._comparison(condition, 'device')}"
+            test = f"{condition.devices}Of(devicesOf({js(condition.topic)}).map({each}))"
+        else:
+            test = self._comparison(condition, "msg.device")
+        return f"ifKnown({test}, (it) => !it)" if condition.negated else test
+
+    def _comparison(self, test: Comparison, device: str) -> str:
+        found, operator = wanted(test.operator, test.value), test.operator
+        value = value_of(test, self._step, self._setting, device)
+        value = f"{_READERS[found.form]}({value})"
+        if test.minus:
+            value = f"tidy({value} - numberIn({value_of(test.minus, self._step, self._setting, device)}))"
+        if isinstance(found.value, bool):
+            return value if found.value else f"ifKnown({value}, (it) => !it)"
+        if operator in VALUELESS:
+            return f"ifKnown({value}, () => true)"
+        name = self._named("value" if isinstance(found.value, str) else "limit", found.value)
+        if operator == "between":
+            holds = f"it >= {name} && it <= {self._named('limit', test.upper)}"
+        elif operator == "contains":
+            holds = f"textOf(it).includes({name})"
+        elif isinstance(found.value, str):
+            # Node-RED reads the payload 1.100 as the number 1.1, which only a loose comparison finds equal.
+            holds = f'(typeof it === "number" && {name} ? it : textOf(it)) {operator} {name}'
+        else:
+            holds = f"it {operator}{'=' * (operator in ('==', '!='))} {name}"
+        return f"ifKnown({value}, (it) => {holds})"
+
+    def _named(self, stem: str, value: object) -> str:
+        earlier = sum(name.startswith(stem) for name in self._settings)
+        self._settings[name := f"{stem}{earlier + 1 if earlier else ''}"] = value
+        return name
