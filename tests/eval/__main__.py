@@ -5,6 +5,7 @@ import asyncio
 import contextlib
 import os
 import re
+import sys
 import tempfile
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from tests.eval.tasks import TASKS, chosen, labels
 from tests.support.local_model import local_model
 
 _MODEL_VARIABLES = re.compile(r"MODEL|_API_KEY|PROFILES|_(MAX|PROMPT)_TOKENS|TEMPERATURE|EMBEDDINGS")
+# As under `make run`, but a longer watch would see no more of a flow whose clock stands still.
+_PRODUCT = {"rehearsal": True, "deploy_watch_seconds": 1}
 _RESULTS = Path(".eval")
 _GROUPS = sorted({label for task in TASKS.values() for label in labels(task)} - set(TASKS))
 
@@ -44,14 +47,14 @@ async def _run(mode, tasks, model, results, folder):
         if model is None:
             model = {"model": "openai:none", "model_base_url": bench.no_model, "model_tool_calls": "guided"}
             model |= LOCAL_MODEL_TUNING
-        async with contestant(mode, bench, folder, model) as solver:
+        async with contestant(mode, bench, folder, model | _PRODUCT) as solver:
             for number, task in enumerate(tasks, 1):
                 results.save(task, result := await run_task(task, solver, bench))
                 # A held-out task's name and outcome stay in its file, so that they are not read in passing.
                 told = (
                     f"{task.name:<28}{result['outcome']:<9}{result['seconds']:>5.0f} s  {result['why'] or ''}"
                 )
-                print(f"{number:>3}/{len(tasks)} {'(held out)' if task.held_out else told}", flush=True)
+                print(f"{number:>3}/{len(tasks)} {'(held out)' if task.held_out else told}", file=sys.stderr)
 
 
 def _default_folder(model):
@@ -73,6 +76,8 @@ def main():
     if waiting := [task for task in tasks if arguments.again or not results.get(task)]:
         with contextlib.ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            # The end of the worker's log is printed when it stops, and may name held-out tasks.
+            stack.enter_context(contextlib.redirect_stdout(stack.enter_context(results.open_log())))
             if arguments.no_model:
                 model = None
             elif settings.has_model:

@@ -7,8 +7,9 @@ from tests.eval.task import TAB
 
 
 class Assisted:
-    def __init__(self, user, bench, patience):
+    def __init__(self, user, bench, patience, has_model):
         self._user, self._bench, self._patience = user, bench, patience
+        self._has_model = has_model
 
     async def attempt(self, task, record):
         """Deploys its answer, or gives the outcome and why there is nothing to judge."""
@@ -61,7 +62,8 @@ class Assisted:
         await user.until(lambda: user.events(request_id, to, "proposal") or answers(), self._patience)
         waited = sum(turn["seconds"] for turn in record["turns"]) + time.monotonic() - started
         (done, *_) = await user.until(answers, self._patience)
-        if (error := done.get("error")) and error["code"] in ("model_unavailable", "model_auth"):
+        error = done.get("error")
+        if self._has_model and error and error["code"] in ("model_unavailable", "model_auth"):
             raise RuntimeError(error["message"])  # An outage is no result, and the next run resumes here.
         events = user.events(request_id, to)
         record["turns"].append(

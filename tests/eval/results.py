@@ -22,6 +22,10 @@ class Results:
         part.write_text(json.dumps(result, ensure_ascii=False, indent=1), "utf-8")
         part.replace(self._path(task))
 
+    def open_log(self):
+        self._folder.mkdir(parents=True, exist_ok=True)
+        return (self._folder / "worker.log").open("w", encoding="utf-8")
+
     def table(self, tasks):
         """The outcomes of those that have run, and the median seconds to a proposal."""
         ran = [(labels(task) | {"all"}, result) for task in tasks if (result := self.get(task))]

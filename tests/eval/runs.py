@@ -41,7 +41,8 @@ async def contestant(mode, bench, folder, model):
                 # It answers before its embeddings are loaded, but tells intents apart less well.
                 if model.get("embeddings", settings.embeddings) != "off":
                     await user.until(lambda: user.on(f"workers/{worker.id}")[-1]["embeddings"], TURN_SECONDS)
-                yield Assisted(user, bench, TURN_SECONDS + 30)
+                has_model = model.get("model_base_url") != bench.no_model
+                yield Assisted(user, bench, TURN_SECONDS + 30, has_model)
 
 
 async def run_task(task, solver, bench):
