@@ -7,8 +7,14 @@ const { setTimeout: sleep } = require("node:timers/promises");
 const { prepare, seal } = require("./seal.js");
 
 const BEAT_MS = 250;
+// The first subflow that starts looks a module up.
+const WITH_A_SUBFLOW = [
+    { id: "tab", type: "tab" },
+    { id: "empty", type: "subflow", in: [], out: [] },
+    { id: "instance", type: "subflow:empty", z: "tab", x: 0, y: 0, wires: [] },
+];
 
-// Never `process.stdout`, which could not tell anything while a flow keeps the event loop busy.
+// Not `process.stdout`, which may hold a line back until a busy flow lets the event loop run.
 const tell = (topic, data = {}) => fs.writeFileSync(1, `${JSON.stringify({ topic, data })}\n`);
 
 function next(RED, wanted) {
@@ -21,6 +27,12 @@ function next(RED, wanted) {
     });
 }
 
+function deploy(RED, flows) {
+    const started = next(RED, "runtime-deploy");
+    return Promise.all([started, RED.runtime.flows.setFlows({ flows: { flows }, deploymentType: "flows" })]);
+}
+
+// Once it is sealed, nothing more can be loaded.
 async function load() {
     const RED = require(process.argv[2]);
     const shipped = require("./settings.js");
@@ -32,6 +44,7 @@ async function load() {
         logging: { console: { level: "off" } },
     });
     await Promise.all([next(RED, "runtime-state"), RED.start()]);
+    await deploy(RED, WITH_A_SUBFLOW);
     // It goes on listing its nodes' examples after it has started.
     while (process.getActiveResourcesInfo().some((kind) => kind.startsWith("FSReq"))) await sleep(5);
     // The local time zone is read from a file, once.
@@ -40,12 +53,10 @@ async function load() {
 }
 
 async function rehearse(RED, { driver, flow, starter }) {
-    const deploy = (flows) =>
-        Promise.all([next(RED, "runtime-deploy"), RED.runtime.flows.setFlows({ flows: { flows }, deploymentType: "flows" })]);
     // The driver alone also ends the rehearsal before, and drops its context.
-    await deploy(driver);
+    await deploy(RED, driver);
     tell("cleared");
-    await deploy([...driver, ...flow]);
+    await deploy(RED, [...driver, ...flow]);
     if ((await RED.runtime.flows.getState({})).state === "start") RED.nodes.getNode(starter).receive();
     else tell("not_started");
 }

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from tests.support.local_model import smallest_on_the_hub
-from tests.support.stack import data_folder, flowhand, offline
+from tests.support.stack import data_folder, flowhand, offline, written
 
 
 def test_a_failed_download_is_one_line_with_a_remedy(tmp_path):
@@ -30,5 +30,6 @@ def test_a_fetched_folder_works_at_another_path_with_no_internet(tmp_path):
     result = flowhand("up", "--ask", "What is the capital of France?", PATH="", **variables, **offline())
     assert result.returncode == 0, result
     assert result.stdout.strip()
+    assert written(folder)["FLOWHAND_REHEARSAL"] == "on"
     assert "ownload" not in result.stderr + (folder / "logs/worker.log").read_text()
     shutil.rmtree(copy)

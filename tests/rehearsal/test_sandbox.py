@@ -24,8 +24,8 @@ from flowhand.changes.rehearsal.scratch import NotRehearsed
 from flowhand.changes.rehearsal.staging import Staged
 from flowhand.local import checks, programs
 from flowhand.settings import Settings
-from tests.changes.site import tab
-from tests.rehearsal.flows import DEBUG, code, flow, hears, injects, pairs, publishes, row, waits
+from tests.changes.site import Admin, tab
+from tests.rehearsal.flows import DEBUG, code, flow, injects, pairs, row, waits
 from tests.support.servers import CACHE, free_port
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="It needs /proc or seccomp.")
@@ -208,12 +208,28 @@ async def test_a_cache_without_the_programs_is_named(authors, tmp_path):
     assert (tried["reason"], "flowhand fetch" in tried["message"]) == ("no_sandbox", True)
 
 
-async def test_a_proposal_is_rehearsed_with_time_zones_and_leaves_no_process(authors):
-    author = await authors(None, cache_dir=CACHE)
-    func = """const options = { timeZone: 'Asia/Kolkata', timeStyle: 'short' };
-    msg.payload = new Date(0).toLocaleTimeString('de', options).replace(/:/, 'h'); return msg;"""
-    tried = await author.tries(flow(hears("a"), code(func), waits(5, "minutes"), publishes("b")))
-    assert pairs(tried)[0] == (21, [("b", "05h30")])
+async def test_stock_nodes_subflows_and_time_zones_need_no_file(authors, production):
+    zone = "new Date(0).toLocaleTimeString('de', { timeZone: 'Asia/Kolkata', timeStyle: 'short' })"
+    moment = "$moment(0).tz('Asia/Tokyo').format('HH:mm')"
+    steps = [
+        (injects("<b>7</b>", "str"), {"type": "html", "tag": "b", "ret": "text", "as": "multi"}, "7"),
+        (injects("<b>7</b>", "str"), {"type": "xml", "property": "payload"}, {"b": "7"}),
+        (injects("b: 7", "str"), {"type": "yaml", "property": "payload"}, {"b": 7}),
+        (injects("[7]", "str"), {"type": "json", "property": "payload"}, [7]),
+        (injects("7", "str"), {"type": "csv", "spec": "rfc", "temp": "b", "multi": "one"}, {"b": 7}),
+        (injects("7"), {"type": "template", "field": "payload", "template": "is {{payload}}"}, "is 7"),
+        (injects("[7, 1]", "json"), {"type": "sort", "target": "payload", "targetType": "msg"}, [1, 7]),
+        (injects(moment, "jsonata"), waits(5, "minutes"), "09:00"),
+        # A regular expression gets a timeout, which is a thread.
+        (injects(), code(f"msg.payload = {zone}.replace(/:/, 'h'); return msg;"), "05h30"),
+        (injects("7"), {"type": "subflow:sf"}, 14),
+    ]
+    ends = {"in": [{"wires": [{"id": "s0"}]}], "out": [{"wires": [{"id": "s0", "port": 0}]}]}
+    inside = row(code("msg.payload *= 2; return msg;"), prefix="s", z="sf")
+    await Admin(production).deploy([{"id": "sf", "type": "subflow", "name": "Twice", **ends}, *inside])
+    rows = [each for at, step in enumerate(steps) for each in row(*step[:2], DEBUG, prefix=f"r{at}n")]
+    tried = await (await authors(None, cache_dir=CACHE)).tries(rows)
+    assert [sent for _, sent in pairs(tried)] == [[(None, step[2])] for step in steps]
     assert sandboxes() == []
 
 

@@ -41,7 +41,10 @@ class SandboxProcess:
         async with contextlib.AsyncExitStack() as cleanup:
             try:
                 process = await asyncio.create_subprocess_exec(
-                    *(node, *_OPTIONS, SCRIPT, *([] if empty else [node_red])),
+                    node,
+                    *_OPTIONS,
+                    SCRIPT,
+                    *([] if empty else [node_red]),
                     stdin=PIPE,
                     stdout=PIPE,
                     stderr=DEVNULL,
