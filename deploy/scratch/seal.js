@@ -7,7 +7,8 @@ const { once } = require("node:events");
 const ffi = require("node:ffi");
 const fs = require("node:fs");
 
-const MOST_BYTES = 2n ** 30n;
+// Beyond what it has when it is sealed. Most of that is only reserved, and differs between machines.
+const MORE_KILOBYTES = 512n * 1024n;
 // Ends a process that hangs after its worker has died.
 const MOST_CPU_SECONDS = 600n;
 
@@ -116,7 +117,8 @@ async function seal() {
         const profile = "(version 1) (deny default)";
         call("sandbox_init", ["string", "u64", "pointer"], profile, 0n, Buffer.alloc(8));
     } else {
-        limit(DATA, MOST_BYTES);
+        const [, kilobytes] = /VmData:\s*(\d+)/.exec(fs.readFileSync("/proc/self/status", "utf8"));
+        limit(DATA, (BigInt(kilobytes) + MORE_KILOBYTES) * 1024n);
         filter(ONLY_COMPUTE);
     }
     await verify();

@@ -24,7 +24,9 @@ def test_only_a_terminal_is_shown_the_owners_token(monkeypatch, tmp_path, termin
     stack = Stack(Settings(), data := DataFolder(tmp_path))
     stack.gateway_url = "http://127.0.0.1:8780"
     monkeypatch.setattr("sys.stdout.isatty", lambda: terminal)
-    said = summary.describe(stack, SimpleNamespace(node_red=True, mosquitto=True, model=None), "127.0.0.1")
+    said = summary.describe(
+        stack, SimpleNamespace(node_red=True, mosquitto=True, model=None, no_sandbox=None), "127.0.0.1"
+    )
     assert (f"{stack.gateway_url}/#token={gateway.owners_token(data)}" in said) == terminal
     assert (gateway.owners_token(data) in said) == terminal
     assert gateway.sidebars_token(data) not in said
