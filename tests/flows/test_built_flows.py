@@ -117,23 +117,26 @@ class Site:
     def __init__(self, red, broker, client, http):
         self.red, self.broker, self.client, self.http = red, broker, client, http
 
-    async def deploy(self, *flows):
-        """Returns once the subscription that is made last has been seen to work."""
+    async def deploy(self, *flows, **broker):
+        """Returns what the flows published until the subscription that is made last was seen to work."""
         ping, pong = new_id(), new_id()
         echo = [{"id": "echo", "type": "tab"}, listen("e1", ping, "e2"), publish("e2", pong)]
         nodes = [each for flow in flows for each in flow if each != HOME]
         assert [each for each in check(nodes, PALETTE, deployed=[HOME]) if each.severity == "error"] == []
         nodes += [echo[0], *(each | {"z": "echo", "x": 1, "y": 1} for each in echo[1:])]
-        nodes.append(HOME | {"broker": "127.0.0.1", "port": self.broker.port})
+        nodes.append(HOME | {"broker": "127.0.0.1", "port": self.broker.port, **broker})
         (await self.http.post(f"{self.red.url}/flows", json=nodes)).release()
         await self.client.subscribe([(pong, 1), ("out/#", 1)])
         await self.client.publish(ping, "?", retain=True)
-        assert await self.heard(1) == [(pong, "?")]
+        early = []
+        while (heard := await self.heard(1)) != [(pong, "?")]:
+            early += heard
         await self.client.unsubscribe(pong)
+        return early
 
-    async def send(self, topic, *payloads):
+    async def send(self, topic, *payloads, retain=False):
         for each in payloads:
-            await self.client.publish(topic, each if isinstance(each, str) else json.dumps(each), qos=1)
+            await self.client.publish(topic, each if isinstance(each, str) else json.dumps(each), 1, retain)
 
     async def heard(self, count):
         async with asyncio.timeout(30):

@@ -77,10 +77,10 @@ class _Test:
         if operator == "between":
             holds = f"it >= {name} && it <= {self._named('limit', test.upper)}"
         elif operator == "contains":
-            holds = f"textOf(it).includes({name})"
+            holds = f"String(it).includes({name})"
         elif isinstance(found.value, str):
             # Node-RED reads the payload 1.100 as the number 1.1, which only a loose comparison finds equal.
-            holds = f'(typeof it === "number" && {name} ? it : textOf(it)) {operator} {name}'
+            holds = f'(typeof it === "number" && {name} ? it : String(it)) {operator} {name}'
         else:
             holds = f"it {operator}{'=' * (operator in ('==', '!='))} {name}"
         return f"ifKnown({value}, (it) => {holds})"

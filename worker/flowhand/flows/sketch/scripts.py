@@ -36,10 +36,6 @@ _HELPERS = {
             const words = {json.dumps(ON_OFF)};
             return new Map(Object.entries(words)).get(String(value).trim().toLowerCase());
         }}""",
-    "textOf": """
-        function textOf(value) {
-            return typeof value === "object" ? JSON.stringify(value) : String(value);
-        }""",
     "ifKnown": """
         function ifKnown(value, then) {
             return value === undefined || value === null || Number.isNaN(value) ? undefined : then(value);
