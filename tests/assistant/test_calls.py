@@ -59,7 +59,7 @@ async def test_memory_can_be_searched_counted_and_forgotten(shared, call, store)
 async def test_a_saved_template_is_found_beside_the_shipped_ones(call):
     assert (await call("save-template", name="Quarry siren", flow=json.dumps(FLOW)))["ok"]
     assert (await call("templates", query="quarry siren"))["templates"][0]["name"] == "Quarry siren"
-    assert len((await call("templates"))["templates"]) == 13
+    assert len((await call("templates"))["templates"]) == 50
 
 
 @pytest.mark.parametrize(

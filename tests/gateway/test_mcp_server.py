@@ -22,7 +22,7 @@ pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 COMMAND = [sys.executable, "-m", "flowhand", "mcp"]
 TOKENS = {user: f"{user}-0123456789abcdef" for user in ("agent", "other", "kiosk")}
-PROPOSING = ("build-flow", "create-flow", "update-flow", "delete-flow", "publish-topic")
+PROPOSING = ("use-blueprint", "build-flow", "create-flow", "update-flow", "delete-flow", "publish-topic")
 READING = (
     *("list-flows", "get-flow", "get-node-info", "search-flows", "list-node-types", "get-settings"),
     *("get-diagnostics", "diagnose-flow", "get_flow_templates", "validate-flow", "read-topic"),

@@ -104,7 +104,7 @@ async def test_own_templates_are_listed_first_and_found_by_their_tags(memory):
     await memory.save_template(HERE, "Mine", FLOW, "old")
     await memory.save_template(HERE, "mine", FLOW, "Feeds the fish", ["aquarium"])
     listed = await memory.templates(HERE, "", 50)
-    assert [each.shipped for each in listed] == [False] + [True] * 12
+    assert [each.shipped for each in listed] == [False] + [True] * 49
     assert (listed[0].description, listed[0].flow) == ("Feeds the fish", FLOW)
     assert await memory.templates(HERE, "Aquarium", 50) == listed[:1]
     assert await memory.templates(OTHER_USER, "aquarium", 50) == []

@@ -18,7 +18,7 @@ from flowhand.tools.toolbox import Toolbox
 from tests.support.tools import built_in
 
 PROFILE = Profile(ModelSpec("openai", "any"), None, "native", 24_000)
-CHANGING = {"build-flow", "create-flow", "update-flow", "delete-flow"}
+CHANGING = {"use-blueprint", "build-flow", "create-flow", "update-flow", "delete-flow"}
 ABOUT_PROPOSALS = {"get-proposal", "list-proposals", "list-changes"}
 NEW_FILE = """
 from flowhand.tools.declaration import Declaration, NoParameters

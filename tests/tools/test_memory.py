@@ -3,10 +3,11 @@ import json
 import pytest
 
 from flowhand.errors import Failure
+from flowhand.flows.blueprints.collection import Blueprints
 from flowhand.llm.embeddings import Embedder
 from flowhand.memory.memory import Memory
 from flowhand.redaction import Redactor
-from flowhand.tools.tool import ToolContext
+from flowhand.tools.tool import ToolContext, room_for
 from tests.memory.support import HERE, OTHER_USER, THERE, everything, say
 from tests.support.tools import built_in
 
@@ -19,7 +20,7 @@ async def memory(store, settings):
 
 @pytest.fixture
 def run(memory, locales):
-    tools = built_in(memory=memory)
+    tools = built_in(memory=memory, blueprints=Blueprints())
 
     def running(name, arguments=None, conversation=HERE, **context):
         return tools[name].run(ToolContext(conversation, locales.english, **context), arguments or {})
@@ -87,11 +88,12 @@ async def test_many_preferences_are_cut_short(run):
 
 async def test_the_best_template_comes_with_its_flow(run, memory):
     listed = (await run("get_flow_templates"))["templates"]
-    assert len(listed) == 12
-    for each in listed:
+    assert {each["blueprint"] for each in listed} == set(Blueprints())
+    for each in listed[:12]:
         result = await run("get_flow_templates", {"query": each["name"]})
         assert result["templates"][0]["flow"][0]["label"] == each["name"]
-        assert len(json.dumps(result, separators=(",", ":"))) < 4000
+        assert result["templates"][0]["example"].keys() & result["templates"][0]["blanks"].keys()
+        assert len(json.dumps(result, separators=(",", ":"))) < room_for(2400)
     await memory.save_template(HERE, "Huge", [{"id": str(n), "type": "debug"} for n in range(500)])
     assert (await run("get_flow_templates", {"query": "huge"}))["templates"] == [
         {"name": "Huge", "description": "", "nodes": 500, "types": ["debug"]}

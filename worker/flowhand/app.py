@@ -22,6 +22,7 @@ from flowhand.changes.observations import Observations, Observer
 from flowhand.changes.proposals import Proposals
 from flowhand.devices.devices import Devices
 from flowhand.errors import SetupError
+from flowhand.flows.blueprints.collection import Blueprints
 from flowhand.ingress.admission import Admission
 from flowhand.ingress.leader import Leader
 from flowhand.intent.planner import Planner
@@ -88,21 +89,29 @@ async def _services(
         locales = Locales(settings.locales_dir)
         models = await enter(Models(settings, redactor))
         embedder = await enter(contextlib.aclosing(Embedder(settings)))
-        memory = await enter(Memory(store, embedder, redactor, settings.memory_retention_days))
+        blueprints = Blueprints(settings.blueprints_folder)
+        memory = await enter(Memory(store, embedder, redactor, settings.memory_retention_days, blueprints))
         nodered = await enter(NodeRed(settings, store))
         if devices := Devices(settings, store, redactor):
             from flowhand.devices.watcher import Watcher
 
             await enter(Watcher(settings, store, redactor).running())
-        toolbox, proposals, palette = await enter(_tools(settings, store, redactor, nodered, memory, devices))
+        tools = _tools(settings, store, redactor, nodered, memory, devices, blueprints)
+        toolbox, proposals, palette = await enter(tools)
         planner = Planner(locales, embedder)
         parts = (settings, locales, redactor, planner, models, memory, toolbox, nodered, proposals)
-        yield Services(*parts, palette, devices), embedder
+        yield Services(*parts, palette, devices, blueprints), embedder
 
 
 @contextlib.asynccontextmanager
 async def _tools(
-    settings: Settings, store: Store, redactor: Redactor, nodered: NodeRed, memory: Memory, devices: Devices
+    settings: Settings,
+    store: Store,
+    redactor: Redactor,
+    nodered: NodeRed,
+    memory: Memory,
+    devices: Devices,
+    blueprints: Blueprints,
 ) -> AsyncIterator[tuple[Toolbox, Proposals, LivePalette]]:
     palette, observations, ledger = LivePalette(nodered), Observations(store), Ledger(store)
     site = Site(nodered, palette, ledger, observations, redactor, store.keys, settings.deploy_watch_seconds)
@@ -126,6 +135,7 @@ async def _tools(
         drafts=FlowDrafts(nodered, palette, redactor, rehearser),
         memory=memory,
         devices=devices,
+        blueprints=blueprints,
         rehearsal_seconds=rehearser.longest_seconds if rehearser else 0,
     )
     tools = [each.tool(resources) for each in declarations().values()]

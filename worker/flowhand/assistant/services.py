@@ -1,9 +1,10 @@
 """What turns and calls work with. Nothing here belongs to one request."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from flowhand.changes.proposals import Proposals
 from flowhand.devices.devices import Devices
+from flowhand.flows.blueprints.collection import Blueprints
 from flowhand.intent.planner import Planner
 from flowhand.llm.models import Models
 from flowhand.locales.catalogue import Locales
@@ -28,3 +29,4 @@ class Services:
     proposals: Proposals
     palette: LivePalette
     devices: Devices | None = None
+    blueprints: Blueprints = field(default_factory=Blueprints)

@@ -10,7 +10,7 @@ from flowhand.tools.built_in import declarations
 from flowhand.tools.tool import Tool
 from flowhand.tools.toolbox import Toolbox
 
-BUILDING_TOOLS = ("build-flow", "create-flow", "update-flow", "delete-flow", "validate-flow")
+BUILDING_TOOLS = ("use-blueprint", "build-flow", "create-flow", "update-flow", "delete-flow", "validate-flow")
 
 
 class ToolPolicy:

@@ -4,7 +4,7 @@ import asyncio
 import math
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +35,9 @@ from flowhand.redaction import Redactor
 
 if TYPE_CHECKING:
     from flowhand.changes.rehearsal.rehearser import Rehearser
+    from flowhand.flows.blueprints.blueprint import Blueprint
+    from flowhand.flows.blueprints.origin import Origin
+    from flowhand.flows.blueprints.timeline import Timeline
 
 _MOST_FAULTS = 12
 _COMMS_SECONDS = 3
@@ -58,6 +61,9 @@ class Hints:
     # Topics, which may be "", and payloads.
     examples: Sequence[tuple[str, Any]] = ()
     request: str = ""
+    # For a flow made from blueprints: their scenarios, given the author's ids by the nodes' own.
+    timelines: "Callable[[Mapping[str, str]], Sequence[Timeline]]" = lambda _: ()
+    blueprints: "Mapping[str, Blueprint]" = field(default_factory=dict)
 
 
 _NO_HINTS = Hints()
@@ -79,18 +85,42 @@ class FlowDrafts:
         edited = _Edited("create", new.tab_id, [*deployed, *new.nodes], new.needs, given)
         return await self._draft(deployed, edited, palette, locale, hints)
 
+    async def build(
+        self,
+        flow: object,
+        label: str,
+        origin: "Origin | None",
+        tab_id: str | None,
+        locale: Locale,
+        hints: Hints,
+    ) -> Draft:
+        """A tab of compiled steps that can be built again, or with `tab_id` such a tab anew."""
+        from flowhand.flows.blueprints.origin import with_origin
+        from flowhand.flows.blueprints.rebuilding import on_tab, rebuilt
+
+        def built() -> _Edited:
+            adopted = adopt(read_export(flow), label, deployed, palette)
+            new = on_tab(adopted, tab_id or adopted.tab_id, palette)
+            nodes = rebuilt(deployed, new) if tab_id else [*deployed, *new.nodes]
+            given = {made: own for own, made in new.ids.items()}
+            verb = "update" if tab_id else "create"
+            return _Edited(verb, new.tab_id, with_origin(nodes, new.tab_id, origin), new.needs, given)
+
+        deployed, palette = await self._deployed()
+        return await self._draft(deployed, await asyncio.to_thread(built), palette, locale, hints)
+
     async def update(
         self, name: str, changes: Sequence[Change], locale: Locale, hints: Hints = _NO_HINTS
     ) -> Draft:
         deployed, palette = await self._deployed()
-        tab_id = _home_named(deployed, name)
+        tab_id = home_named(deployed, name)
         edit = await asyncio.to_thread(apply_changes, deployed, tab_id, changes, palette, self._redactor)
         edited = _Edited("update", tab_id, edit.nodes, edit.needs)
         return await self._draft(deployed, edited, palette, locale, hints)
 
     async def delete(self, name: str, locale: Locale) -> Draft:
         deployed, palette = await self._deployed()
-        tab_id = _home_named(deployed, name)
+        tab_id = home_named(deployed, name)
         nodes = await asyncio.to_thread(remove_tab, deployed, tab_id)
         return await self._draft(deployed, _Edited("delete", tab_id, nodes), palette, locale)
 
@@ -127,7 +157,7 @@ class FlowDrafts:
         lines, fields = await asyncio.to_thread(describe, change, listing, palette, self._redactor, locale)
         if self._rehearser and edited.verb != "delete":
             tried, fields["rehearsal"] = await self._rehearser.rehearse(
-                change, hints.examples, hints.request, edited.given_ids, locale
+                change, hints, edited.given_ids, locale
             )
             lines += tried
         lines += [] if watched else [locale.text("changes.summary.unwatched")]
@@ -147,7 +177,7 @@ class FlowDrafts:
         return RuntimeState(await self._nodered.state()), False
 
 
-def _home_named(deployed: list[Node], name: str) -> str:
+def home_named(deployed: list[Node], name: str) -> str:
     """A part of a label will do for reading a flow, but not for changing one."""
     graph = Graph(deployed)
     homes = graph.tabs | graph.subflows

@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 from redis.exceptions import RedisError
 
 from flowhand.errors import Failure
+from flowhand.flows.blueprints.collection import Blueprints
 from flowhand.flows.export import read_export
 from flowhand.llm.embeddings import Embedder
 from flowhand.memory.background import Background
@@ -55,7 +56,14 @@ class Stats(Outgoing):
 
 
 class Memory:
-    def __init__(self, store: Store, embedder: Embedder, redactor: Redactor, retention_days: float) -> None:
+    def __init__(
+        self,
+        store: Store,
+        embedder: Embedder,
+        redactor: Redactor,
+        retention_days: float,
+        blueprints: Blueprints | None = None,
+    ) -> None:
         self._store, self._embedder, self._redactor = store, embedder, redactor
         self._retention_days = retention_days
         self._history = History(store, retention_days)
@@ -63,7 +71,7 @@ class Memory:
         self._background = Background()
         self._indexes = Indexes(store, self._history, self._notes, self._background)
         self._finder = Finder(store, embedder, self._history, self._indexes, self._background)
-        self._shipped = ShippedTemplates(embedder)
+        self._shipped = ShippedTemplates(embedder, Blueprints() if blueprints is None else blueprints)
 
     async def __aenter__(self) -> Self:
         self._background.start(self._keep_tidy())
@@ -118,18 +126,15 @@ class Memory:
             own = await self._notes.all(
                 conversation.user, "flow_templates", _only(conversation, conversation_only)
             )
-            listed = [
-                *map(Template.of, own),
-                *(Template.of(note, shipped=True) for note in self._shipped.notes),
-            ]
-            return listed[:limit]
+            return await self._shipped.templates([*own, *await self._shipped.notes()][:limit])
         found = await self._finder.search(
             conversation, query, min(limit, MAX_RESULTS), "flow_templates", conversation_only
         )
         shipped = await self._shipped.match(query, await self._finder.vector(query))
-        scored = [(score, Template.of(note)) for (_, note), score in found if isinstance(note, Note)]
-        scored += [(score, Template.of(note, shipped=True)) for note, score in shipped]
-        return [template for _, template in sorted(scored, key=lambda pair: -pair[0])[:limit]]
+        scored = [*((note, score) for (_, note), score in found if isinstance(note, Note)), *shipped]
+        return await self._shipped.templates(
+            [note for note, _ in sorted(scored, key=lambda pair: -pair[1])[:limit]]
+        )
 
     async def save_template(
         self,

@@ -1,19 +1,20 @@
-"""The flow templates that come with Flowhand."""
+"""Flow templates: a user's own, and each blueprint's example."""
 
-from functools import cached_property
+import asyncio
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import orjson
-
+from flowhand.errors import Failure
+from flowhand.flows.blueprints.collection import Blueprints
 from flowhand.llm.embeddings import Embedder, EmbeddingsUnavailable
 from flowhand.memory.index import Index
 from flowhand.memory.notes import Note
 from flowhand.memory.ranking import SEARCH, rank
 from flowhand.memory.words import query_terms
 from flowhand.protocol.wire import Outgoing
-from flowhand.shipped import DEPLOY
 
 if TYPE_CHECKING:
+    from flowhand.flows.blueprints.blueprint import Blueprint
     from flowhand.memory.matrix import Vector
 
 
@@ -23,52 +24,71 @@ class Template(Outgoing):
     tags: tuple[str, ...]
     flow: list[dict[str, Any]]
     shipped: bool
+    # The id of the blueprint whose example it is.
+    blueprint: str | None = None
 
     @classmethod
-    def of(cls, note: Note, *, shipped: bool = False) -> "Template":
-        return cls(
-            name=note.key, description=note.value, tags=note.tags, flow=note.flow or [], shipped=shipped
-        )
+    def of(cls, note: Note) -> "Template":
+        return cls(name=note.key, description=note.value, tags=note.tags, flow=note.flow or [], shipped=False)
+
+
+class BlueprintNote(Note):
+    """Its flow is built only when it is wanted."""
+
+    blueprint: str
 
 
 class ShippedTemplates:
-    """Each file is an editor export. Its tab's label is the name, and its info the description and tags."""
+    def __init__(self, embedder: Embedder, blueprints: Blueprints) -> None:
+        self._embedder, self._blueprints = embedder, blueprints
+        self._indexed: tuple[list[BlueprintNote], Index] = [], Index("")
 
-    def __init__(self, embedder: Embedder) -> None:
-        self._embedder = embedder
-
-    @cached_property
-    def notes(self) -> list[Note]:
-        return [
-            _describe(orjson.loads(path.read_bytes())) for path in sorted(DEPLOY.glob("templates/*.json"))
-        ]
+    async def notes(self) -> list[BlueprintNote]:
+        """Those with a name of their own come first, as programs look for them within a limit."""
+        found = await asyncio.to_thread(lambda: list(self._blueprints.values()))
+        return list(map(_describe, sorted(found, key=lambda each: not each.template)))
 
     async def match(self, query: str, vector: "Vector | None") -> list[tuple[Note, float]]:
-        if vector is not None and not self._index.matrix:
-            await self._embed(len(vector))
-        ranked = rank(self._index, query_terms(query), vector, SEARCH)
-        return [(self.notes[entry], score) for entry, score in ranked]
+        if (current := await self.notes()) != self._indexed[0]:
+            self._indexed = current, Index("")
+            for note in current:
+                self._indexed[1].add_note("flow_templates", note)
+        notes, index = self._indexed
+        if vector is not None and not index.matrix:
+            await self._embed(notes, index, len(vector))
+        ranked = rank(index, query_terms(query), vector, SEARCH)
+        return [(notes[entry], score) for entry, score in ranked]
 
-    @cached_property
-    def _index(self) -> Index:
-        index = Index("")
-        for note in self.notes:
-            index.add_note("flow_templates", note)
-        return index
+    async def templates(self, notes: Sequence[Note]) -> list[Template]:
+        return await asyncio.to_thread(lambda: list(map(self._template, notes)))
 
-    async def _embed(self, dimensions: int) -> None:
+    def _template(self, note: Note) -> Template:
+        if not isinstance(note, BlueprintNote):
+            return Template.of(note)
+        from flowhand.flows.blueprints.example import example_of, flow_of
+
+        try:
+            flow = flow_of(example_of(self._blueprints[note.blueprint]))
+        except (Failure, KeyError):
+            flow = []  # An operator's blueprint needs a contributed node, or has just been removed.
+        return Template.of(note).model_copy(
+            update={"flow": flow, "shipped": True, "blueprint": note.blueprint}
+        )
+
+    async def _embed(self, notes: Sequence[Note], index: Index, dimensions: int) -> None:
         from flowhand.memory.matrix import Matrix, pack
 
         try:
-            vectors = await self._embedder.embed([note.searchable for note in self.notes])
+            vectors = await self._embedder.embed([note.searchable for note in notes])
         except EmbeddingsUnavailable:
             return
-        self._index.matrix = Matrix(dimensions)
-        self._index.matrix.add(list(range(len(vectors))), [pack(vector) for vector in vectors])
+        index.matrix = Matrix(dimensions)
+        index.matrix.add(list(range(len(vectors))), [pack(vector) for vector in vectors])
 
 
-def _describe(flow: list[dict[str, Any]]) -> Note:
-    description, _, tags = flow[0]["info"].partition("\n\nTags: ")
-    return Note(
-        key=flow[0]["label"], value=description, timestamp="", tags=tuple(tags.split(", ")), flow=flow
+def _describe(blueprint: "Blueprint") -> BlueprintNote:
+    name, words = blueprint.template or blueprint.english_title, blueprint.english_title.lower()
+    tags = (*blueprint.tags, *[words] * (name.lower() != words))
+    return BlueprintNote(
+        key=name, value=blueprint.english_sentence, timestamp="", tags=tags, blueprint=blueprint.id
     )

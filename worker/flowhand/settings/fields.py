@@ -1,6 +1,7 @@
 """Every setting, with its default."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 from urllib.parse import parse_qs, unquote, urlsplit
 
@@ -109,6 +110,7 @@ class Settings(BaseSettings):
     device_max_topics: Count = 20_000
 
     locales_dir: UserPath | None = None
+    blueprints_dir: UserPath | None = None
     memory_retention_days: Annotated[float, Field(ge=0)] = Field(30, validation_alias="MEMORY_RETENTION_DAYS")
     memory_db_path: UserPath | None = Field(None, validation_alias="MEMORY_DB_PATH")
 
@@ -169,6 +171,10 @@ class Settings(BaseSettings):
     @property
     def has_model(self) -> bool:
         return bool(self.default_model or self.model_base_url or self.profiles_file)
+
+    @property
+    def blueprints_folder(self) -> Path:
+        return self.blueprints_dir or self.data_dir / "blueprints"
 
     @property
     def rehearses(self) -> bool:

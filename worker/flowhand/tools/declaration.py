@@ -10,6 +10,7 @@ from flowhand.changes.drafting import FlowDrafts
 from flowhand.changes.observations import Observations
 from flowhand.changes.proposals import Proposals
 from flowhand.devices.devices import Devices
+from flowhand.flows.blueprints.collection import Blueprints
 from flowhand.memory.memory import Memory
 from flowhand.nodered.admin import NodeRed
 from flowhand.nodered.palette import LivePalette
@@ -36,6 +37,7 @@ class Resources:
     drafts: FlowDrafts
     memory: Memory
     devices: Devices
+    blueprints: Blueprints = field(default_factory=Blueprints)
     # The longest that a rehearsal takes.
     rehearsal_seconds: float = 0
 

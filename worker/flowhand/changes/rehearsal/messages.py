@@ -28,7 +28,7 @@ def hears(tab: RehearsedTab, node: Node, place: str) -> bool:
 def message_of(tab: RehearsedTab, node: Node, place: str, payload: Any) -> dict[str, Any]:
     if node.get("type") == "mqtt in":
         topic = place if place and not has_wildcard(place) else re.sub("[+#]", "example", tab.filter_of(node))
-        return {"topic": topic or "example", "payload": _parsed(payload)}
+        return {"topic": topic or "example", "payload": parsed(payload)}
     if node.get("type") != "http in":
         return {"topic": place or text(node, "topic"), "payload": payload}
     url = place or _PARAMETER.sub("1", text(node, "url"))
@@ -51,7 +51,7 @@ def own_payloads(node: Node) -> list[Any]:
     """Those that a dashboard's button or switch is set to send."""
     kinds = {"payload": "payloadType", "onvalue": "onvalueType", "offvalue": "offvalueType"}
     return [
-        text(node, name) if node[kind] == "str" else _parsed(node.get(name))
+        text(node, name) if node[kind] == "str" else parsed(node.get(name))
         for name, kind in kinds.items()
         if node.get(kind) in ("str", "num", "bool", "json")
     ]
@@ -75,7 +75,7 @@ def _parameters(node: Node, url: str) -> dict[str, str] | None:
     return {own[1:]: other for own, other in pairs if own[:1] == ":"}
 
 
-def _parsed(payload: Any) -> Any:
+def parsed(payload: Any) -> Any:
     """Only where writing it again gives the same message."""
     try:
         value = json.loads(payload, parse_constant=int)

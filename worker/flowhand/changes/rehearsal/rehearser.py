@@ -7,17 +7,22 @@ from typing import Any
 
 import structlog
 
+from flowhand.changes.drafting import Hints
 from flowhand.changes.rehearsal.examples import Case, Material, Sample, choose, unheard
 from flowhand.changes.rehearsal.guesses import value_at
 from flowhand.changes.rehearsal.places import place_to_rehearse
+from flowhand.changes.rehearsal.playing import judged, play
 from flowhand.changes.rehearsal.reads import Reads, reads_behind
 from flowhand.changes.rehearsal.rehearsed_tab import RehearsedTab, homes_within
 from flowhand.changes.rehearsal.scratch import LONGEST_SECONDS, NotRehearsed
 from flowhand.changes.rehearsal.showing import Showing
 from flowhand.changes.rehearsal.staging import stage
+from flowhand.changes.rehearsal.timeline_showing import TimelineShowing
 from flowhand.changes.rehearsal.verdict import Trial, Trouble
 from flowhand.changes.wording import FlowChange
 from flowhand.errors import Failure
+from flowhand.flows.blueprints.blueprint import Blueprint
+from flowhand.flows.blueprints.example import example_of
 from flowhand.flows.export import Node
 from flowhand.flows.graph import Graph, home_of, id_of, is_placed, same
 from flowhand.locales.locale import Locale
@@ -32,6 +37,7 @@ Samples = Callable[[str, int], Awaitable[Sequence[tuple[str, str]]]]
 
 MOST_NODES = 300
 _REAL_PAYLOADS = 3
+_MOST_FAULTS = 4
 # Changing these cannot mend or break what a node does with a message.
 _LOOKS = ("name", "info", "x", "y", "g", "l", "wires")
 
@@ -51,8 +57,7 @@ class Rehearser:
     async def rehearse(
         self,
         change: FlowChange,
-        examples: Sequence[Sample],
-        request: str,
+        hints: Hints,
         given_ids: Mapping[str, str],
         locale: Locale,
     ) -> tuple[list[str], dict[str, Any]]:
@@ -60,10 +65,13 @@ class Rehearser:
         try:
             tab, masked = await asyncio.to_thread(self._tab, change.after, change.tab_id)
             changed = {step.id for step in change.patch.steps} & tab.nodes.keys()
-            safe = [(topic, self._redactor.under(topic, payload)) for topic, payload in examples]
-            material = Material(await self._real(tab), safe, self._redactor.text(request))
+            safe = [(topic, self._redactor.under(topic, payload)) for topic, payload in hints.examples]
+            material = Material(await self._real(tab), safe, self._redactor.text(hints.request))
             cases, reads = await asyncio.to_thread(choose, tab, changed, material)
-            result = await self._scratch.run(await asyncio.to_thread(stage, tab, cases))
+            # A masked value is not the one that the timeline expects.
+            planned = [] if masked else await asyncio.to_thread(hints.timelines, given_ids)
+            cases = [case for case in cases if not planned or case.origin in ("real", "example")]
+            result = await self._scratch.run(await asyncio.to_thread(stage, tab, cases, planned))
         except NotRehearsed as skipped:
             log.warning("a proposal was not rehearsed", reason=skipped.reason)
             message = locale.problem(skipped).message
@@ -74,7 +82,23 @@ class Rehearser:
         showing = Showing(trial, self._redactor, locale)
         if failures := [trouble for trouble in troubles if trouble.fails]:
             raise Failure("invalid_flow", "rehearsal.failed", failures=showing.failures(failures, given_ids))
-        return await asyncio.to_thread(showing.proposal, troubles, changed)
+        played = [each for each in judged(tab, planned, result) if each.is_finished or not each.is_right]
+        if wrong := next((each.timeline.blueprint for each in played if not each.is_right), None):
+            await self._require_sound(hints.blueprints[wrong], locale)
+        troubles = [each for each in troubles if not played or each.kind != "silent"]
+        return await asyncio.to_thread(showing.proposal, troubles, changed, played)
+
+    async def _require_sound(self, blueprint: Blueprint, locale: Locale) -> None:
+        """Unusual blanks may upset a right flow's scenario. Only one that fails its example is broken."""
+        try:
+            tab, played = await play(self._scratch, example_of(blueprint))
+        except NotRehearsed:
+            return
+        showing = TimelineShowing(tab, self._redactor, locale)
+        if faults := [
+            f"- {each.timeline.name}: {fault}" for each in played for fault in showing.faults(each)
+        ]:
+            raise Failure("invalid_flow", "rehearsal.failed", failures="\n".join(faults[:_MOST_FAULTS]))
 
     def _tab(self, nodes: list[Node], home: str) -> tuple[RehearsedTab, set[str]]:
         """Masked, with the ids of the nodes that this altered. A subflow is tried in a tab that uses it."""

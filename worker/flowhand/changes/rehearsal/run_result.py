@@ -19,13 +19,15 @@ class Sent(_Reported):
     retain: bool = False
     status_code: int = 0
     after_seconds: float
+    # Its place in a timeline.
+    beat: int = 0
 
 
 class Record(_Reported):
-    """What one message led to."""
+    """What one message led to, or a whole timeline."""
 
     # The first few, and how many there were.
-    sent: list[Sent] = Field([], max_length=20)
+    sent: list[Sent] = Field([], max_length=200)
     count: int = 0
     reached: list[str] = []
     # The function nodes that called `node.error`, and the rate limits that dropped a message.
@@ -38,6 +40,8 @@ class Record(_Reported):
     # The node that got too many messages, and after how many it was cut off.
     flooded: tuple[str, int] | None = None
     unfinished: bool = False
+    # Of a timeline: the seconds at which each beat ended.
+    ends: list[float] = []
 
 
 class Report(_Reported):
@@ -45,6 +49,7 @@ class Report(_Reported):
     records: list[Record] = Field(min_length=1)
     # The function node that was cut off.
     endless: str | None = None
+    timelines: list[Record] = []
 
 
 @dataclass

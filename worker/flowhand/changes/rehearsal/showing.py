@@ -3,35 +3,37 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from flowhand.changes.rehearsal.playing import Played
 from flowhand.changes.rehearsal.rehearsed_tab import LISTENERS
-from flowhand.changes.rehearsal.run_result import Record, Sent
+from flowhand.changes.rehearsal.run_result import Record
+from flowhand.changes.rehearsal.sent_showing import SentShowing, one_line, short_value
+from flowhand.changes.rehearsal.timeline_showing import TimelineShowing
 from flowhand.changes.rehearsal.timers import waits
 from flowhand.changes.rehearsal.verdict import Trial, Trouble
 from flowhand.flows.export import Node
 from flowhand.flows.findings import brief, mention
 from flowhand.flows.graph import home_of, id_of, subflow_of
-from flowhand.flows.key_settings import clip, clipped, compact_json
 from flowhand.flows.visible import visible
 from flowhand.locales.locale import Locale
 from flowhand.redaction import Redactor
 
 _MOST_SENT = 3
 _MOST_TROUBLES = 4
-_VALUE_CHARS = 100
-_FIELD_CHARS = 400
+_MOST_TIMELINES = 3
 
 
-class Showing:
-    """Values are masked before they are cut short."""
-
+class Showing(SentShowing):
     def __init__(self, trial: Trial, redactor: Redactor, locale: Locale) -> None:
-        self._trial, self._tab, self._redactor, self._locale = trial, trial.tab, redactor, locale
+        super().__init__(trial.tab, redactor, locale)
+        self._trial, self.timelines = trial, TimelineShowing(trial.tab, redactor, locale)
 
     def failures(self, troubles: Sequence[Trouble], given_ids: Mapping[str, str]) -> str:
         """Under the ids that the flow's author knows."""
         return "\n".join(f"- {self._trouble(each, given_ids)}" for each in troubles[:_MOST_TROUBLES])
 
-    def proposal(self, warnings: Sequence[Trouble], changed: set[str]) -> tuple[list[str], dict[str, Any]]:
+    def proposal(
+        self, warnings: Sequence[Trouble], changed: set[str], played: Sequence[Played] = ()
+    ) -> tuple[list[str], dict[str, Any]]:
         """Lines for the summary, and the event's `rehearsal`."""
         tab, records = self._tab, self._trial.records
         reached = {key for record in records for key in record.reached}
@@ -49,19 +51,30 @@ class Showing:
                 and not (subflow_of(node) and reached & {*map(id_of, tab.graph.members(subflow_of(node)))})
             ],
         }
+        if played:
+            # The timeline shows all this, and a blueprint's scenarios need not take every branch.
+            lists |= {"replaced": [], "guessed": [], "shortened": [], "unreached": []}
         # The start is worth a line only when something came of it.
         shown = [at for at, record in enumerate(records) if at or record.count or self._errors(0)]
         warned = [self._trouble(each, {}) for each in warnings]
+        warned += [fault for each in played for fault in self.timelines.faults(each)][:_MOST_TROUBLES]
+        told = sorted(played, key=lambda each: each.is_right)[:_MOST_TIMELINES]
         lines = [
-            self._say("title" if len(records) > 1 else "no_input"),
+            self._say("title" if len(records) > 1 or played else "no_input"),
+            *self.timelines.lines([each for each in played if each in told]),
             *(self._line(at, records[at]) for at in shown),
             *(self._say(kind, list=self._names(nodes)) for kind, nodes in lists.items() if nodes),
             *(f"! {warning}" for warning in warned),
         ]
         lines = list(map(visible, lines))  # As in the summary, where the chat page looks for them.
         cases = [self._case(at, records[at]) for at in shown]
-        clean = not warnings and not lists["refused"] and not any(record.unfinished for record in records)
-        fields = {"status": "passed" if clean else "warned", "cases": cases, "warnings": warned}
+        clean = not warned and not lists["refused"] and not any(record.unfinished for record in records)
+        fields: dict[str, Any] = {
+            "status": "passed" if clean else "warned",
+            "cases": cases,
+            "warnings": warned,
+        }
+        fields |= {"timelines": list(map(self.timelines.data, played))} if played else {}
         return lines, fields | {"summary": "\n".join(lines)} | {
             kind: list(map(brief, nodes)) for kind, nodes in lists.items()
         }
@@ -86,13 +99,6 @@ class Showing:
             shown["url"] = message["req"]["url"]
         return {"nodeId": case.source, "origin": case.origin} | self._safe(shown)
 
-    def _sent(self, sent: Sent) -> dict[str, Any]:
-        node = self._tab.nodes.get(sent.node_id, {})
-        shown = sent.model_dump(by_alias=True, exclude_unset=True)
-        if to := shown.pop("to"):
-            shown["url" if node.get("type") == "http request" else "topic"] = to
-        return self._safe(shown | {"type": node.get("type"), "afterSeconds": round(sent.after_seconds, 3)})
-
     def _errors(self, at: int) -> dict[str, str]:
         errors = self._trial.result.errors[at] if at < len(self._trial.result.errors) else {}
         return self._safe({key: error for key, error in errors.items() if key in self._tab.nodes})
@@ -111,45 +117,13 @@ class Showing:
         given = self._given(at)
         place = given.get("topic") if given["origin"] != "own" else None
         place = place or given.get("url") or self._name(given.get("nodeId", ""))
-        payload = _value(given.get("payload", ""))
-        return self._say(f"given.{given['origin']}", place=_one_line(str(place)), payload=payload)
-
-    def _sent_words(self, sent: dict[str, Any]) -> str:
-        place = _one_line(sent.get("topic") or sent.get("url") or self._name(sent["nodeId"]))
-        if sent.get("statusCode", 200) != 200:
-            place += f" [{sent['statusCode']}]"
-        kind = "request" if "payload" not in sent else "retained" if sent.get("retain") else "message"
-        words = self._say(f"output.{kind}", place=place, payload=_value(sent.get("payload")))
-        seconds = sent["afterSeconds"]
-        return self._say("output.later", output=words, time=_duration(seconds)) if seconds else words
+        payload = short_value(given.get("payload", ""))
+        return self._say(f"given.{given['origin']}", place=one_line(str(place)), payload=payload)
 
     def _trouble(self, trouble: Trouble, given_ids: Mapping[str, str]) -> str:
-        values = {name: _one_line(self._redactor.text(value)) for name, value in trouble.values.items()}
+        values = {name: one_line(self._redactor.text(value)) for name, value in trouble.values.items()}
         node, given = self._name(trouble.node_id, given_ids), self._given_words(trouble.at)
         return self._say(f"trouble.{trouble.kind}", node=node, given=given, **values)
 
     def _names(self, nodes: Sequence[Node]) -> str:
         return ", ".join(map(mention, nodes))
-
-    def _name(self, key: str, given_ids: Mapping[str, str] | None = None) -> str:
-        return mention(self._tab.nodes.get(key, {}) | {"id": (given_ids or {}).get(key, key)})
-
-    def _safe(self, values: dict[str, Any]) -> dict[str, Any]:
-        return dict(clipped(self._redactor.json(values), _FIELD_CHARS))
-
-    def _say(self, key: str, **values: object) -> str:
-        return self._locale.text(f"rehearsal.{key}", **values)
-
-
-def _one_line(text: str) -> str:
-    return visible(clip(text, _FIELD_CHARS))
-
-
-def _value(value: object) -> str:
-    return _one_line(clip(compact_json(value), _VALUE_CHARS))
-
-
-def _duration(seconds: float) -> str:
-    """In symbols, which need no translation."""
-    size, unit = (3600, "h") if seconds >= 3600 else (60, "min") if seconds >= 60 else (1, "s")
-    return f"{round(seconds / size, 2):g} {unit}"

@@ -7,14 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from flowhand.changes.rehearsal.beats import copied, plan_of
 from flowhand.changes.rehearsal.examples import Case
 from flowhand.changes.rehearsal.guards import guarded
 from flowhand.changes.rehearsal.messages import reply_of
 from flowhand.changes.rehearsal.rehearsed_tab import RehearsedTab
 from flowhand.changes.rehearsal.timers import GATHER_MS, SIMULATED, shortened
+from flowhand.flows.blueprints.timeline import Timeline
 from flowhand.flows.export import Node
 from flowhand.flows.graph import as_id, home_of, id_of, ports_of, records, text
 from flowhand.flows.mqtt import address_of, filter_of
+from flowhand.flows.sketch.kinds.starts import is_schedule
 from flowhand.protocol.ids import new_id
 
 # The `info` of every tab and subflow that a rehearsal deploys.
@@ -24,10 +27,9 @@ _MOST_MESSAGES = 5000
 # For a regular expression, which no guard can stop. A timeout costs a thread for each message.
 _MATCHES = re.compile(r"\.(test|exec|match|matchAll|search|replace|replaceAll|split)\s*\(")
 _FUNCTION_SECONDS = 2
-_STAGE = "\n".join(
-    (Path(__file__).with_name("stage") / f"{name}.js").read_text("utf-8")
-    for name in ("values", "clock", "timers", "probes", "run")
-)
+_CODE = {path.stem: path.read_text("utf-8") for path in Path(__file__).with_name("stage").glob("*.js")}
+_COPY = "\n".join(_CODE[name] for name in ("values", "clock", "timers", "probes", "run", "timeline"))
+_STAGE = f"function stageFor(plan) {{\n{_COPY}\nreturn stage;\n}}\n{_CODE['report']}"
 _TAME = "const [__over, __watch] = __tame(node);"
 _FORGET = "for (const key of global.keys()) global.set(JSON.stringify(key), undefined);"
 
@@ -42,23 +44,41 @@ class Staged:
     starter: str
 
 
-def stage(tab: RehearsedTab, cases: Sequence[Case]) -> Staged:
-    return _Staging(tab).staged(cases)
+def stage(tab: RehearsedTab, cases: Sequence[Case], timelines: Sequence[Timeline] = ()) -> Staged:
+    """The tab is fed the cases. Each timeline is played on a copy of it, at the same time."""
+    flow, plan = _Staging(tab).staged()
+    plans = [plan | {"examples": [case.feed() for case in cases]}]
+    if timelines and not cases:
+        flow = []
+    for number, timeline in enumerate(timelines, 1):
+        nodes, own = _Staging(tab, keeps_schedules=True).staged()
+        flow += copied(nodes, number)
+        plans.append(own | {"timeline": plan_of(tab, timeline)})
+    own_tab, reporter, starter = (f"{plan['key']}{part}" for part in ("tab", "reporter", "starter"))
+    setup = f"const plans = JSON.parse({json.dumps(json.dumps(plans))});\n{_STAGE}"
+    report = f'global.get("{plan["key"]}").report(node);'
+    driver: list[Node] = [
+        {"id": own_tab, "type": "tab", "label": "Rehearsal", "info": MARK},
+        _placed(starter, own_tab, [[reporter]]) | {"type": "inject", "props": []},
+        _function(reporter, own_tab, [], report, setup) | {"finalize": _FORGET},
+    ]
+    return Staged(driver, flow, reporter, starter)
 
 
 class _Staging:
-    def __init__(self, tab: RehearsedTab) -> None:
-        self._tab, self._key = tab, f"flowhand{new_id()}"
+    def __init__(self, tab: RehearsedTab, *, keeps_schedules: bool = False) -> None:
+        self._tab, self._key, self._keeps_schedules = tab, f"flowhand{new_id()}", keeps_schedules
         self._added: list[Node] = []
         self._timers: dict[str, Any] = {}
         self._gatherers: dict[str, float] = {}
         self._probes: dict[str, Any] = {}
 
-    def staged(self, cases: Sequence[Case]) -> Staged:
+    def staged(self) -> tuple[list[Node], dict[str, Any]]:
+        """The nodes, and their plan."""
         tab = self._tab
         flow = [node for home in tab.homes for node in self._home(home)]
         flow += [self._tapped(self._node(node)) for node in tab.nodes.values()]
-        plan = {
+        return [*flow, *self._added], {
             "key": self._key,
             "seconds": RUN_SECONDS,
             "mostMessages": _MOST_MESSAGES,
@@ -67,16 +87,7 @@ class _Staging:
             "timers": self._timers,
             "probes": self._probes,
             "subscribers": {key: self._subscriber(tab.nodes[key]) for key in tab.of_type("mqtt in")},
-            "examples": [case.feed() for case in cases],
         }
-        own_tab, reporter, starter = (f"{self._key}{part}" for part in ("tab", "reporter", "starter"))
-        setup = f"const plan = JSON.parse({json.dumps(json.dumps(plan))});\n{_STAGE}"
-        driver: list[Node] = [
-            {"id": own_tab, "type": "tab", "label": "Rehearsal", "info": MARK},
-            _placed(starter, own_tab, [[reporter]]) | {"type": "inject", "props": []},
-            _function(reporter, own_tab, [], f"{self._call('run')}node);", setup) | {"finalize": _FORGET},
-        ]
-        return Staged(driver, [*flow, *self._added], reporter, starter)
 
     def _home(self, key: str) -> Iterator[Node]:
         graph = self._tab.graph
@@ -119,9 +130,11 @@ class _Staging:
             return node | {"once": False, "repeat": "", "crontab": ""}
         if kind == "function":
             enter = f"globalThis.{self._call('enter', key)}, globalThis, node);"
+            # Outside a timeline, the button before a schedule stands in for it.
+            on_start = "" if is_schedule(node) and not self._keeps_schedules else text(node, "initialize")
             return node | {
                 "func": f"{_TAME}{guarded(text(node, 'func'))}",
-                "initialize": f"{enter}{_TAME}{guarded(text(node, 'initialize'))}",
+                "initialize": f"{enter}{_TAME}{guarded(on_start)}",
                 "finalize": "",
                 "libs": [],
                 "timeout": _FUNCTION_SECONDS if _MATCHES.search(text(node, "func")) else 0,
@@ -136,7 +149,7 @@ class _Staging:
             probe |= {"to": text(node, "topic"), "toFrom": "topic", "broker": self._broker(node)}
             probe["retain"] = str(node.get("retain", "")).lower()
         elif kind == "http request":
-            probe |= {"to": text(node, "url"), "toFrom": "url"}
+            probe |= {"to": text(node, "url"), "toFrom": "url", "parses": node.get("ret") == "obj"}
             probe["shows"] = None if node.get("method", "GET") == "GET" else "payload"
         elif kind == "debug" and node.get("targetType") != "jsonata":
             part = str(node.get("complete") or "false").lower()

@@ -1,6 +1,5 @@
 """The tools that change flows. They only propose."""
 
-import asyncio
 from functools import partial
 from itertools import product
 from typing import Annotated, Any
@@ -21,13 +20,13 @@ from flowhand.flows.changes import Change
 from flowhand.flows.graph import id_of
 from flowhand.flows.key_settings import size
 from flowhand.flows.short_ids import expand
-from flowhand.flows.sketch.compiler import compile_sketch
 from flowhand.flows.sketch.kinds import TOOL_DESCRIPTION
 from flowhand.flows.sketch.steps import Sketch
 from flowhand.protocol.events import Proposal
 from flowhand.protocol.requests import FromJsonText
 from flowhand.protocol.spelling import unknown_field
 from flowhand.redaction import Redactor, has_placeholder
+from flowhand.tools.building import propose_steps
 from flowhand.tools.declaration import Declaration, Resources
 from flowhand.tools.proposing import propose
 from flowhand.tools.tool import ToolContext, validated
@@ -110,30 +109,28 @@ class BuildAndTry(Examples, Sketch):
     pass
 
 
-def _hints(context: ToolContext, given: BaseModel) -> Hints:
+def hints_of(context: ToolContext, given: BaseModel) -> Hints:
     examples = given.examples if isinstance(given, Examples) else []
     return Hints([(each.topic.strip(), each.payload) for each in examples], context.message)
 
 
-async def _propose_new(worker: Resources, context: ToolContext, new: CreateFlow, hints: Hints) -> Proposal:
-    draft = partial(worker.drafts.create, new.flow, new.label or "", context.locale, hints)
-    return await propose(worker.proposals, context, ["create", new.model_dump(exclude={"examples"})], draft)
-
-
 async def _create(worker: Resources, context: ToolContext, given: CreateFlow) -> Proposal:
-    return await _propose_new(worker, context, given, _hints(context, given))
+    draft = partial(
+        worker.drafts.create, given.flow, given.label or "", context.locale, hints_of(context, given)
+    )
+    return await propose(worker.proposals, context, ["create", given.model_dump(exclude={"examples"})], draft)
 
 
 async def _build(worker: Resources, context: ToolContext, sketch: Sketch) -> Proposal:
-    graph, palette = await worker.nodered.graph(), await worker.palette.get()
-    nodes = await asyncio.to_thread(compile_sketch, sketch, graph, palette)
-    new = validated("build-flow", CreateFlow, {"flow": nodes, "label": sketch.label})
-    return await _propose_new(worker, context, new, _hints(context, sketch))
+    validated("build-flow", CreateFlow, {"flow": [], "label": sketch.label})
+    return await propose_steps(worker, context, sketch, hints_of(context, sketch))
 
 
 async def _update(worker: Resources, context: ToolContext, given: UpdateFlow) -> Proposal:
     async def draft() -> Draft:
-        drafted = await worker.drafts.update(given.id, given.changes, context.locale, _hints(context, given))
+        drafted = await worker.drafts.update(
+            given.id, given.changes, context.locale, hints_of(context, given)
+        )
         if context.made_by:
             context.made_by["arguments"]["changes"] = _masked(given.changes, drafted, worker.redactor)
         return drafted
@@ -157,7 +154,7 @@ async def _delete(worker: Resources, context: ToolContext, given: DeleteFlow) ->
     return await propose(worker.proposals, context, ["delete", given.id], draft)
 
 
-_proposer = partial(
+proposer = partial(
     Declaration,
     effect="proposes",
     intents=("create_flow", "modify_flow"),
@@ -166,19 +163,19 @@ _proposer = partial(
     for_agents=True,
 )
 
-create_flow = _proposer(
+create_flow = proposer(
     "create-flow",
     f"Propose a new Node-RED flow (tab). {_WAITS}",
     CreateFlow,
     _create,
     rehearsed_with=CreateAndTry,
 )
-update_flow = _proposer(
+update_flow = proposer(
     "update-flow",
     f"Propose small edits to a deployed flow. Put all for one flow in one call. {_WAITS}",
     UpdateFlow,
     _update,
     rehearsed_with=UpdateAndTry,
 )
-delete_flow = _proposer("delete-flow", f"Propose to delete a flow (tab). {_WAITS}", DeleteFlow, _delete)
-build_flow = _proposer("build-flow", TOOL_DESCRIPTION, Sketch, _build, rehearsed_with=BuildAndTry)
+delete_flow = proposer("delete-flow", f"Propose to delete a flow (tab). {_WAITS}", DeleteFlow, _delete)
+build_flow = proposer("build-flow", TOOL_DESCRIPTION, Sketch, _build, rehearsed_with=BuildAndTry)

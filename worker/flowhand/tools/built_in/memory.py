@@ -17,9 +17,9 @@ from flowhand.tools.declaration import Declaration, NoParameters, Resources
 from flowhand.tools.tool import ToolContext
 
 _RESULTS = 5
-# Shares of the room: for one result of a search, for one category of notes, and for a template's flow.
-_HIT, _NOTES, _FLOW = 0.04, 0.4, 0.4
-_ROOM_FOR_A_TEMPLATE = 250
+# Shares of the room: for one result of a search, for one category of notes, and for templates with a flow.
+_HIT, _NOTES, _TEMPLATES = 0.04, 0.4, 0.98
+_ROOM_FOR_A_TEMPLATE = 170
 
 Category = Literal["preferences", "facts"]
 
@@ -96,8 +96,11 @@ async def _templates(worker: Resources, context: ToolContext, given: TemplateQue
     listed: list[dict[str, Any]] = [
         {"name": each.name, "description": excerpt(each.description, "", 200)} for each in found
     ]
+    for entry, template in zip(listed, found, strict=True):
+        if blueprint := worker.blueprints.get(template.blueprint or ""):
+            entry |= blueprint.usage() if searching else {"blueprint": blueprint.id}
     if searching and found:
-        listed[0] |= _body(found[0], context.share(_FLOW))
+        listed[0] |= _body(found[0], context.share(_TEMPLATES) - len(compact_json(listed)))
     return {"templates": listed}
 
 
@@ -151,7 +154,7 @@ remember = Declaration(
 )
 get_flow_templates = Declaration(
     "get_flow_templates",
-    "Find ready-made Node-RED flows. The best match comes with its JSON.",
+    "Find blueprints, with their blanks, and saved flows. The best match comes with its JSON.",
     TemplateQuery,
     _templates,
     intents=("create_flow",),

@@ -5,6 +5,9 @@ const clock = {
     // The soonest first.
     due: [],
 
+    // A timeline has a date of its own.
+    now: () => (plan.timeline?.startMs ?? Date.now()) + Math.round(clock.ms),
+
     after(ms, fire) {
         const event = { at: clock.ms + Math.max(Number(ms) || 0, 0), fire };
         const later = clock.due.findIndex((other) => other.at > event.at);
@@ -40,7 +43,7 @@ const clock = {
             const event = start(ms, () => guarded(() => callback(...rest)));
             return Object.assign(event, { unref: () => event });
         };
-        const now = () => Date.now() + Math.round(clock.ms);
+        const { now } = clock;
         sandbox.setTimeout = timer(clock.after);
         sandbox.setTimeout[util.promisify.custom] = (ms, value) =>
             new Promise((resolve) => clock.after(ms, () => resolve(value)));

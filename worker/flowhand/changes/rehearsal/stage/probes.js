@@ -1,6 +1,6 @@
 // What stands in for the world: inlets that send the examples, probes that note what they get, and a broker.
 
-const MOST_SHOWN = 8;
+const MOST_SHOWN = plan.timeline ? 200 : 8;
 const MOST_REPLIES = 3;
 // The function nodes that send for each source. A subflow has one in each instance.
 const inlets = new Map();
@@ -26,9 +26,9 @@ function hearers(broker, topic) {
 }
 
 // As `mqtt in` decodes it.
-function hear(id, topic, text) {
+function hear(id, topic, text, retain = false) {
     const { datatype } = plan.subscribers[id];
-    const msg = { topic, payload: text, qos: 0, retain: false };
+    const msg = { topic, payload: text, qos: 0, retain };
     if (datatype === "buffer") msg.payload = Buffer.from(text);
     if (datatype === "base64") msg.payload = Buffer.from(text).toString("base64");
     try {
@@ -46,6 +46,12 @@ function publish(broker, topic, payload) {
     const isJson = typeof payload === "object" && payload !== null && !Buffer.isBuffer(payload);
     const text = isJson ? JSON.stringify(payload) : String(payload ?? "");
     for (const id of hearers(broker, topic)) if (!plan.subscribers[id].noLocal) hear(id, topic, text);
+}
+
+// What the timeline last said that a URL would answer, as `http request` decodes it.
+function fetched(own, msg) {
+    const payload = own.parses ? JSON.parse(current.answer) : current.answer;
+    return Object.assign(msg, { payload, statusCode: 200, headers: {} });
 }
 
 // What it returns goes on.
@@ -70,9 +76,12 @@ function probe(id, msg, env) {
     if (garbage || unfilled) record.flaws[id] = (garbage || unfilled)[0];
     if (publishes && !("payload" in msg)) return null;
 
+    if (plan.timeline) sent.beat = current.beat;
+    if (plan.timeline?.others.includes(id)) return null;
     if (++record.count <= MOST_SHOWN) record.sent.push(sent);
     if (publishes) publish(own.broker, to, value);
     if (own.forwards) return msg;
+    if (plan.timeline && own.toFrom === "url") return fetched(own, msg);
     // An answer that never changes would keep a flow that asks for the next page going for ever.
     if (!own.reply || count(`reply ${id}`) > MOST_REPLIES) return null;
     return [...Array(own.port).fill(null), Object.assign(msg, copy(own.reply))];

@@ -1,17 +1,13 @@
-// Feeds the examples one by one, and reports. With the files beside it, and after `const plan = …`, this is
-// the "On Start" code of one function node. The flow's nodes reach it through the global context.
+// One copy of the tab on its own clock, which is fed the examples one by one. With the files beside it, this
+// is the body of `stageFor(plan)`. The copy's nodes reach it through the global context.
 
-const TICK_MS = 2;
 // Ticks, not milliseconds: a starved process must not take a flow that is at work for a quiet one.
 const QUIET_TICKS = 6;
 const MOST_IDLE_TICKS = 1500;
 // How often the clock jumps for one example, and for each after one that never came to rest.
 const MOST_JUMPS = [100, 10];
 const BUSY_MS = 1000;
-// Node-RED cuts a warning at 1,000 characters.
-const PIECE_CHARS = 900;
 
-let ticks = 0;
 let moves = 0;
 let busy = { tick: -1 };
 let endless = null;
@@ -97,15 +93,8 @@ const stage = {
         };
     },
 
-    async run(driver) {
-        let running = true;
-        // A crash gives no notice, so an orderly stop must, and stay until that has gone out.
-        driver.on("close", (done) => {
-            if (!running) return done();
-            node.warn("stopping");
-            setTimeout(done, 200);
-        });
-        const deadline = Date.now() + plan.seconds * 1000;
+    async run(deadline) {
+        if (plan.timeline) return played(deadline);
         const records = [await settled(deadline)];
         for (const { source, message, topic, text } of plan.examples) {
             if (endless || Date.now() > deadline) break;
@@ -116,13 +105,7 @@ const stage = {
             else for (const id of new Set([source, ...others])) hear(id, topic, text);
             records.push(await settled(deadline));
         }
-        const escaped = (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`;
-        const report = JSON.stringify({ records, endless }).replace(/[^ -~]/g, escaped);
-        for (let at = 0; at < report.length; at += PIECE_CHARS) {
-            node.warn(`piece ${report.slice(at, at + PIECE_CHARS)}`);
-        }
-        running = false;
-        node.warn("end");
+        return { records, endless };
     },
 };
 
@@ -157,8 +140,3 @@ function advance() {
         // A trigger's second value cannot be read. The stock node would send nothing either.
     }
 }
-
-setInterval(() => (ticks += 1), TICK_MS);
-// The global context outlives every deploy.
-for (const key of global.keys()) global.set(JSON.stringify(key), undefined);
-global.set(plan.key, stage);

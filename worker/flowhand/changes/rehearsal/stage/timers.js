@@ -75,7 +75,7 @@ function triggering(node, { send, stores }) {
         const [value, type] = [node[name] || fallback, node[`${name}type`] || "str"];
         if (type === "pay") return copy(msg);
         let payload;
-        if (type === "date") payload = Date.now() + clock.ms;
+        if (type === "date") payload = clock.now();
         else if (type in stores) payload = stores[type].get(value);
         else if (type === "val" && /^(true|false|null)$/.test(value)) payload = JSON.parse(value);
         else if (type === "val" || type === "str") payload = rendered(String(value), msg);

@@ -1,0 +1,122 @@
+"""A blueprint's file."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from flowhand.flows.blueprints.blanks import ATTACHABLE, Blank, Json, first_fault
+from flowhand.flows.blueprints.collection import id_of_file
+from flowhand.flows.blueprints.scenario import BUILT_IN, Scenario
+from flowhand.locales.locale import Locale
+
+# What steps may name beside the blanks: all that holds an action back, and what is kept apart.
+CONDITIONS, PER = "conditions", "per"
+# What a scenario may expect beside the blanks: an HTTP answer, and a message for a `node` step.
+ANSWER, NODE = "answer", "node"
+_NAMING = ("use", "on", "with", "minus", "given", "without")
+_INHERITED = ("blanks", "steps", "scenarios")
+
+
+class BadBlueprint(ValueError):
+    """Its text names the place in the file, and the fault."""
+
+
+def _spliced(step: object) -> object:
+    return {"use": step.strip().removeprefix("$")} if isinstance(step, str) else step
+
+
+def names_in(step: Json, key: str) -> list[str]:
+    found = step.get(key, [])
+    return [each for each in (found if isinstance(found, list) else [found]) if isinstance(each, str)]
+
+
+class Blueprint(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+
+    id: str = Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,59}$")
+    english_title: str = Field(alias="title", min_length=1, max_length=100)
+    english_sentence: str = Field(alias="sentence", min_length=1, max_length=500)
+    # By a locale's tag: the title and the sentence.
+    translations: dict[str, tuple[str, str]] = {}
+    # Its example's name among the flow templates, where that is not the title.
+    template: str = ""
+    tags: tuple[str, ...] = ()
+    samples: tuple[str, ...] = ()
+    blanks: dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")], Blank]
+    # Unless a target holds {{device}}, a wildcard's devices are taken together: all must hold, or any.
+    devices: Literal["", "all", "any"] = ""
+    # Blanks that trade places when `then` switches off and `else` on, so that conditions hold back the on.
+    mirror: dict[str, str] = {}
+    steps: list[Annotated[Json, BeforeValidator(_spliced)]] = Field(min_length=1, max_length=100)
+    example: Json
+    scenarios: list[Scenario] = Field(min_length=1, max_length=20)
+
+    def title(self, locale: Locale) -> str:
+        return self._translated(locale, 0, "title") or self.english_title
+
+    def sentence(self, locale: Locale) -> str:
+        return self._translated(locale, 1, "sentence") or self.english_sentence
+
+    def usage(self) -> Json:
+        """What a model needs to fill it in."""
+        blanks = {name: blank.type + "?" * blank.optional for name, blank in self.blanks.items()}
+        return {"blueprint": self.id, "blanks": blanks, "example": self.example}
+
+    @property
+    def takes(self) -> dict[str, Blank]:
+        """Its own blanks, and those that attach to any blueprint."""
+        return self.blanks | {name: each for name, each in ATTACHABLE.items() if name not in self.blanks}
+
+    def _translated(self, locale: Locale, at: int, part: str) -> str:
+        """An operator's language need not touch the shipped files."""
+        own = self.translations.get(locale.tag, ("", ""))[at]
+        return locale.messages.get(f"blueprint.{self.id}.{part}", own)
+
+    @model_validator(mode="after")
+    def _names_are_blanks(self) -> Self:
+        for place, name, others in self._names():
+            if name.partition(".")[0] not in (*self.takes, *others):
+                raise ValueError(f"{place}: there is no blank {name}, only {', '.join(self.blanks)}")
+        return self
+
+    def _names(self) -> Iterator[tuple[str, str, tuple[str, ...]]]:
+        for at, step in enumerate(self.steps, 1):
+            named = [name for key in _NAMING for name in names_in(step, key)]
+            named += [each[1:] for each in step.values() if is_reference(each)]
+            yield from ((f"step {at}", name, (CONDITIONS, PER)) for name in named)
+        for scenario in self.scenarios:
+            named = [name for line in scenario.lines for name in line.names]
+            for name in (*named, *scenario.given, *scenario.without):
+                yield f'scenario "{scenario.name}"', name, (*BUILT_IN, ANSWER, NODE)
+        for name, blank in self.blanks.items():
+            yield from ((f"blanks.{name}", other, ()) for other in (blank.ends, blank.differs) if other)
+        yield from (("mirror", name, ()) for pair in self.mirror.items() for name in pair)
+
+
+def is_reference(value: object) -> bool:
+    return isinstance(value, str) and value[:1] == "$" and value[1:].isidentifier()
+
+
+def read_blueprint(path: Path, others: Mapping[str, Blueprint]) -> Blueprint:
+    """Raises `BadBlueprint`. With `like`, the file takes what it leaves out from one of the others."""
+    try:
+        written: dict[str, Any] = tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise BadBlueprint(f"it cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise BadBlueprint("it is not UTF-8. Save the file as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise BadBlueprint(f"it is no valid TOML: {error}") from None
+    if like := str(written.pop("like", "")):
+        if like not in others:
+            raise BadBlueprint(f"like: no shipped blueprint is called {like}")
+        written = {name: getattr(others[like], name) for name in _INHERITED} | written
+    try:
+        return Blueprint.model_validate(written | {"id": id_of_file(path)})
+    except ValidationError as error:
+        if error.errors()[0]["loc"] == ("id",):
+            raise BadBlueprint("name the file with a-z, digits, _ and - only") from None
+        raise BadBlueprint(first_fault(error)) from None

@@ -1,0 +1,321 @@
+"""Writes one scenario out as beats, for one automation, one start time and one reading `x`."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime, timedelta
+from statistics import fmean
+from typing import Any, Literal
+
+from flowhand.flows.blueprints.blanks import SCHEDULES, Json, seconds_of, tests_in
+from flowhand.flows.blueprints.blueprint import ANSWER, NODE
+from flowhand.flows.blueprints.filled import Filled
+from flowhand.flows.blueprints.messages import DEVICE, Message, Messages, Unfit, concrete, field_of
+from flowhand.flows.blueprints.moments import CLOCK_LEEWAY, SUN, SUN_LEEWAY, Calendar
+from flowhand.flows.blueprints.outcomes import outcome
+from flowhand.flows.blueprints.scenario import Formula, Line, Scenario
+from flowhand.flows.blueprints.splicing import turns_of
+from flowhand.flows.blueprints.timeline import Beat, Input, Output
+from flowhand.flows.sketch.units import _QUANTITIES
+
+# The attached blank that is to hold the action back, or "" for none.
+HeldBy = Literal["", "only_if", "during", "pause"]
+
+_MOST_TIMES = 30
+_STATISTICS: dict[str, Callable[[Any], float]] = {
+    "sum": sum,
+    "mean": fmean,
+    "min": min,
+    "max": max,
+    "product": math.prod,
+}
+
+
+class WrongReading(Unfit):
+    """Another `x` may do."""
+
+
+class WrongTime(Unfit):
+    """Another start may do."""
+
+
+class Script:
+    def __init__(
+        self, filled: Filled, calendar: Calendar, start: datetime, x: float, held_by: HeldBy
+    ) -> None:
+        self._filled, self._values, self._calendar, self._start = filled, filled.values, calendar, start
+        self._x, self._held_by = x, held_by
+        self._messages = Messages(filled, only_if=held_by != "only_if")
+        # Those of the lines that are finished.
+        self.beats: list[Beat] = []
+        self._open: list[Beat] = []
+        self._seconds, self._last_sent = 0.0, -math.inf
+        self._turns: Counter[str] = Counter()
+        self._schedules = [
+            (name, each)
+            for name in filled.of_type("starts")
+            for each in self._values[name]
+            if each["do"] in SCHEDULES
+        ]
+        # How far the flow's clock may be from this one's.
+        self._leeway = 0.0
+
+    def write(self, scenario: Scenario) -> None:
+        """Raises `Unfit`. The beats until then still hold."""
+        self._send(self._messages.setting_up())
+        if self._held_by == "pause":
+            self._event({"pause": True}, "")
+        for line in scenario.lines:
+            times = self._number(line.times) if line.times else 1
+            if not 0 <= times <= _MOST_TIMES:
+                raise Unfit
+            for case in self._cases(line) * int(times):
+                is_held = self._line(line, case)
+                self.beats += self._open
+                self._open = []
+                if is_held:
+                    return
+
+    def _cases(self, line: Line) -> list[int]:
+        named = [name for name in self._filled.of_type("cases") if line.terms.get(name) and not line.manner]
+        return list(range(len(self._values[named[0]]))) if named else [0]
+
+    def _line(self, line: Line, case: int) -> bool:
+        """Whether it came to the action that is held back."""
+        count = len(self._open)
+        if line.wait:
+            self._pass(self._number(line.wait))
+        elif line.reading:
+            self._read(line.reading[0], self._number(line.reading[1]), is_all=line.manner == "all")
+        else:
+            self._event(line.terms, line.manner, case)
+        is_first = bool(line.outputs.keys() & {"then", *self._filled.of_type("cases")})
+        if is_first or not line.wait:
+            self._require_window()
+        if "stale" in self._values and self._seconds + self._leeway >= seconds_of(self._values["stale"]):
+            raise Unfit
+        if self._held_by == "pause" and self._seconds + self._leeway >= seconds_of(self._values["pausefor"]):
+            raise Unfit
+        if is_first and self._held_by:
+            return True
+        if is_first and "limit" in self._values:
+            if self._seconds - self._last_sent <= seconds_of(self._values["limit"]) + self._leeway:
+                raise Unfit
+            self._last_sent = self._seconds
+        if line.outputs and len(self._open) == count:
+            raise Unfit
+        for name, formula in line.outputs.items():
+            self._expect(name, formula, line, case)
+        return False
+
+    def _event(self, terms: dict[str, bool], manner: str, case: int = 0) -> None:
+        if not all(name in self._values for name in terms):
+            raise Unfit
+        goals, fires = list[tuple[Json, bool]](), dict[str, Json | None]()
+        for name, holds in terms.items():
+            kind, value = self._filled.types[name], self._values[name]
+            if kind == "starts":
+                fires[name] = value[self._turns[name] % len(value)] if holds else None
+                self._turns[name] += holds
+            elif kind == "cases":
+                # No other case may win, and in a mapping none may hold as well.
+                rivals = value[: case + 1] if holds and self._is_ranked else value
+                goals += [(each["when"], holds and at == case) for at, each in enumerate(rivals)]
+            elif kind == "condition":
+                goals.append((value, holds))
+        name, start = next(iter(fires.items()), ("", None))
+        if manner == "unknown":
+            if heard := self._filled.heard(next(iter(terms))):
+                self._send(
+                    [self._messages.unknown(heard[0], {"any": [g for g, _ in goals]} if goals else None)]
+                )
+        elif start and start["do"] != "on_mqtt":
+            if not manner:
+                self._call(start) if start["do"] == "on_http" else self._until_due(name)
+        elif goals or start or (name and all("is" in each for each in self._values[name])):
+            self._send(self._messages.making(goals, fires), retained=manner == "retained")
+
+    @property
+    def _is_ranked(self) -> bool:
+        return not any("event" in step for step in self._filled.blueprint.steps)
+
+    def _read(self, name: str, value: float, *, is_all: bool) -> None:
+        if not (sources := self._values.get(name)):
+            raise Unfit
+        if "url" in sources[0]:
+            if len(sources) > 1:
+                raise Unfit
+            self._open.append(
+                Beat(Input("answer", sources[0]["url"], self._messages.text({field_of(sources[0]): value})))
+            )
+            return
+        shares = any(each["topic"] == sources[0]["topic"] for each in sources[1:])
+        is_joined = len(sources) > 1 and re.search(r"\{\{\s*value\d", str(list(self._filled.actions)))
+        if not is_all and (shares or is_joined):
+            raise Unfit
+        self._send(self._messages.reading(sources if is_all else sources[:1], value))
+
+    def _send(self, messages: list[Message], *, retained: bool = False) -> None:
+        self._open += [Beat(self._messages.sent(each, retained=retained)) for each in messages]
+
+    def _call(self, start: Json) -> None:
+        call = Input(
+            "http",
+            re.sub(r":\w+", "1", start["path"]),
+            self._messages.text({"": 1}),
+            start.get("method", "GET"),
+        )
+        reply = (
+            "{{value}}"
+            if "reply" in self._filled.blueprint.blanks
+            else self._values.get("reply", "{{value}}")
+        )
+        self._open.append(Beat(call, outputs=[Output("respond", message=reply)]))
+
+    def _pass(self, seconds: float) -> None:
+        due = self._next_due()
+        if seconds < 0 or (due and due[0][0] <= self._seconds + seconds + due[0][1] + self._leeway):
+            raise WrongTime
+        self._seconds += seconds
+        self._open.append(Beat(seconds=seconds))
+
+    def _until_due(self, name: str) -> None:
+        if not (due := self._next_due()) or due[0][2] != name:
+            raise WrongTime
+        seconds, leeway, _ = due[0]
+        if any(other - seconds <= leeway + its for other, its, _ in due[1:]):
+            raise Unfit
+        self._seconds, self._leeway = seconds, leeway * (leeway > CLOCK_LEEWAY)
+        self._open.append(Beat(seconds=seconds, leeway=leeway))
+
+    def _next_due(self) -> list[tuple[float, float, str]]:
+        """For each schedule: the seconds from the start, its leeway and its blank. The soonest first."""
+        due = []
+        for name, each in self._schedules:
+            if each["do"] == "every":
+                interval = seconds_of({key: each[key] for key in ("amount", "unit")})
+                seconds = (math.floor(self._seconds / interval + 1e-9) + 1) * interval
+                due.append((seconds, min(CLOCK_LEEWAY, interval / 4), name))
+            elif moment := next(self._calendar.firings(each, self._now), None):
+                leeway = SUN_LEEWAY if each["time"] in SUN else CLOCK_LEEWAY
+                due.append(((moment - self._start).total_seconds(), leeway, name))
+            else:
+                raise Unfit
+        return sorted(due)
+
+    @property
+    def _now(self) -> datetime:
+        return self._start + timedelta(seconds=self._seconds)
+
+    def _require_window(self) -> None:
+        if not (during := self._values.get("during")):
+            return
+        margin = timedelta(
+            seconds=self._leeway + SUN_LEEWAY * bool({during.get("from"), during.get("to")} & {*SUN})
+        )
+        if not (window := next(self._calendar.windows(during, self._now - margin), None)):
+            raise Unfit
+        opens, closes = window
+        if not (
+            self._now + margin < opens
+            if self._held_by == "during"
+            else opens + margin <= self._now < closes - margin
+        ):
+            raise WrongTime
+
+    def _expect(self, name: str, formula: Formula | None, line: Line, case: int) -> None:
+        value = formula.value(self._names()) if formula else None
+        value = value[0] if isinstance(value, list) and len(value) == 1 else value
+        number = value if type(value) in (int, float) else None
+        if results := [self._values[each] for each in self._filled.of_type("result")]:
+            self._require_result(results[0], number, holds=name == "then")
+        if name == NODE:
+            self._due(Output("node"))
+        elif name == ANSWER:
+            answer = self._output(
+                {"do": "respond", "message": self._values.get("reply", "{{value}}")}, number
+            )
+            self._open[-1] = replace(self._open[-1], outputs=[answer])
+        actions = self._values.get(name, [])
+        if name in self._filled.of_type("cases"):
+            actions = actions[case]["then"]
+        elif line.in_turn:
+            turns = turns_of(actions)
+            actions = turns[self._turns[name] % len(turns)]
+            self._turns[name] += 1
+        for action in actions:
+            if action["do"] == "delay":
+                self._pass(seconds_of({key: action[key] for key in ("amount", "unit")}))
+            else:
+                self._due(self._output(action, number))
+
+    def _require_result(self, test: Json, number: float | None, *, holds: bool) -> None:
+        if number is None or any(
+            each.get("field") or isinstance(each.get("value"), str) for each in tests_in(test)
+        ):
+            raise Unfit
+        rounded = round(number, int(self._values.get("round", 9)))
+        if any(outcome(test, lambda _, each=each: each) is not holds for each in (number, rounded)):  # type: ignore[misc]
+            raise WrongReading
+
+    def _due(self, output: Output) -> None:
+        self._open[-1] = replace(self._open[-1], outputs=[*self._open[-1].outputs, output])
+
+    def _output(self, action: Json, number: float | None) -> Output:
+        place = action.get("topic") or action.get("url", "")
+        if "topic" in action and self._messages.hears(concrete(place.replace("{{device}}", DEVICE))):
+            raise Unfit
+        message = action.get("message", "{{value}}")
+        sources = [each for name in self._filled.of_type("sources") for each in self._values[name]]
+        is_fetch = action["do"] == "request" and action.get("method", "GET") == "GET"
+        if (
+            message != "{{value}}"
+            or number is None
+            or is_fetch
+            or not all(map(self._messages.is_plain, sources))
+        ):
+            return Output(action["do"], place, message)
+        return Output(action["do"], place, number, margin=0.5001 * 10 ** -self._values.get("round", 5))
+
+    def _number(self, formula: Formula) -> float:
+        value = round(formula.value(self._names()), 9)
+        return int(value) if value == int(value) else float(value)
+
+    def _names(self) -> dict[str, Any]:
+        names: dict[str, Any] = {"x": self._x, "sum": sum, "convert": converted}
+        names["times"] = lambda count, value: [value] * int(count)
+        for name, kind in self._filled.types.items():
+            names[name] = self._meaning(kind, self._values[name])
+        tested = [each for name in self._filled.of_type("condition") for each in self._filled.heard(name)]
+        own = [
+            each
+            for each in tested
+            if each not in (self._filled.heard("only_if") if "only_if" in self._values else ())
+        ]
+        return names | {"value": self._messages.value(own[0]) if len(own) == 1 else None}
+
+    def _meaning(self, kind: str, value: Any) -> Any:
+        if kind == "duration":
+            return seconds_of(value)
+        if kind == "sources":
+            return [self._messages.value(each) for each in value if "topic" in each]
+        if kind == "statistic":
+            return lambda first, *rest: _STATISTICS[value](
+                first if isinstance(first, list) else [first, *rest]
+            )
+        return (lambda number: _worked_out(value, number)) if kind == "arithmetic" else value
+
+
+def converted(value: float, source: str, target: str) -> float:
+    quantity = next(each for each in _QUANTITIES if source in each and target in each)
+    return (value + quantity[source][0]) * quantity[source][1] / quantity[target][1] - quantity[target][0]
+
+
+def _worked_out(arithmetic: list[Json], number: float) -> float:
+    for part in arithmetic:
+        number = (
+            number * part.get("times", 1) / part.get("over", 1) + part.get("plus", 0) - part.get("minus", 0)
+        )
+    return number

@@ -1,0 +1,252 @@
+"""Puts an automation's blanks into its blueprint's steps. Only the file's own text is searched for names."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from flowhand.flows.blueprints.blanks import SIGNS, Json, seconds_of, tests_in
+from flowhand.flows.blueprints.blueprint import CONDITIONS, PER, is_reference, names_in
+from flowhand.flows.blueprints.filled import Filled, bad_blank
+from flowhand.flows.blueprints.hearing import Hearing, flat
+from flowhand.flows.blueprints.wiring import ALL_STARTS, TESTS, Placed, Port
+from flowhand.flows.sketch.numbers import plain
+
+_DIRECTIONS = ("on", "with", "minus", "given", "without", "after", "apart")
+# They hold the id of a step, or the name of a state.
+_OWN_NAMES = ("id", "of", "state", "as")
+_SENDING = ("publish", "request", "respond", "debug", "node")
+
+
+class Splicing:
+    """`suffix` keeps the ids and states of the automations on one tab apart."""
+
+    def __init__(self, filled: Filled, suffix: str) -> None:
+        self._filled, self._values, self._suffix = filled, filled.values, suffix
+        self._hearing = Hearing(filled, suffix)
+        self._add, self._placed = self._hearing.add, self._hearing.placed
+        # By the file's ids: the steps that were made, and where messages go on from.
+        self._named: dict[str, tuple[list[Placed] | None, list[Port]]] = {}
+        self._limits = 0
+        # Where the messages go that the conditions hold back.
+        self._held_back: list[Port] = []
+        # The id of the limit that was tested, whose timer the next `then` starts.
+        self._tested_limit = ""
+
+    def placed(self) -> list[Placed]:
+        ends: list[Port] = []
+        was_start = False
+        for entry in self._filled.blueprint.steps:
+            if "after" in entry:
+                ends = list(dict.fromkeys(p for name in names_in(entry, "after") for p in self._ports(name)))
+            count, before = len(self._placed), ends
+            if self._is_wanted(entry):
+                ends = self._splice(entry, ends) if "use" in entry else self._step(entry, ends)
+                is_start = entry.get("do") in ALL_STARTS
+                ends, was_start = [*before, *ends] if is_start and was_start else ends, is_start
+            made = [each for each in self._placed[count:] if (each, 0) in ends]
+            self._named[str(entry.get("id"))] = (None if entry.get("use") == CONDITIONS else made), ends
+        if "pause" in self._values:
+            timer = {"do": "timer", "id": f"pause{self._suffix}", PER: self._values[PER]}
+            self._add(timer | self._values["pausefor"], self._hearing.starts("pause"))
+        self._answer_callers()
+        if not any(each.step["do"] in _SENDING for each in self._placed):
+            names = ", ".join(name for name in self._filled.blueprint.blanks if name not in self._values)
+            raise bad_blank(self._filled.blueprint, names, "it would send nothing without one of these")
+        return self._placed
+
+    def _is_wanted(self, entry: Json) -> bool:
+        has = self._filled.has
+        return all(map(has, names_in(entry, "given"))) and not any(map(has, names_in(entry, "without")))
+
+    def _ports(self, name: str) -> list[Port]:
+        key, _, port = name.partition(":")
+        if key not in self._named or not (port or "0").isdecimal():
+            raise ValueError(f"after: no earlier step has the id {name}")
+        made, ends = self._named[key]
+        if not int(port or 0):
+            return ends
+        return self._held_back if made is None else [(each, int(port)) for each in made]
+
+    def _step(self, entry: Json, feeds: list[Port]) -> list[Port]:
+        """One that needs a blank which is not given ends its branch."""
+        needed = [*names_in(entry, "on"), *(each[1:] for each in entry.values() if is_reference(each))]
+        if not all(map(self._filled.has, needed)):
+            return []
+        if "do" not in entry:
+            raise ValueError("a step needs do or use")
+        if entry["do"] == "else":
+            tests = [each for each in self._placed if each.step["do"] in TESTS]
+            return [(each, 1) for each in ([to for to, _ in feeds] if "after" in entry else tests[-1:])]
+        step = {name: self._value(name, each) for name, each in entry.items() if name not in _DIRECTIONS}
+        for name in filter(self._filled.has, names_in(entry, "with")):
+            step |= self._merged(name)
+        if "on" in entry:
+            return self._hearing.following(step, entry["on"], entry.get("minus", ""), "apart" in entry)
+        if step["do"] == "respond" and not any(each.step["do"] == "on_http" for each in self._placed):
+            raise bad_blank(self._filled.blueprint, self._filled.of_type("starts")[0], "it takes on_http")
+        is_start = step["do"] in ALL_STARTS or (
+            step["do"] == "node" and entry.get("after", self._placed) == []
+        )
+        return self._hearing.start(step) if is_start else self._add(step, feeds)
+
+    def _value(self, name: str, written: Any) -> Any:
+        if is_reference(written):
+            value = self._values[written[1:]]
+            return _formula(value) if self._filled.types.get(written[1:]) == "arithmetic" else value
+        if name == "formula":
+            numbers = {f"${each}": _operand(self._values[each]) for each in self._filled.of_type("number")}
+            return re.sub(r"\$\w+", lambda found: numbers.get(found[0], found[0]), str(written))
+        if name in ("all", "any", "sources") and isinstance(written, list):
+            return [{key: self._value(key, part) for key, part in dict(each).items()} for each in written]
+        return f"{written}{self._suffix}" if name in _OWN_NAMES else written
+
+    def _merged(self, name: str) -> Json:
+        kind, value = self._filled.types[name], self._values[name]
+        if kind == "sequence":
+            pauses = [seconds_of(each) for each in value if each["do"] == "delay"]
+            if not pauses:
+                raise bad_blank(self._filled.blueprint, name, "it takes a delay between its actions")
+            return {"amount": sum(pauses), "unit": "seconds"}
+        if kind not in ("condition", "result", "duration", "window"):
+            raise ValueError(f"with takes a condition, result, duration or window, and {name} is none")
+        return flat(value) if kind in ("condition", "result") else dict(value)
+
+    def _splice(self, entry: Json, feeds: list[Port]) -> list[Port]:
+        name = entry["use"]
+        once = entry.get("once") is True or any(map(self._filled.has, names_in(entry, "once")))
+        if name == CONDITIONS:
+            return self._conditions(feeds, with_limit="limit" in entry)
+        kind = self._filled.blueprint.takes[name].type
+        if kind == "starts":
+            return self._hearing.starts(name, once=once) if name in self._values else []
+        if kind == "sources":
+            return self._hearing.sources(name, feeds, entry) if name in self._values else []
+        if kind == "cases":
+            return self._cases(entry, once)
+        if kind not in ("actions", "sequence"):
+            raise ValueError(f"use takes starts, sources, actions, a sequence or cases, and {name} is none")
+        actions, is_first = self._values.get(name, []), name == "then" and "unlimited" not in entry
+        if "cycle" in entry:
+            return self._cycle(name, self._limited(feeds, "") if feeds else [])
+        return self._actions(actions, feeds, entry, name if once else "", is_first=is_first)
+
+    def _conditions(self, feeds: list[Port], *, with_limit: bool = False) -> list[Port]:
+        count = len(self._placed)
+        if "only_if" in self._values:
+            feeds = self._add({"do": "if"} | flat(self._values["only_if"]), feeds)
+        if "during" in self._values:
+            feeds = self._add({"do": "during"} | self._values["during"], feeds)
+        if "pause" in self._values:
+            feeds = self._add({"do": "if", "state": f"pause{self._suffix}", "is": "off"}, feeds)
+        has_actions = bool(self._filled.blueprint.blanks.keys() & {"then", *self._filled.of_type("cases")})
+        feeds = self._limit_tested(feeds) if with_limit or not has_actions else feeds
+        tests = self._placed[count:]
+        self._held_back = [(each, 1) for each in tests] + [
+            (each, 2) for each in tests if "state" not in each.step and each.step["do"] == "if"
+        ]
+        return feeds if has_actions else self._limited(feeds, "")
+
+    def _limit_tested(self, feeds: list[Port]) -> list[Port]:
+        """Before a step that remembers, so that what the limit holds back is not taken as sent."""
+        if "limit" not in self._values or self._tested_limit or not feeds:
+            return feeds
+        self._limits += 1
+        self._tested_limit = f"limit{self._limits}{self._suffix}"
+        return self._add({"do": "if", "state": self._tested_limit, "is": "off"}, feeds)
+
+    def _limited(self, feeds: list[Port], outcome: str) -> list[Port]:
+        if outcome:
+            feeds = self._remembered(self._limit_tested(feeds), outcome)
+        if "limit" not in self._values:
+            return feeds
+        limit = self._values["limit"] | {PER: self._values[PER]}
+        if not self._tested_limit:
+            return self._add({"do": "at_most_every"} | limit, feeds)
+        self._add({"do": "timer", "id": self._tested_limit} | limit, feeds)
+        self._tested_limit = ""
+        return feeds
+
+    def _remembered(self, feeds: list[Port], outcome: str) -> list[Port]:
+        step = {"do": "remember", "as": f"outcome{self._suffix}", "message": outcome, "once": True}
+        return self._add(step | {PER: self._values[PER]}, feeds) if outcome else feeds
+
+    def _actions(
+        self, actions: Sequence[Json], feeds: list[Port], entry: Json, outcome: str, *, is_first: bool
+    ) -> list[Port]:
+        """With an `outcome`, they are sent only when the last one was another."""
+        feeds = self._limited(feeds, outcome) if is_first else self._remembered(feeds, outcome)
+        ends, actions = self._hearing.with_value(actions, feeds, entry.get("value", ""), "latest" in entry)
+        for action in actions:
+            after = self._add(dict(action), ends)
+            ends = after if action["do"] == "delay" else ends
+        return feeds
+
+    def _cases(self, entry: Json, once: bool) -> list[Port]:
+        """Leaves the messages that fit no case. For events each case is tested alone, as a state is not."""
+        name, as_event = entry["use"], "event" in entry
+        cases = self._values[name]
+        every = {"any": [test for case in cases for test in tests_in(case["when"])]}
+        rest = heard = self._hearing.listeners(every, as_event=as_event)
+        for at, case in enumerate(cases, 1):
+            test = self._add(
+                {"do": "if"} | self._hearing.tested(case["when"], every), heard if as_event else rest
+            )
+            passed, rest = self._conditions(test), [(each, 1) for each, _ in test]
+            self._actions(case["then"], passed, {"value": name}, f"case {at}" if once else "", is_first=True)
+        if as_event:
+            none = {"any": [flat(case["when"]) for case in cases], "not": True}
+            return self._add(
+                {"do": "if"} | self._hearing.tested(none, every), heard * self._filled.has("else")
+            )
+        return rest
+
+    def _cycle(self, name: str, feeds: list[Port]) -> list[Port]:
+        if len(turns := turns_of(self._values[name])) < 2:
+            raise bad_blank(
+                self._filled.blueprint, name, "it takes two or more messages for a target, or else"
+            )
+        toggle = self._add({"do": "toggle", "id": f"cycle{self._suffix}", "number": len(turns)}, feeds)
+        for port, actions in enumerate(turns):
+            for action in actions:
+                self._add(dict(action), [(each, port) for each, _ in toggle])
+        return []
+
+    def _answer_callers(self) -> None:
+        callers = [(each, 0) for each in self._placed if each.step["do"] == "on_http"]
+        if "reply" in self._values and not callers:
+            raise bad_blank(self._filled.blueprint, "reply", "only an on_http start can be answered")
+        answered = _upstream(each for each in self._placed if each.step["do"] == "respond")
+        waiting = [port for port in callers if port[0] not in answered]
+        self._add({"do": "respond", "message": self._values.get("reply", "OK")}, waiting)
+
+
+def turns_of(actions: Sequence[Json]) -> list[list[Json]]:
+    """The first message of each target, then the second of each, and so on."""
+    by_target: dict[str, list[Json]] = defaultdict(list)
+    for action in actions:
+        by_target[action.get("topic", "")].append(action)
+    count = max(map(len, by_target.values()))
+    if count == 1:
+        return [[action] for action in actions]
+    return [[own[at % len(own)] for own in by_target.values()] for at in range(count)]
+
+
+def _upstream(steps: Iterable[Placed]) -> list[Placed]:
+    found = list(steps)
+    for each in found:
+        found += [source for source, _ in each.feeds if source not in found]
+    return found
+
+
+def _operand(number: float) -> str:
+    return f"({plain(number)})" if number < 0 else plain(number)
+
+
+def _formula(arithmetic: Sequence[Json]) -> str:
+    formula, is_sum = "value", False
+    for name, number in (pair for each in arithmetic for pair in each.items()):
+        scales = name in ("times", "over")
+        formula = f"{f'({formula})' if is_sum and scales else formula} {SIGNS[name]} {_operand(number)}"
+        is_sum = not scales
+    return formula

@@ -1,0 +1,69 @@
+"""The one way from steps to a proposal."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from flowhand.changes.drafting import Hints
+from flowhand.changes.proposal import Draft
+from flowhand.flows.sketch.compiler import Compiled, compile_traced
+from flowhand.flows.sketch.steps import Sketch
+from flowhand.protocol.events import Proposal
+from flowhand.tools.declaration import Resources
+from flowhand.tools.proposing import propose
+from flowhand.tools.tool import ToolContext
+
+if TYPE_CHECKING:
+    from flowhand.flows.blueprints.filled import Filled
+    from flowhand.flows.blueprints.origin import Origin
+    from flowhand.flows.blueprints.timeline import Timeline
+
+_MOST_TIMELINES = 8
+
+
+@dataclass(frozen=True)
+class FromBlueprints:
+    # Each automation, with the places of its steps in the sketch.
+    automations: Sequence[tuple["Filled", range]]
+    # What the tab is to keep on record.
+    origin: "Origin | None"
+    # The deployed tab that is built anew.
+    tab_id: str | None = None
+
+
+async def propose_steps(
+    worker: Resources,
+    context: ToolContext,
+    sketch: Sketch,
+    hints: Hints,
+    source: FromBlueprints | None = None,
+) -> Proposal:
+    graph, palette = await worker.nodered.graph(), await worker.palette.get()
+    compiled = await asyncio.to_thread(compile_traced, sketch, graph, palette)
+    origin, tab_id = (source.origin, source.tab_id) if source else (None, None)
+    if source:
+        timelines = partial(_timelines, source, sketch, compiled)
+        hints = replace(hints, timelines=timelines, blueprints=worker.blueprints)
+
+    async def draft() -> Draft:
+        return await worker.drafts.build(compiled.nodes, sketch.label, origin, tab_id, context.locale, hints)
+
+    wish = [tab_id or "create", {"flow": compiled.nodes, "label": sketch.label}]
+    return await propose(worker.proposals, context, wish, draft)
+
+
+def _timelines(
+    source: FromBlueprints, sketch: Sketch, compiled: Compiled, given_ids: Mapping[str, str]
+) -> list["Timeline"]:
+    """The first of each automation, then the second of each, and so on."""
+    from flowhand.flows.blueprints.timelines import timelines
+
+    steps = {key: compiled.origins[own].step for key, own in given_ids.items() if own in compiled.origins}
+    found = []
+    for filled, own in source.automations:
+        others = [key for key, step in steps.items() if step is not None and step not in own]
+        planned = timelines(filled, sketch.zone, sketch.place)
+        found += [(turn, replace(each, others=others)) for turn, each in enumerate(planned)]
+    return [each for _, each in sorted(found, key=lambda pair: pair[0])[:_MOST_TIMELINES]]
