@@ -130,8 +130,15 @@ CASES = [
         [("b", 1), *a(1, 2), ["set"], ("b", 1), ["clear"], ("a", 1), ["set"]],
     ),
     (
-        [watch(), when("<", 18), do("remember", as_="s", message="low", once=True), say("ON")]
-        + [when(">", 22), do("remember", as_="s", message="high", once=True), say("OFF")],
+        [
+            watch(),
+            when("<", 18),
+            do("remember", as_="s", message="low", once=True),
+            say("ON"),
+            when(">", 22),
+            do("remember", as_="s", message="high", once=True),
+            say("OFF"),
+        ],
         [*a(23, 24), ["OFF"], *a(20, 17, 20, 16), ["ON"]],
     ),
     (

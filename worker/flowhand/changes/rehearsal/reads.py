@@ -9,7 +9,10 @@ from flowhand.changes.rehearsal.code_reads import TEXTS, Path, Use, around, numb
 from flowhand.changes.rehearsal.rehearsed_tab import RehearsedTab
 from flowhand.flows.export import Node
 from flowhand.flows.graph import as_id, records, subflow_of, text
-from flowhand.flows.sketch.fields import field_at, paths
+from flowhand.flows.sketch.fields import paths
+from flowhand.flows.sketch.readings import comparisons_in
+from flowhand.flows.sketch.scripts import MARK
+from flowhand.flows.sketch.switches import comparison_in, field_of
 
 _OPERATORS = {"gt": ">", "gte": ">", "lt": "<", "lte": "<", "eq": "=", "neq": "!", "cont": "=", "btwn": ">"}
 _STEP = re.compile(r"""\[(\d)\]|(["'`])(.+?)\2|([^.\[\]"'`]+)""")
@@ -33,6 +36,9 @@ class Reads:
 
 def reads_behind(tab: RehearsedTab, source: str) -> Reads:
     reads, seen = Reads(), {source}
+    if topic := text(tab.nodes[source], "topic"):
+        for use in (use for node in tab.nodes.values() for use in _tested_by_steps(node, topic)):
+            reads.values.setdefault(use.path, []).extend(use.values)
     # With what was written on the way: where each part now comes from, or None if not from the source.
     waiting: list[tuple[str, dict[Path, Path | None]]] = [(key, {}) for key in tab.next[source]]
     for key, written in waiting:
@@ -82,11 +88,17 @@ def _uses(node: Node) -> Iterator[Use]:
         case "change":
             for rule in records(node, "rules"):
                 yield from _changes(rule)
+        case "function" if text(node, "func").startswith(MARK):
+            yield from _tested_by_steps(node, "")
         case "function":
             yield from uses_in(text(node, "func"))
+        case "switch" if own == ("retain",):
+            return
+        case "switch" if (made := comparison_in(node)) and (named := field_of(node)):
+            yield Use(paths(named)[-1], around(*made))
         case "switch" if node.get("propertyType", "msg") == "msg":
             yield from [use for rule in records(node, "rules") for use in _rule(own, rule)]
-        case "switch" if named := field_at(text(node, "property"), text(node, "propertyType")):
+        case "switch" if named := field_of(node):
             yield from [use for rule in records(node, "rules") for use in _rule(paths(named)[-1], rule)]
         case "switch" if node.get("propertyType") == "jsonata":
             yield from _in_text(text(node, "property"))
@@ -97,6 +109,14 @@ def _uses(node: Node) -> Iterator[Use]:
             yield from [Use(own, tuple(end for end in ends if end is not None)), Use(own, writes=True)]
         case "rbe":
             yield Use(own)
+
+
+def _tested_by_steps(node: Node, topic: str) -> Iterator[Use]:
+    """What the code that a step wrote tests of a topic's latest message, or with no topic of its own."""
+    code = text(node, "func")
+    for tested, path, operator, value in comparisons_in(code) if code.startswith(MARK) else ():
+        if tested == topic:
+            yield Use(path, around(operator, value))
 
 
 def _changes(rule: Node) -> Iterator[Use]:

@@ -1,7 +1,7 @@
 """Draws a sketch's steps as wired nodes. Adopting the result gives it defaults and positions."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
@@ -22,6 +22,7 @@ from flowhand.flows.sketch.packages import package_of
 from flowhand.flows.sketch.payloads import body
 from flowhand.flows.sketch.placeholders import renamed
 from flowhand.flows.sketch.readings import key_part
+from flowhand.flows.sketch.retained import takes_retained
 from flowhand.flows.sketch.steps import Sketch, Step
 from flowhand.flows.sketch.wiring import OUTSIDE, Outlet, Wiring
 
@@ -70,8 +71,13 @@ class Drawing:
         palette: Palette,
         feeders: Sequence[Port] = (),
         prefix: str = "",
+        beyond: Collection[str] = (),
     ) -> None:
-        """With `feeders`, the steps go into a deployed tab, and `prefix` keeps their ids and state apart."""
+        """With `feeders`, the steps go into a deployed tab, before the kinds of output in `beyond`.
+
+        `prefix` then keeps their ids and state apart from those that are there.
+        """
+        self._beyond = frozenset(beyond)
         self._sketch, self._deployed, self._palette, self._feeders = sketch, deployed, palette, feeders
         self._steps = steps = sketch.steps
         for step in steps:
@@ -158,7 +164,7 @@ class Drawing:
             key=self._keys[at],
             per=self._per(step),
             used=wiring.used(at),
-            leads_to=frozenset(self._steps[each].do for each in wiring.downstream(at)),
+            leads_to=self._beyond.union(self._steps[each].do for each in wiring.downstream(at)),
             is_reset=at in wiring.resets.values(),
             flags=self._flags,
             zone=self._sketch.zone,
@@ -168,7 +174,7 @@ class Drawing:
         if step.do in _LISTEN:
             row = [
                 *self._listeners.picking(step.topic),
-                *([] if wiring.takes_retained(at) else [LIVE_ONLY]),
+                *([] if takes_retained(wiring, at) else [LIVE_ONLY]),
                 *row,
             ]
         elif (topics := _read_by_device(step)) and self._may_lack_device(at):

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -22,10 +22,18 @@ def as_number(value: object) -> object:
     return value if (found := read_number(value)) is None else found
 
 
+def _briefly(schema: dict[str, Any]) -> None:
+    """The schema goes into each prompt, so it leaves out what a model does not need to write a step."""
+    schema.pop("description", None)
+    for each in schema["properties"].values():
+        for name in ("maxItems", "minimum", "maximum", *(() if each.get("default") else ("default",))):
+            each.pop(name, None)
+
+
 class Reference(BaseModel):
     """The latest message of a topic, a remembered state, or with neither the current message."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, json_schema_extra=_briefly)
 
     topic: str = ""
     state: str = ""

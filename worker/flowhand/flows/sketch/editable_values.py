@@ -88,7 +88,7 @@ def _with_rule(node: Node, at: int, rule: Node) -> Node:
 
 
 def _switch(node: Node) -> Iterator[EditableValue]:
-    if field := field_of(node):
+    if (field := field_of(node)) and field != "retain":
         yield EditableValue("field", "field", field, retested)
     if field and (made := comparison_in(node)):
         yield from _made_comparison(*made)

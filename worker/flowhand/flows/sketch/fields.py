@@ -87,8 +87,8 @@ def field_at(written: str, kind: str) -> str | None:
         written = written.removeprefix(READ_AS[form][0]).removesuffix(READ_AS[form][1])
     if found := _FIRST_TRIED.match(written):
         return field_name(found[1])
-    name = field_at(written.replace("`", ""), "msg") if form else None
-    return name if name and jsonata(name) == written else None
+    field = field_at(written.replace("`", ""), "msg") if form else None
+    return field if field and jsonata(field) == written else None
 
 
 def read_as(written: str) -> str:

@@ -4,11 +4,13 @@ import json
 import re
 from collections import Counter
 from copy import deepcopy
+from itertools import chain
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
 from flowhand.errors import Failure
+from flowhand.flows.cycles import reachable
 from flowhand.flows.export import Node
 from flowhand.flows.findings import mention, quote
 from flowhand.flows.fresh import new_id
@@ -26,6 +28,7 @@ from flowhand.flows.sketch.steps import UNKNOWN, Sketch, Step
 from flowhand.flows.sketch.switches import ANY_OTHER_VALUE
 
 _NOT_SHOWN = ("group", "comment")
+_OUTPUTS = {"http response": "respond", "mqtt out": "publish"}
 
 
 class Edit(BaseModel):
@@ -198,7 +201,9 @@ class Revision:
         brokers = (text(node, "broker") for node in (target, *self._nodes.values()))
         own = next((key for key in brokers if key in self._deployed.by_id), "")
         sketch = Sketch(label="", steps=[step], broker=own)
-        drawing = Drawing(sketch, self._deployed, self._palette, feeders, prefix=f"{new_id()}_")
+        later = reachable([id_of(target)], lambda key: chain(*ports_of(self._nodes.get(key, {}))))
+        beyond = {_OUTPUTS.get(text(self._nodes.get(key, {}), "type"), "") for key in later}
+        drawing = Drawing(sketch, self._deployed, self._palette, feeders, f"{new_id()}_", beyond)
         if not step.is_output:
             for node, port in feeders:
                 node["wires"][port].remove(id_of(target))

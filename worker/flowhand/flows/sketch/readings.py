@@ -1,5 +1,8 @@
 """JavaScript that reads latest values and states, and tests conditions to true, false or undefined."""
 
+import json
+import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from flowhand.flows.export import Node
@@ -7,12 +10,18 @@ from flowhand.flows.mqtt import has_wildcard
 from flowhand.flows.sketch.conditions import VALUELESS, Comparison, Reference, wanted
 from flowhand.flows.sketch.fields import javascript
 from flowhand.flows.sketch.kind import Setting
-from flowhand.flows.sketch.scripts import js, script
+from flowhand.flows.sketch.scripts import SETTING, js, script
 
 if TYPE_CHECKING:
     from flowhand.flows.sketch.steps import Step
 
 _READERS = {"number": "numberIn", "text": "known", "raw": "", "truth": "truthIn", "on_off": "isOn"}
+_TEXT = r'"(?:[^"\\]|\\.)*"'
+_COMPARISON = re.compile(
+    rf"(?P<reader>\w+)\(\(?(?:msg|(?:fresh\()?latest\((?P<topic>{_TEXT})[^)]*\)+)"
+    rf"(?P<path>(?:\?\.(?:\w+|\[(?:{_TEXT}|\d+)\]))+)"
+    r"(?:.*?(?:(?P<operator>[<>=!]=*) |includes\()(?P<name>(?:limit|value)\d*))?"
+)
 
 
 def state_key(name: str) -> str:
@@ -46,6 +55,19 @@ def testing(step: "Step", setting: Setting, then: str, outputs: int) -> Node:
     holds = _Test(step, setting, settings).of(step)
     about = "tests a condition. One that cannot be told is undefined, and neither true nor false."
     return script(about, f"const holds = {holds};", then, outputs=outputs, settings=settings)
+
+
+def comparisons_in(code: str) -> Iterator[tuple[str, tuple[str | int, ...], str, object]]:
+    """The topic ("" for the current message), path, operator and value of each that `testing` wrote."""
+    settings = dict(SETTING.findall(code))
+    for found in _COMPARISON.finditer(code):
+        steps = re.findall(rf"\?\.(?:(\w+)|\[({_TEXT}|\d+)\])", found["path"])
+        path = tuple(name or json.loads(key) for name, key in steps)
+        topic, reader, name = json.loads(found["topic"] or '""'), found["reader"], found["name"]
+        if reader in ("isOn", "truthIn"):
+            yield topic, path, "==", "on" if reader == "isOn" else True
+        elif name in settings:
+            yield topic, path, found["operator"] or "==", json.loads(settings[name])
 
 
 class _Test:

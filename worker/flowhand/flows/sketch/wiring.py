@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from flowhand.errors import Failure
 from flowhand.flows.cycles import reachable
 from flowhand.flows.findings import quote
-from flowhand.flows.sketch.conditions import ORDERINGS
-from flowhand.flows.sketch.placeholders import fields_in
 from flowhand.flows.sketch.steps import Step
 
 # A step's place in the sketch, and one of its outputs.
@@ -27,7 +25,9 @@ class Wiring:
         # The next step continues from `ends`. An output leaves them alone, so the next gets the same message.
         self.ends = list(ends)
         self.feeds: list[list[Outlet]] = []
+        # The last step that an `else` can follow, and the last of those that has a condition.
         self._fork: int | None = None
+        self._test: int | None = None
         for at, step in enumerate(steps):
             self.feeds.append(self._add(at, step))
         self.feeds = [list(dict.fromkeys(self._past_outputs(feeds))) for feeds in self.feeds]
@@ -38,47 +38,17 @@ class Wiring:
             for source, port in feeds:
                 self._fed[source].append((at, port))
 
+    def fed_by(self, at: int) -> list[int]:
+        return [to for to, _ in self._fed[at]]
+
     def used(self, at: int) -> frozenset[int]:
         return frozenset(port for _, port in self._fed[at])
 
     def downstream(self, at: int) -> set[int]:
         return set(reachable(self._next(at), self._next))
 
-    def takes_retained(self, start: int) -> bool:
-        """An `on_mqtt` takes a retained message only if nothing after it could take that for an event.
-
-        All that follows is decided as one, so that nothing is switched on whose timer then does not start.
-        """
-        step = self.steps[start]
-        return step.do == "watch" or not (step.has_test or self._leads_to_event(start))
-
-    def _leads_to_event(self, start: int) -> bool:
-        # What the message is by then: the device's own "value", a "word" or fixed text, or a tested "state".
-        waiting = [(at, "value") for at, _ in self._fed[start]]
-        for at, seen in waiting:
-            step = self.steps[at]
-            is_fixed = step.message not in (None, "") and not any(fields_in(step.message))
-            acts = step.is_output or step.do in ("latch", "remember")
-            passes_on = seen == "value" and not is_fixed and step.do not in ("reset", "latch")
-            if step.kind.hears == "events" or (acts and seen != "state" and not passes_on):
-                return True
-            if step.do == "if" and self._tests_start(step, self.steps[start]):
-                is_numeric = any(each.operator in (*ORDERINGS, "between") for each in step.comparisons())
-                seen = "state" if seen == "state" or is_numeric or 1 in self.used(at) else "word"
-            elif seen == "value" and (
-                is_fixed or (step.do == "read" and not self._tests_start(step, self.steps[start]))
-            ):
-                seen = "word"
-            if step.kind.hears != "states":
-                waiting += [(to, seen) for to, _ in self._fed[at] if (to, seen) not in waiting]
-        return False
-
-    @staticmethod
-    def _tests_start(step: Step, start: Step) -> bool:
-        return any(each.is_current or each.topic == start.topic for each in step.readings)
-
     def _next(self, at: int) -> list[int]:
-        return [*(to for to, _ in self._fed[at]), *([self.resets[at]] if at in self.resets else [])]
+        return [*self.fed_by(at), *([self.resets[at]] if at in self.resets else [])]
 
     def _add(self, at: int, step: Step) -> list[Outlet]:
         has_input, has_output = self._sockets(step) if step.do == "node" else (not step.is_start, True)
@@ -86,11 +56,11 @@ class Wiring:
             if has_output:
                 # Two starts in a row both feed what follows.
                 self.ends = [*(self.ends if at and self.steps[at - 1].is_start else ()), (at, 0)]
-                self._fork = None
+                self._fork = self._test = None
             return []
         feeds = self._otherwise(step) if step.do == "else" else self._feeds(at, step)
         if step.kind.forks:
-            self._fork = at
+            self._fork, self._test = at, at if step.kind.has_condition else self._test
         fetches = step.do == "request" and step.method == "GET"
         self.ends = feeds if (step.is_output and not fetches) or not has_output else [(at, 0)]
         return feeds
@@ -98,14 +68,13 @@ class Wiring:
     def _feeds(self, at: int, step: Step) -> list[Outlet]:
         if step.after:
             return list(map(self._outlet, step.after))
-        if step.kind.has_condition and self._fork is not None:
-            fork, before = self.steps[self._fork], self.steps[at - 1]
-            # The last case is dealt with, and this is another.
-            is_another_case = before.is_output and fork.kind.has_condition
+        if step.kind.has_condition and self._test is not None:
+            before = self.steps[at - 1]
             # An `if` would turn away all that ends the wait.
             repeats_if = before.do == "if" and step.do != "if" and step.condition == before.condition
-            if is_another_case or repeats_if:
-                return self.feeds[self._fork]
+            # After an output, the last case is dealt with, and this is another.
+            if before.is_output or repeats_if:
+                return self.feeds[self._test]
         if not self.ends:
             raise Failure("invalid_flow", "building.no_start", step=step.do)
         return self.ends

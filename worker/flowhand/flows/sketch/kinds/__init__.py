@@ -2,10 +2,10 @@
 
 from typing import get_args
 
-from flowhand.flows.sketch.kind import Group
+from flowhand.flows.sketch.kind import Group, Kind
 from flowhand.flows.sketch.kinds import filters, memory, outputs, starts, statistics, timers, values
 
-KINDS = {
+KINDS: dict[str, Kind] = {
     kind.name: kind
     for module in (starts, filters, timers, memory, statistics, values, outputs)
     for kind in module.KINDS
