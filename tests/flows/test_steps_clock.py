@@ -125,6 +125,16 @@ async def test_a_schedule_follows_the_users_zone_and_the_sun(site):  # noqa: F81
         assert fired == pytest.approx([ms(f"{start[:4]}-{each}") for each in wanted], abs=leeway), step
 
 
+async def test_a_time_that_was_missed_is_made_up_soon_after_or_if_it_may_be_late(site):  # noqa: F811
+    steps = [{"do": "at", "time": "07:00", "late": late} for late in (False, False, True)]
+    codes = (FAST_FORWARD % function_in({"zone": "UTC"}, step)["initialize"] for step in steps)
+    await site.deploy(*(running(at, code) for at, code in enumerate(codes)))
+    for at, (back, times) in enumerate([("07:04", 1), ("09:00", 0), ("09:00", 1)]):
+        runs = [("06:00", "06:59"), (back, "12:00")]
+        await site.send(f"in/{at}", *([ms(f"2027-01-01 {time}") for time in run] for run in runs))
+        assert [len(fired) for _, fired in await site.heard(2)] == [0, times]
+
+
 async def test_a_window_follows_the_users_zone_and_the_sun(site):  # noqa: F811
     told = "const Told = Object.assign(class extends Date {}, { now: () => msg.payload });\n"
     told += "return { payload: ((Date) => { %s })(Told)[0] !== null };"

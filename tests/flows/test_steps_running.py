@@ -245,6 +245,7 @@ async def play(site, cases, **broker):  # noqa: F811
     """Plays all cases at once. Gives those that failed, with what they published and should have."""
     flows = [built(*numbered(steps, at)).nodes for at, (_, steps, _) in enumerate(cases)]
     assert [found for nodes in flows for found in check(nodes, PALETTE, deployed=[HOME])] == []
+    await site.deploy()  # An earlier test's flows would hear the retained messages.
     for at, (retained, *_) in enumerate(cases):
         for topic, payload in retained.items():
             await site.client.publish(f"c{at}/{topic}", payload, qos=1, retain=True)

@@ -15,21 +15,19 @@ from flowhand.flows.palette import Palette
 from flowhand.flows.sketch.addresses import Unnamed, require_known
 from flowhand.flows.sketch.brokers import broker_for
 from flowhand.flows.sketch.connection import AWAY, connection_watch
-from flowhand.flows.sketch.fields import DEVICE, READ_VALUE
-from flowhand.flows.sketch.kind import Per, Role, Setting
+from flowhand.flows.sketch.kind import Role, Setting
 from flowhand.flows.sketch.listeners import LIVE_ONLY, Listeners, for_each_device
 from flowhand.flows.sketch.packages import package_of
 from flowhand.flows.sketch.payloads import body
-from flowhand.flows.sketch.placeholders import renamed
 from flowhand.flows.sketch.readings import key_part
 from flowhand.flows.sketch.retained import takes_retained
+from flowhand.flows.sketch.scope import LISTENING, Scope, read_by_device
 from flowhand.flows.sketch.steps import Sketch, Step
 from flowhand.flows.sketch.wiring import OUTSIDE, Outlet, Wiring
 
 # A node and one of its outputs.
 Port = tuple[Node, int]
 
-_LISTEN = ("on_mqtt", "watch")
 # A reset passes one node more than a message does, which in a burst would overtake it without this one.
 _NO_RESET: Node = {
     "type": "change",
@@ -92,20 +90,13 @@ class Drawing:
         self._require_states()
         self.nodes: list[Node] = []
         self.origins: dict[str, Origin] = {}
-        starts = [step.topic for step in steps if step.do in _LISTEN]
-        readings = [each for step in steps for each in step.readings if each.topic]
-        whole = {each.topic for each in readings if getattr(each, "devices", None)}
-        apart = {*starts} - whole | {topic for step in steps for topic in _read_by_device(step)}
-        self._has_devices = any(map(has_wildcard, apart))
-        self._names = _placeholder_names(steps, has_wildcard=any(map(has_wildcard, apart | whole)))
-        by_device = "device" in self._names and (
-            any("device" in step.fields for step in steps)
-            or any(
-                _read_by_device(step) or (step.kind.keeps and self._per(step) == "device") for step in steps
-            )
+        self._scope = Scope(steps)
+        self._listeners = Listeners(
+            [step.topic for step in steps if step.do in LISTENING],
+            [each.topic for step in steps for each in step.readings if each.topic],
+            [step.topic for step in steps if step.do == "publish" and "{{" not in step.topic],
+            by_device=self._scope.needs_device,
         )
-        published = (step.topic for step in steps if step.do == "publish" and not step.topic.count("{{"))
-        self._listeners = Listeners(starts, [each.topic for each in readings], published, by_device=by_device)
         self._draw()
 
     def lead_to(self, target: Node) -> None:
@@ -145,7 +136,7 @@ class Drawing:
         }
         self._rows = [
             self._add(self._row(at, _as_body(step, following)), self._keys[at], at)
-            for at, (step, following) in enumerate(zip_longest(map(self._filled, steps), steps[1:]))
+            for at, (step, following) in enumerate(zip_longest(map(self._scope.filled, steps), steps[1:]))
         ]
         for at, row in enumerate(self._rows):
             if row and (feeds := self._inlets(at)):
@@ -162,7 +153,7 @@ class Drawing:
             return []  # The step after it makes the same test.
         setting = Setting(
             key=self._keys[at],
-            per=self._per(step),
+            per=self._scope.per(step),
             used=wiring.used(at),
             leads_to=self._beyond.union(self._steps[each].do for each in wiring.downstream(at)),
             is_reset=at in wiring.resets.values(),
@@ -171,17 +162,17 @@ class Drawing:
             place=self._sketch.place,
         )
         row = [*[_NO_RESET] * setting.is_reset, *step.kind.draw(step, setting)]
-        if step.do in _LISTEN:
+        if step.do in LISTENING:
             row = [
                 *self._listeners.picking(step.topic),
                 *([] if takes_retained(wiring, at) else [LIVE_ONLY]),
                 *row,
             ]
-        elif (topics := _read_by_device(step)) and self._may_lack_device(at):
+        elif (topics := read_by_device(step)) and self._may_lack_device(at):
             row = [for_each_device(topics), *row]
         elif not row and step.after and (step.id or step.do != "else"):
             row = [{"type": "junction"}]
-        if step.name and step.do in _LISTEN and step.topic in self._heard:
+        if step.name and step.do in LISTENING and step.topic in self._heard:
             next(node for node in self.nodes if node.get("topic") == step.topic)["name"] = step.name
         elif step.name and row:
             row[-1] = row[-1] | {"name": step.name}
@@ -205,7 +196,7 @@ class Drawing:
         return added
 
     def _inlets(self, at: int) -> list[Port]:
-        if (step := self._steps[at]).do in _LISTEN:
+        if (step := self._steps[at]).do in LISTENING:
             return [(self._heard[self._listeners.hearing(step.topic)], 0)]
         return self._ports(self._wiring.feeds[at])
 
@@ -223,15 +214,6 @@ class Drawing:
                 ports += self._inlets(at)
         return ports
 
-    def _filled(self, step: Step) -> Step:
-        parts = ("message", "topic", "url", "formula")
-        return step.model_copy(update={name: renamed(getattr(step, name), self._names) for name in parts})
-
-    def _per(self, step: Step) -> Per:
-        follows_others = not all(each.is_current for each in step.readings)
-        per = step.per or ("device" if follows_others else step.kind.per)
-        return "all" if per == "device" and not self._has_devices else per
-
     def _may_lack_device(self, at: int) -> bool:
         starts = (start for start, feeds in enumerate(self._wiring.feeds) if not feeds)
         return any(
@@ -240,7 +222,7 @@ class Drawing:
         )
 
     def _first_user(self, topic: str) -> int:
-        heard = [(at, step) for at, step in enumerate(self._steps) if step.do in _LISTEN]
+        heard = [(at, step) for at, step in enumerate(self._steps) if step.do in LISTENING]
         read = [(at, each) for at, step in enumerate(self._steps) for each in step.readings]
         return next(at for at, each in (*heard, *read) if each.topic == topic)
 
@@ -286,25 +268,6 @@ def _keys(steps: Sequence[Step]) -> list[str]:
         seen[step.do] += not step.id
         keys.append(f"{step.do}__{key_part(step.id)}" if step.id else f"{step.do}_{seen[step.do]}")
     return keys
-
-
-def _read_by_device(step: Step) -> list[str]:
-    return [
-        each.topic
-        for each in step.readings
-        if has_wildcard(each.topic) and not getattr(each, "devices", None)
-    ]
-
-
-def _placeholder_names(steps: Sequence[Step], *, has_wildcard: bool) -> dict[str, str]:
-    """The placeholders that stand for no field of the payload in this sketch."""
-    read = (
-        name
-        for step in steps
-        for at, each in enumerate(step.sources)
-        for name in (f"value{at + 1}", each.called)
-    )
-    return ({"device": DEVICE} if has_wildcard else {}) | {name: READ_VALUE + name for name in read if name}
 
 
 def _as_body(step: Step, following: Step | None) -> Step:
