@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a flow export, or - for standard input")
+    parser.add_argument(
+        "file", metavar="FILE", help="a flow export, - for standard input, or a blueprint or a folder of them"
+    )
     parser.add_argument("--json", action="store_true", help='print {"findings": [...]}')
 
 
@@ -25,8 +27,10 @@ def run(arguments: argparse.Namespace) -> int:
     from flowhand.settings import load_settings
     from flowhand.terminal.language import own_locale
 
-    locale = own_locale("en")
+    locale, path = own_locale("en"), Path(arguments.file)
     try:
+        if arguments.file != "-" and (path.is_dir() or path.suffix.lower() == ".toml"):
+            return _check_blueprints(path, load_settings(arguments.data_dir), locale, as_json=arguments.json)
         nodes = read_export(_read(arguments.file))
         palette = _palette(load_settings(arguments.data_dir), locale)
     except (Failure, SetupError) as error:
@@ -39,14 +43,48 @@ def run(arguments: argparse.Namespace) -> int:
         print(json.dumps({"findings": findings}))
     else:
         for finding in findings:
-            line = "{severity} {code}: {message}".format_map(finding)
-            print(line.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
+            _print("{severity} {code}: {message}".format_map(finding))
         print(
             locale.text(
                 "flows.check.summary", nodes=len(nodes), errors=errors, warnings=len(findings) - errors
             )
         )
     return 1 if errors else 0
+
+
+def _check_blueprints(path: Path, settings: "Settings", locale: "Locale", *, as_json: bool) -> int:
+    import asyncio
+    import contextlib
+
+    from flowhand.changes.rehearsal.blueprint_check import check_file
+    from flowhand.changes.rehearsal.sandbox import Sandbox
+    from flowhand.flows.blueprints.collection import files_in
+    from flowhand.local.programs import sandbox_programs
+
+    if not path.exists():
+        raise SetupError("cannot be read: No such file or directory")
+    if not (paths := files_in(path) if path.is_dir() else [path]):
+        raise SetupError("has no blueprint, which is a file that ends in .toml")
+    sandbox_programs(settings.cache_dir)
+    palette, findings = _palette(settings, locale), list[dict[str, str]]()
+
+    async def check_each() -> None:
+        async with contextlib.aclosing(Sandbox(settings.cache_dir, reuse=True)) as sandbox:
+            for each in paths:
+                passed, found = await check_file(each, sandbox, palette, locale)
+                findings.extend(finding | {"file": str(each)} for finding in found)
+                lines = ["{severity} {code}: {message}".format_map(finding) for finding in found]
+                for line in () if as_json else (*lines, locale.text("blueprints.passed", count=passed)):
+                    _print(f"{each}: {line}")
+
+    asyncio.run(check_each())
+    if as_json:
+        print(json.dumps({"findings": findings}))
+    return int(any(finding["severity"] == "error" for finding in findings))
+
+
+def _print(line: str) -> None:
+    print(line.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
 
 
 def _read(name: str) -> str:

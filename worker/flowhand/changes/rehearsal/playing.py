@@ -12,9 +12,11 @@ from flowhand.changes.rehearsal.staging import Staged, stage
 from flowhand.errors import Failure
 from flowhand.flows.blueprints.example import GREENWICH, flow_of
 from flowhand.flows.blueprints.filled import Filled
+from flowhand.flows.blueprints.scenario import Scenario
 from flowhand.flows.blueprints.timeline import Beat, Output, Timeline
 from flowhand.flows.blueprints.timelines import timelines
 from flowhand.flows.graph import Graph, id_of, text
+from flowhand.flows.palette import Palette
 from flowhand.flows.sketch.steps import Place
 
 _KINDS = {"mqtt out": "publish", "http request": "request", "http response": "respond", "debug": "debug"}
@@ -55,12 +57,17 @@ class Played:
 
 
 async def play(
-    runner: Runner, automation: Filled, zone: str = "UTC", place: Place = GREENWICH
+    runner: Runner,
+    automation: Filled,
+    zone: str = "UTC",
+    place: Place = GREENWICH,
+    only: Sequence[Scenario] = (),
+    palette: Palette | None = None,
 ) -> tuple[RehearsedTab, list[Played]]:
     """Its scenarios, on a tab of its own. Raises `NotRehearsed`, or `Failure` for a flow that halts."""
 
     def prepared() -> tuple[RehearsedTab, list[Timeline], Staged]:
-        nodes, planned = flow_of(automation, zone, place), timelines(automation, zone, place)
+        nodes, planned = flow_of(automation, zone, place, palette), timelines(automation, zone, place, only)
         tab = RehearsedTab(Graph(nodes), id_of(nodes[0]))
         return tab, planned, stage(tab, [], planned)
 

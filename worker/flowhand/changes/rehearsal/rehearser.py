@@ -83,15 +83,16 @@ class Rehearser:
         if failures := [trouble for trouble in troubles if trouble.fails]:
             raise Failure("invalid_flow", "rehearsal.failed", failures=showing.failures(failures, given_ids))
         played = [each for each in judged(tab, planned, result) if each.is_finished or not each.is_right]
-        if wrong := next((each.timeline.blueprint for each in played if not each.is_right), None):
-            await self._require_sound(hints.blueprints[wrong], locale)
+        if wrong := next((each.timeline for each in played if not each.is_right), None):
+            await self._require_sound(hints.blueprints[wrong.blueprint], wrong.name, locale)
         troubles = [each for each in troubles if not played or each.kind != "silent"]
         return await asyncio.to_thread(showing.proposal, troubles, changed, played)
 
-    async def _require_sound(self, blueprint: Blueprint, locale: Locale) -> None:
+    async def _require_sound(self, blueprint: Blueprint, name: str, locale: Locale) -> None:
         """Unusual blanks may upset a right flow's scenario. Only one that fails its example is broken."""
+        scenario = next((each for each in blueprint.scenarios if each.name == name), blueprint.scenarios[0])
         try:
-            tab, played = await play(self._scratch, example_of(blueprint))
+            tab, played = await play(self._scratch, example_of(blueprint, scenario), only=[scenario])
         except NotRehearsed:
             return
         showing = TimelineShowing(tab, self._redactor, locale)

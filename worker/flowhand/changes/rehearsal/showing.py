@@ -48,6 +48,7 @@ class Showing(SentShowing):
                 if key not in reached
                 and (home_of(node) == tab.tab_id or key in changed)
                 and node.get("type") not in (*LISTENERS, "link in")
+                and {tab.nodes[each].get("type") for each in tab.upstream([key])} != {"status"}
                 and not (subflow_of(node) and reached & {*map(id_of, tab.graph.members(subflow_of(node)))})
             ],
         }
@@ -68,7 +69,9 @@ class Showing(SentShowing):
         ]
         lines = list(map(visible, lines))  # As in the summary, where the chat page looks for them.
         cases = [self._case(at, records[at]) for at in shown]
-        clean = not warned and not lists["refused"] and not any(record.unfinished for record in records)
+        # A reminder never comes to rest, and its timeline shows that it should not.
+        is_cut_short = not played and any(record.unfinished for record in records)
+        clean = not warned and not lists["refused"] and not is_cut_short
         fields: dict[str, Any] = {
             "status": "passed" if clean else "warned",
             "cases": cases,

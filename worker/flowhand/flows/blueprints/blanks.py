@@ -19,7 +19,7 @@ STARTS = ("on_mqtt", "on_http", *SCHEDULES)
 ACTIONS = ("publish", "request", "debug")
 STATISTICS = ("sum", "mean", "min", "max", "product")
 SIGNS = {"times": "*", "over": "/", "plus": "+", "minus": "-"}
-_WINDOW = ("from", "from_offset", "to", "to_offset", "days")
+_WINDOW = ("from", "from_offset", "to", "to_offset", "days", "not")
 _MOST_ITEMS = 24
 
 

@@ -25,7 +25,12 @@ class BadBlueprint(ValueError):
 
 
 def _spliced(step: object) -> object:
-    return {"use": step.strip().removeprefix("$")} if isinstance(step, str) else step
+    if isinstance(step, str):
+        return {"use": step.strip().removeprefix("$")}
+    for name, value in step.items() if isinstance(step, dict) else ():
+        if name in ("do", "use", "on", "id") and not isinstance(value, str):
+            raise ValueError(f"{name} takes one name in quotes")
+    return step
 
 
 def names_in(step: Json, key: str) -> list[str]:

@@ -51,12 +51,13 @@ class Blueprints(Mapping[str, "Blueprint"]):
     def read(self, path: Path) -> "Blueprint":
         """An operator's file, if its example fits its steps. Raises `BadBlueprint`."""
         from flowhand.flows.blueprints.blueprint import BadBlueprint, read_blueprint
-        from flowhand.flows.blueprints.example import example_of
+        from flowhand.flows.blueprints.example import example_of, examples_of
 
         if id_of_file(path) in _shipped_ids() and not SHIPPED.samefile(path.parent):
             raise BadBlueprint("a shipped blueprint has that name. Rename the file.")
         blueprint = read_blueprint(path, Blueprints())
         example_of(blueprint)
+        examples_of(blueprint)
         return blueprint
 
     def _operators(self) -> dict[str, "Blueprint"]:

@@ -5,6 +5,7 @@ from flowhand.flows.adopt import adopt
 from flowhand.flows.blueprints.blueprint import BadBlueprint, Blueprint
 from flowhand.flows.blueprints.filled import Filled, filled
 from flowhand.flows.blueprints.filling import spliced
+from flowhand.flows.blueprints.scenario import Scenario
 from flowhand.flows.export import Node
 from flowhand.flows.graph import Graph
 from flowhand.flows.palette import Palette, stock_palette
@@ -16,13 +17,28 @@ from flowhand.locales.catalogue import Locales
 GREENWICH = Place(latitude=51.48, longitude=0)
 
 
-def example_of(blueprint: Blueprint) -> Filled:
-    """Raises `BadBlueprint` unless the example's blanks fit the steps."""
+def example_of(blueprint: Blueprint, scenario: Scenario | None = None) -> Filled:
+    """With what the scenario needs, and without what it cannot have. Raises `BadBlueprint`."""
+    blanks = blueprint.example
+    if scenario:
+        flags = {name for name, blank in blueprint.blanks.items() if blank.type == "flag"}
+        kept = {name: value for name, value in blanks.items() if name not in scenario.without}
+        blanks = kept | {name: True for name in scenario.given if name in flags} | scenario.example
     try:
-        spliced([example := filled(blueprint, blueprint.example)])
+        spliced([example := filled(blueprint, blanks)])
     except Failure as failure:
-        raise BadBlueprint(f"example: {Locales().english.problem(failure).message}") from None
+        place = f'scenario "{scenario.name}"' if scenario else "example"
+        raise BadBlueprint(f"{place}: {Locales().english.problem(failure).message}") from None
     return example
+
+
+def examples_of(blueprint: Blueprint) -> list[tuple[Filled, list[Scenario]]]:
+    """Each set of blanks that its scenarios need, with those scenarios."""
+    groups: dict[str, tuple[Filled, list[Scenario]]] = {}
+    for scenario in blueprint.scenarios:
+        example = example_of(blueprint, scenario)
+        groups.setdefault(repr(example.values), (example, []))[1].append(scenario)
+    return list(groups.values())
 
 
 def flow_of(

@@ -33,8 +33,18 @@ class Filled:
         """`when.is` asks whether any item of `when` has that property."""
         blank, _, part = name.partition(".")
         if blank == CONDITIONS:
-            return any(each in self.values for each in HOLDING_BACK)
+            return any(map(self.attached, HOLDING_BACK))
         return blank in self.values and (not part or any(part in each for each in self.values[blank]))
+
+    def attached(self, name: str) -> Any:
+        """Its value, unless the blueprint has a blank of that name with a use of its own."""
+        return None if name in self.blueprint.blanks else self.values.get(name)
+
+    @property
+    def first(self) -> set[str]:
+        """The blanks with the actions that conditions hold back."""
+        names = ["first"] if "first" in self.blueprint.blanks else ["then", *self.of_type("cases")]
+        return self.blueprint.blanks.keys() & names
 
     def of_type(self, *types: str) -> list[str]:
         return [name for name, kind in self.types.items() if kind in types]

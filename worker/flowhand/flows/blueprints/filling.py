@@ -48,7 +48,7 @@ def spliced(automations: Sequence["Filled"]) -> list[list[Step]]:
         placed = [Splicing(*pair).placed() for pair in zip(automations, suffixes, strict=True)]
         steps = map(Step.model_validate, written([step for own in placed for step in own]))
         return [[next(steps) for _ in own] for own in placed]
-    except ValueError as error:
+    except (ValueError, TypeError) as error:  # An operator's steps may hold a value of any type.
         reason = first_fault(error) if isinstance(error, ValidationError) else str(error)
         names = ", ".join(each.blueprint.id for each in automations)
         raise Failure("invalid_request", "blueprints.unfit", blueprint=names, reason=reason) from None

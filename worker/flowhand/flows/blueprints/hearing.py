@@ -27,6 +27,8 @@ class Hearing:
     def __init__(self, filled: Filled, suffix: str) -> None:
         self._filled, self._values, self._suffix = filled, filled.values, suffix
         self.placed: list[Placed] = []
+        # The conditions whose topics each have a field of their own, which their starts make the payload.
+        self._taken: set[str] = set()
 
     def add(self, step: Json, feeds: list[Port]) -> list[Port]:
         """Gives what feeds the next step. A step that nothing feeds is left out."""
@@ -92,9 +94,20 @@ class Hearing:
         groups, ends = [value], []
         if apart and value.keys() == {"any"} and all("topic" in each for each in value["any"]):
             groups = [{"any": [t for t in value["any"] if t["topic"] == topic]} for topic in _topics(value)]
+        fields = [{_tested(test) for test in tests_in(group)} for group in groups]
+        if len(groups) > 1 and self._field_of(name) is None and all(len(each) == 1 for each in fields):
+            self._taken.add(name)
         for at, group in enumerate(groups):
-            own = {"id": f"{step['id']}_{at + 1}"} if at and "id" in step else {}
-            ends += self.add(step | own | self.tested(group, group), self.listeners(group))
+            own = step | ({"id": f"{step['id']}_{at + 1}"} if at and "id" in step else {})
+            test = self.tested(group, group)
+            if name in self._taken and (field := fields[at].pop()):
+                test, heard = (
+                    _without("field", test),
+                    self.start({"do": "watch", "topic": _topics(group)[0], "field": field}),
+                )
+            else:
+                heard = self.listeners(group)
+            ends += self.add(own | test, heard)
         return ends
 
     def listeners(self, condition: Json, *, as_event: bool = False) -> list[Port]:
@@ -107,7 +120,7 @@ class Hearing:
         is_current = len(_topics(heard)) == 1 and not any(
             "minus" in each or "devices" in each for each in tests
         )
-        return flat(_without_topics(condition) if is_current else condition)
+        return flat(_without("topic", condition) if is_current else condition)
 
     def with_value(
         self, actions: Sequence[Json], feeds: list[Port], name: str, latest: bool
@@ -116,15 +129,19 @@ class Hearing:
         used = _placeholders(actions)
         if name not in self._values or not any(each == WHOLE or _NUMBERED.fullmatch(each) for each in used):
             return feeds, actions
-        field, sources = self._field_of(name), self._sources_of(name)
+        field, sources = "" if name in self._taken else self._field_of(name), self._sources_of(name)
+        is_numbered = any(map(_NUMBERED.fullmatch, used))
         if self._filled.types[name] != "starts":
-            is_one = len(sources) == 1 or (field is not None and "any" in self._values[name])
-            if latest or not is_one or any(map(_NUMBERED.fullmatch, used)):
-                wanted = sources if any(map(_NUMBERED.fullmatch, used)) else sources[:1]
+            # Of an `any`, the first source may be unknown, and reading it would stop the message.
+            is_current = len(_topics({"all": sources})) == 1 or "any" in self._values[name]
+            if is_numbered or not is_current or (latest and len(sources) == 1):
+                wanted = sources if is_numbered else sources[:1]
                 feeds, field = (
                     self.add({"do": "read", "sources": wanted}, feeds),
                     "value1" * (len(wanted) > 1),
                 )
+            elif field is None and len(_topics({"all": sources})) == 1:
+                field = _tested(sources[0])
         return feeds, [_valued(action, field) for action in actions] if field else actions
 
     def _once(self, start: Json, heard: list[Port], key: str) -> list[Port]:
@@ -165,11 +182,11 @@ def _topics(condition: Json) -> list[str]:
     return list(dict.fromkeys(each["topic"] for each in parts if "topic" in each))
 
 
-def _without_topics(condition: Json) -> Json:
+def _without(key: str, condition: Json) -> Json:
     return {
-        name: list(map(_without_topics, part)) if name in ("all", "any") else part
+        name: [_without(key, each) for each in part] if name in ("all", "any") else part
         for name, part in condition.items()
-        if name != "topic"
+        if name != key
     }
 
 

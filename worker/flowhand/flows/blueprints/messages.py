@@ -118,16 +118,16 @@ class Messages:
         if len(self._filters.matching(concrete(topic))) > 1:
             raise Unfit
         self.latest[topic] = fields
-        return Input("mqtt", concrete(topic), self.text(fields, is_own=topic in self._own), retained=retained)
+        return Input("mqtt", concrete(topic), self.text(fields, topic), retained=retained)
 
-    def text(self, fields: dict[str, Any], *, is_own: bool = True) -> str:
+    def text(self, fields: dict[str, Any], topic: str = "") -> str:
         """The fields that the actions show are there too."""
-        named = dict.fromkeys(self._shown * is_own, fields.get("", 1)) | {
+        named = dict.fromkeys(self._shown * (not topic or topic in self._own), fields.get("", 1)) | {
             k: v for k, v in fields.items() if k
         }
         if not named:
             return as_text(fields[""])
-        if any(tests.get("") for tests in self._tests.values()) and "" in fields:
+        if self._tests.get(topic, {}).get(""):
             raise Unfit
         payload: Json = {}
         for field, value in named.items():
@@ -141,7 +141,9 @@ class Messages:
         return json.dumps(payload, ensure_ascii=False)
 
     def is_plain(self, source: Json) -> bool:
-        """Its value is sent as it is, and not as an object for the sake of other fields."""
+        """Its value is sent as it is, and not as an object for the sake of other fields or devices."""
+        if "devices" in source and not self._filled.of_type("statistic"):
+            return False
         return bool(field_of(source)) or not (
             self._shown or any(self._tests.get(source.get("topic", ""), ()))
         )

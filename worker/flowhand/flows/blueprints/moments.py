@@ -49,6 +49,10 @@ class Calendar:
         first = after.astimezone(self.zone).date() - timedelta(1)
         for day in (first + timedelta(count) for count in range(_MOST_DAYS)):
             found = _is_on(day, start.get("days")) and self.moment(day, start["time"], start.get("offset", 0))
+            if found and start.get("earliest"):
+                found = max(found, self.moment(day, start["earliest"]) or found)
+            if found and start.get("latest"):
+                found = min(found, self.moment(day, start["latest"]) or found)
             if found and found > after:
                 yield found
 

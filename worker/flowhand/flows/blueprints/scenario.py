@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -109,6 +109,10 @@ class Scenario(BaseModel):
     # It is played only with these blanks, and without those.
     given: Names = []
     without: Names = []
+    # Where in the blank `during` it is played.
+    window: Literal["", "inside", "outside"] = ""
+    # Blanks that it needs beside those of the example, to be played with that.
+    example: dict[str, Any] = {}
     play: list[str] = Field(min_length=1, max_length=40)
 
     @cached_property

@@ -61,9 +61,12 @@ class Script:
         ]
         # How far the flow's clock may be from this one's.
         self._leeway = 0.0
+        # Where in `during` the events are to lie, if that matters.
+        self._window = "inside" if filled.attached("during") else ""
 
     def write(self, scenario: Scenario) -> None:
         """Raises `Unfit`. The beats until then still hold."""
+        self._window = "outside" if self._held_by == "during" else scenario.window or self._window
         self._send(self._messages.setting_up())
         if self._held_by == "pause":
             self._event({"pause": True}, "")
@@ -91,7 +94,7 @@ class Script:
             self._read(line.reading[0], self._number(line.reading[1]), is_all=line.manner == "all")
         else:
             self._event(line.terms, line.manner, case)
-        is_first = bool(line.outputs.keys() & {"then", *self._filled.of_type("cases")})
+        is_first = bool(line.outputs.keys() & (self._filled.first or {NODE, ANSWER}))
         if is_first or not line.wait:
             self._require_window()
         if "stale" in self._values and self._seconds + self._leeway >= seconds_of(self._values["stale"]):
@@ -210,7 +213,7 @@ class Script:
         return self._start + timedelta(seconds=self._seconds)
 
     def _require_window(self) -> None:
-        if not (during := self._values.get("during")):
+        if not self._window or not (during := self._values.get("during")):
             return
         margin = timedelta(
             seconds=self._leeway + SUN_LEEWAY * bool({during.get("from"), during.get("to")} & {*SUN})
@@ -218,11 +221,8 @@ class Script:
         if not (window := next(self._calendar.windows(during, self._now - margin), None)):
             raise Unfit
         opens, closes = window
-        if not (
-            self._now + margin < opens
-            if self._held_by == "during"
-            else opens + margin <= self._now < closes - margin
-        ):
+        is_within, is_apart = opens + margin <= self._now < closes - margin, self._now + margin < opens
+        if not (is_within if (self._window == "inside") != bool(during.get("not")) else is_apart):
             raise WrongTime
 
     def _expect(self, name: str, formula: Formula | None, line: Line, case: int) -> None:

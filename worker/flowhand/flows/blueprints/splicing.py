@@ -5,16 +5,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from flowhand.errors import Failure
 from flowhand.flows.blueprints.blanks import SIGNS, Json, seconds_of, tests_in
 from flowhand.flows.blueprints.blueprint import CONDITIONS, PER, is_reference, names_in
 from flowhand.flows.blueprints.filled import Filled, bad_blank
 from flowhand.flows.blueprints.hearing import Hearing, flat
+from flowhand.flows.blueprints.loops import looping_topic
 from flowhand.flows.blueprints.wiring import ALL_STARTS, TESTS, Placed, Port
+from flowhand.flows.findings import quote
 from flowhand.flows.sketch.numbers import plain
 
 _DIRECTIONS = ("on", "with", "minus", "given", "without", "after", "apart")
 # They hold the id of a step, or the name of a state.
 _OWN_NAMES = ("id", "of", "state", "as")
+_RESET = ("timer", "latch", "count")
 _SENDING = ("publish", "request", "respond", "debug", "node")
 
 
@@ -53,6 +57,8 @@ class Splicing:
         if not any(each.step["do"] in _SENDING for each in self._placed):
             names = ", ".join(name for name in self._filled.blueprint.blanks if name not in self._values)
             raise bad_blank(self._filled.blueprint, names, "it would send nothing without one of these")
+        if topic := looping_topic(self._placed):
+            raise Failure("invalid_request", "blueprints.loop", topic=quote(topic))
         return self._placed
 
     def _is_wanted(self, entry: Json) -> bool:
@@ -66,7 +72,13 @@ class Splicing:
         made, ends = self._named[key]
         if not int(port or 0):
             return ends
-        return self._held_back if made is None else [(each, int(port)) for each in made]
+        if made is None:
+            return self._held_back
+        # Their second output is for a reset, and is not there without one.
+        reset = {each.step["of"] for each in self._placed if "of" in each.step}
+        return [
+            (each, int(port)) for each in made if each.step["do"] not in _RESET or each.step["id"] in reset
+        ]
 
     def _step(self, entry: Json, feeds: list[Port]) -> list[Port]:
         """One that needs a blank which is not given ends its branch."""
@@ -117,7 +129,7 @@ class Splicing:
         once = entry.get("once") is True or any(map(self._filled.has, names_in(entry, "once")))
         if name == CONDITIONS:
             return self._conditions(feeds, with_limit="limit" in entry)
-        kind = self._filled.blueprint.takes[name].type
+        kind = self._filled.blueprint.takes[name].type if name in self._filled.blueprint.takes else ""
         if kind == "starts":
             return self._hearing.starts(name, once=once) if name in self._values else []
         if kind == "sources":
@@ -126,7 +138,10 @@ class Splicing:
             return self._cases(entry, once)
         if kind not in ("actions", "sequence"):
             raise ValueError(f"use takes starts, sources, actions, a sequence or cases, and {name} is none")
-        actions, is_first = self._values.get(name, []), name == "then" and "unlimited" not in entry
+        actions, is_first = (
+            self._values.get(name, []),
+            name in self._filled.first and "unlimited" not in entry,
+        )
         if "cycle" in entry:
             return self._cycle(name, self._limited(feeds, "") if feeds else [])
         return self._actions(actions, feeds, entry, name if once else "", is_first=is_first)
@@ -135,11 +150,11 @@ class Splicing:
         count = len(self._placed)
         if "only_if" in self._values:
             feeds = self._add({"do": "if"} | flat(self._values["only_if"]), feeds)
-        if "during" in self._values:
+        if self._filled.attached("during"):
             feeds = self._add({"do": "during"} | self._values["during"], feeds)
         if "pause" in self._values:
             feeds = self._add({"do": "if", "state": f"pause{self._suffix}", "is": "off"}, feeds)
-        has_actions = bool(self._filled.blueprint.blanks.keys() & {"then", *self._filled.of_type("cases")})
+        has_actions = bool(self._filled.first)
         feeds = self._limit_tested(feeds) if with_limit or not has_actions else feeds
         tests = self._placed[count:]
         self._held_back = [(each, 1) for each in tests] + [

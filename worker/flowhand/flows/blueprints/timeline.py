@@ -62,6 +62,8 @@ class Timeline:
     # When the flow is deployed, in the user's zone.
     start: datetime
     beats: Sequence[Beat]
+    # It goes on to the scenario's last line.
+    is_whole: bool = True
     # The times of day matter, and not only the time between events.
     is_dated: bool = False
     # What the automation fetches. Doing so is no output.

@@ -1,6 +1,6 @@
 """An automation's scenarios as timelines. One that does not suit its blanks is cut short or left out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from zoneinfo import ZoneInfo
@@ -21,16 +21,18 @@ _HOLDERS: tuple[HeldBy, ...] = ("only_if", "during", "pause")
 _MOST_STARTS = 8
 
 
-def timelines(filled: Filled, zone: str, place: Place | None) -> list[Timeline]:
+def timelines(
+    filled: Filled, zone: str, place: Place | None, only: Sequence[Scenario] = ()
+) -> list[Timeline]:
     """The first scenario is played again for each attached blank, which then holds the action back."""
     calendar = Calendar(ZoneInfo(zone) if zone else UTC, place and (place.latitude, place.longitude))
     fitting = [
         scenario
-        for scenario in filled.blueprint.scenarios
+        for scenario in only or filled.blueprint.scenarios
         if all(map(filled.has, scenario.given)) and not any(map(filled.has, scenario.without))
     ]
     plans: list[tuple[Scenario, HeldBy]] = [(scenario, "") for scenario in fitting]
-    plans[1:1] = [(first, name) for first in fitting[:1] for name in _HOLDERS if filled.has(name)]
+    plans[1:1] = [(first, name) for first in fitting[:1] for name in _HOLDERS if filled.attached(name)]
     starts = list(_starts(filled, calendar))
     found = (_timeline(filled, calendar, starts, *plan) for plan in plans)
     return [each for each in found if each]
@@ -42,11 +44,12 @@ def _timeline(
     moments, readings = iter(starts), _readings(filled)
     start, x = next(moments), next(readings)
     best: tuple[datetime, list[Beat]] = start, []
+    is_whole = False
     while True:
         script = None
         try:
             (script := Script(filled, calendar, start, x, held_by)).write(scenario)
-            best = start, script.beats
+            best, is_whole = (start, script.beats), True
             break
         except (Unfit, ArithmeticError, KeyError, TypeError, ValueError) as cause:
             if script and not held_by and any(beat.outputs for beat in script.beats[len(best[1]) :]):
@@ -68,6 +71,7 @@ def _timeline(
         name=f"Held back by {held_by}" if held_by else scenario.name,
         start=best[0].astimezone(calendar.zone),
         beats=best[1],
+        is_whole=is_whole,
         is_dated=filled.has("during") or any(each["do"] == "at" for each in schedules),
         urls=[
             each["url"] for name in filled.of_type("sources") for each in filled.values[name] if "url" in each

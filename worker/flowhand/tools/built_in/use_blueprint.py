@@ -20,7 +20,7 @@ from flowhand.tools.built_in.change_flows import Examples, hints_of, proposer
 from flowhand.tools.declaration import Resources
 from flowhand.tools.tool import ToolContext, validated
 
-NAME = "use-blueprint"
+USE_BLUEPRINT = "use-blueprint"
 _DESCRIPTION = """Propose a well-known automation by filling in a tested blueprint. Prefer it to build-flow \
 where one fits. get_flow_templates finds blueprints, with their blanks and an example. Starts, actions and \
 conditions are written as in build-flow. Any blueprint also takes only_if (condition), during ({from, to, \
@@ -58,7 +58,7 @@ async def _use(worker: Resources, context: ToolContext, given: UseBlueprint) -> 
     settings |= {
         name: value for name in ("label", "broker", "zone", "place") if (value := getattr(given, name))
     }
-    sketch = validated(NAME, Sketch, settings | {"steps": [step for own in steps for step in own]})
+    sketch = validated(USE_BLUEPRINT, Sketch, settings | {"steps": [step for own in steps for step in own]})
     origin = Origin(automations=given.automations, place=sketch.place, zone=sketch.zone)
     # Inside the record's JSON text, masking could not tell a secret by its name. So none is put there.
     is_open = worker.redactor.json(written := origin.model_dump(mode="json")) == written
@@ -77,4 +77,4 @@ def _as_deployed(tab_id: str, graph: Graph) -> dict[str, Any]:
     return {"label": label, "broker": next(brokers, ""), "zone": origin.zone, "place": origin.place}
 
 
-use_blueprint = proposer(NAME, _DESCRIPTION, UseBlueprint, _use, rehearsed_with=UseAndTry)
+use_blueprint = proposer(USE_BLUEPRINT, _DESCRIPTION, UseBlueprint, _use, rehearsed_with=UseAndTry)

@@ -1,0 +1,244 @@
+"""What a careful user expects of the blueprints, with every message and time written out here."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from flowhand.changes.rehearsal.playing import judged
+from flowhand.changes.rehearsal.rehearsed_tab import RehearsedTab
+from flowhand.changes.rehearsal.staging import stage
+from flowhand.errors import Failure
+from flowhand.flows.blueprints.example import flow_of
+from flowhand.flows.blueprints.filled import filled
+from flowhand.flows.blueprints.timeline import Beat, Input, Timeline
+from flowhand.flows.graph import Graph
+from flowhand.flows.key_settings import as_text
+from tests.blueprints.blanks import SHIPPED, at, comparison, holds, minutes, on, sends, switching
+
+pytestmark = pytest.mark.asyncio(loop_scope="session")
+
+FRIDAY_NOON = datetime(2025, 2, 7, 12, tzinfo=UTC)
+DARK = {"only_if": holds("lux", "<", 30)}
+MOTION = {"when": on("pir", "on"), "for": minutes(2)} | switching("lamp")
+WINDOWS = {
+    "when": holds("window/+", "==", "open"),
+    "once": True,
+    "then": sends("heat", "OFF"),
+    "else": sends("heat", "ON"),
+}
+
+
+def level(kind, limit, word):
+    return {"when": holds("t", kind, limit), "then": sends("out", word)}
+
+
+# Events are "topic payload", "!topic payload" for a retained message, or minutes that pass. Each output
+# is given with the number of the event that it follows.
+CASES = {
+    "a lamp stays on though its own light fails the condition, and a bright room gets no OFF": (
+        "motion_light",
+        MOTION | DARK,
+        ["lux 5", "pir ON", "lux 90", 1, "pir ON", 1.5, 1, "pir ON", 3],
+        ["1 lamp ON", "6 lamp OFF"],
+    ),
+    "a window that closes does not keep a lamp on": (
+        "motion_light",
+        MOTION | {"during": {"to": "12:01"}},
+        ["pir ON", 3, "pir ON", 3],
+        ["0 lamp ON", "1 lamp OFF"],
+    ),
+    "each device has its own timer and its own condition": (
+        "motion_light",
+        {"when": on("+/pir"), "for": minutes(2), "only_if": holds("+/lux", "<", 30)} | switching("+/lamp"),
+        ["a/lux 5", "b/lux 5", "c/lux 99", "a/pir 1", 1, "b/pir 1", "c/pir 1", 1, 1],
+        ["3 a/lamp ON", "5 b/lamp ON", "7 a/lamp OFF", "8 b/lamp OFF"],
+    ),
+    "Friday night ends on Saturday, and Sunday has no OFF": (
+        "on_off_times",
+        {"at": at("22:00", days=["fri"]), "offat": at("6:00")} | switching("sign"),
+        [11 * 60, 8 * 60, 25 * 60],
+        ["0 sign ON", "1 sign OFF"],
+    ),
+    "conditions never hold back the switching off, whichever limit was named first": (
+        "two_limits",
+        {
+            "when": holds("t", ">", 22),
+            "until": holds("t", "<", 18),
+            "then": sends("heat", "OFF"),
+            "else": sends("heat", "ON"),
+        }
+        | DARK,
+        ["lux 90", "t 17", "lux 5", "t 17", "lux 90", "t 23"],
+        ["3 heat ON", "5 heat OFF"],
+    ),
+    "nor a toggle's": (
+        "toggle",
+        {"when": on("key")} | switching("lamp") | DARK,
+        ["lux 90", "key 1", "lux 5", "key 1", "lux 90", "key 1", "key 1"],
+        ["3 lamp ON", "5 lamp OFF"],
+    ),
+    "an alarm that was held back gets no all-clear": (
+        "held_for",
+        {"when": holds("door", "==", "open"), "for": minutes(1)} | switching("horn") | DARK,
+        ["lux 90", "door open", 2, "door shut", "lux 5", "door open", 2, "lux 90", "door shut"],
+        ["6 horn ON", "8 horn OFF"],
+    ),
+    "what a limit held back is not taken as sent": (
+        "if_else",
+        {"when": holds("t", "<", 18), "once": True, "limit": minutes(5)} | switching("heat"),
+        ["t 17", "t 19", "t 17", 6, "t 17"],
+        ["0 heat ON", "1 heat OFF", "4 heat ON"],
+    ),
+    "a limit loses no count": (
+        "counter",
+        {"when": on("part"), "then": sends("n"), "limit": minutes(1)},
+        ["part x", "part x", 2, "part x"],
+        ["0 n 1", "3 n 3"],
+    ),
+    "the narrowest level wins": (
+        "levels",
+        {
+            "cases": [
+                level(">", 26, "HOT"),
+                level("<", 18, "COLD"),
+                level(">", 35, "FIRE"),
+                level("<", 0, "ICE"),
+            ],
+            "else": sends("out", "OK"),
+        },
+        ["t 40", "t 30", "t 20", "t 5", "t -5"],
+        ["0 out FIRE", "1 out HOT", "2 out OK", "3 out COLD", "4 out ICE"],
+    ),
+    "a retained word is no press": (
+        "mapping",
+        {"cases": [level("==", "single", "ON"), level("==", "double", "OFF")], "else": sends("out", "WHAT")},
+        ["!t single", "!t double", "!t hold", "t single", "t double", "t hold"],
+        ["3 out ON", "4 out OFF", "5 out WHAT"],
+    ),
+    "any window is one state": (
+        "any_of",
+        WINDOWS,
+        ["window/a open", "window/b open", "window/a shut", "window/b shut"],
+        ["0 heat OFF", "3 heat ON"],
+    ),
+    "a normal reading does not repeat another topic's alarm": (
+        "threshold",
+        {
+            "when": {"any": [comparison("a", ">", 5), comparison("b", ">", 5, field="v")]},
+            "then": sends("out"),
+        },
+        ["a 9", 'b {"v":1}', 'b {"v":7}'],
+        ["0 out 9", "2 out 7"],
+    ),
+    "the value is the tested field's, and other fields stay at hand": (
+        "threshold",
+        {"when": holds("s", ">", 5, field="t"), "then": sends("out", "{{room}}: {{value}}") + sends("raw")},
+        ['s {"t":"7.5","room":"hall"}'],
+        ["0 out hall: 7.5", "0 raw 7.5"],
+    ),
+    "a mean under its own wildcard is no device": (
+        "combine",
+        {"read": [{"topic": "home/+"}], "how": "mean", "then": sends("home/mean")},
+        ["home/a 10", "home/b 20", "home/b 30"],
+        ["0 home/mean 10", "1 home/mean 15", "2 home/mean 20"],
+    ),
+    "a lamp is switched off on its own topic": (
+        "held_for",
+        {"when": holds("lamp", "on"), "for": minutes(1), "then": sends("lamp", "OFF")},
+        ["lamp ON", 5],
+        ["1 lamp OFF"],
+    ),
+    "arithmetic is done in its order, and leaves no stray digits": (
+        "scale",
+        {"read": [{"topic": "raw"}], "arithmetic": [{"plus": -1}, {"times": "0,1"}], "then": sends("out")},
+        ["raw 4", "raw n/a"],
+        ["0 out 0.3"],
+    ),
+    "a URL that is called takes nothing from the next action or the timer": (
+        "timed_run",
+        {
+            "when": on("go"),
+            "for": minutes(1),
+            "then": [{"do": "request", "url": "http://relay.test/on"}, *sends("out")],
+            "else": sends("out", "OFF"),
+        },
+        ["go 7", 1],
+        ["0 http://relay.test/on null", "0 out 7", "1 out OFF"],
+    ),
+    "a reminder tells the latest value": (
+        "reminder",
+        {"when": holds("t", ">", 5), "every": minutes(1), "then": sends("out")},
+        ["t 6", "t 8", 1],
+        ["0 out 6", "2 out 8"],
+    ),
+    "a difference has no stray digits": (
+        "difference",
+        {"read": [{"topic": "m"}], "then": sends("out")},
+        ["m 0.1", "m 0.4"],
+        ["1 out 0.3"],
+    ),
+    "a value is put back within its limit on its own topic": (
+        "threshold",
+        {"when": holds("set", ">", 30), "then": sends("set", 30)},
+        ["set 35"],
+        ["0 set 30"],
+    ),
+    "a run is stopped on the topic that it switches": (
+        "timed_run",
+        {"when": on("go"), "until": on("pump", "off"), "for": minutes(1)} | switching("pump"),
+        ["go 1", 2],
+        ["0 pump ON", "1 pump OFF"],
+    ),
+    "a blank is no template of the file": (
+        "on_event",
+        {"when": on("$when"), "then": sends("out", "$for")},
+        ["$when 1"],
+        ["0 out $for"],
+    ),
+}
+
+
+@pytest.mark.parametrize(("name", "blanks", "events", "expected"), CASES.values(), ids=CASES)
+async def test_it_sends(sandbox, name, blanks, events, expected):
+    def beat(event):
+        if not isinstance(event, str):
+            return Beat(seconds=event * 60)
+        return Beat(Input("mqtt", *event.removeprefix("!").split(" ", 1), retained=event[0] == "!"))
+
+    nodes = flow_of(filled(SHIPPED[name], blanks), "UTC")
+    tab, planned = (
+        RehearsedTab(Graph(nodes), nodes[0]["id"]),
+        [Timeline(name, "", FRIDAY_NOON, list(map(beat, events)))],
+    )
+    (played,) = judged(tab, planned, await sandbox.run(stage(tab, [], planned)))
+    sent = [
+        f"{each.beat} {each.to} {as_text(each.payload)}" for moment in played.moments for each in moment.sent
+    ]
+    assert (sorted(sent), played.errors, played.is_finished) == (sorted(expected), {}, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "blanks"),
+    [
+        ("forward", {"read": [{"topic": "a/b"}], "then": sends("a/b")}),
+        ("forward", {"read": [{"topic": "a/#"}], "then": sends("a/copy/{{device}}")}),
+        ("scale", {"read": [{"topic": "a/+"}], "arithmetic": [{"times": 2}], "then": sends("a/{{device}}")}),
+        ("on_event", {"when": on("a/b", "on"), "then": sends("a/b", "ON")}),
+        ("if_else", {"when": holds("a/b", "on"), "then": sends("a/b", "OFF"), "else": sends("a/b", "ON")}),
+        (
+            "if_else",
+            {
+                "when": holds("a/b", "on"),
+                "once": True,
+                "then": sends("a/b", "OFF"),
+                "else": sends("a/b", "ON"),
+            },
+        ),
+        ("toggle", {"when": on("a/b")} | switching("a/b") | DARK),
+        ("motion_light", MOTION | {"when": on("lamp")}),
+    ],
+)
+async def test_what_would_set_itself_off_for_ever_is_refused(name, blanks):
+    with pytest.raises(Failure) as refused:
+        flow_of(filled(SHIPPED[name], blanks))
+    assert refused.value.key == "blueprints.loop"
