@@ -101,7 +101,7 @@ def _touches(patch: Patch) -> set[tuple[str, ...]]:
     added, removed = _added(patch), _removed(patch)
     found: set[tuple[str, ...]] = set()
     for step in patch.steps:
-        for name in set(step.changed) - {*_POSITION, "wires"}:
+        for name in set(step.changed) - {*_POSITION, "wires", *["info"] * step.lists_edits}:
             before, after = (text(each or {}, name) for each in (step.before, step.after))
             found |= {("sets", step.id, name, line) for line in _changed_lines(before, after)}
         had, has = _wires(step.before), _wires(step.after)

@@ -5,7 +5,7 @@ import math
 import re
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from flowhand.changes.proposal import FLOW, Draft, require_showable
@@ -22,11 +22,14 @@ from flowhand.flows.edits import apply_changes, remove_tab
 from flowhand.flows.export import Node, read_export
 from flowhand.flows.findings import quote
 from flowhand.flows.fresh import Need
-from flowhand.flows.graph import Graph, title_of
+from flowhand.flows.graph import Graph, id_of, title_of
 from flowhand.flows.listing import Listing
 from flowhand.flows.locks import require_unlocked
 from flowhand.flows.palette import Palette
 from flowhand.flows.short_ids import expand
+from flowhand.flows.words.edits import worded_edit
+from flowhand.flows.words.phrasing import Say
+from flowhand.flows.words.words import Words, differs_only_in_words
 from flowhand.locales.locale import Locale
 from flowhand.nodered.admin import NodeRed
 from flowhand.nodered.notices import RuntimeState
@@ -52,6 +55,7 @@ class _Edited:
     needs: Sequence[Need] = ()
     # The ids that the author gave to nodes, by their new ids.
     given_ids: Mapping[str, str] = field(default_factory=dict)
+    words: Words = field(default_factory=Words)
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,7 @@ class FlowDrafts:
         self,
         flow: object,
         label: str,
+        words: Words,
         origin: "Origin | None",
         tab_id: str | None,
         locale: Locale,
@@ -101,10 +106,14 @@ class FlowDrafts:
         def built() -> _Edited:
             adopted = adopt(read_export(flow), label, deployed, palette)
             new = on_tab(adopted, tab_id or adopted.tab_id, palette)
+            described = {"info": words.description}
+            new = replace(new, nodes=[n | described if id_of(n) == new.tab_id else n for n in new.nodes])
             nodes = rebuilt(deployed, new) if tab_id else [*deployed, *new.nodes]
+            if tab_id and differs_only_in_words(deployed, nodes):
+                raise Failure("invalid_request", "changes.no_difference")
             given = {made: own for own, made in new.ids.items()}
             verb = "update" if tab_id else "create"
-            return _Edited(verb, new.tab_id, with_origin(nodes, new.tab_id, origin), new.needs, given)
+            return _Edited(verb, new.tab_id, with_origin(nodes, new.tab_id, origin), new.needs, given, words)
 
         deployed, palette = await self._deployed()
         return await self._draft(deployed, await asyncio.to_thread(built), palette, locale, hints)
@@ -115,7 +124,9 @@ class FlowDrafts:
         deployed, palette = await self._deployed()
         tab_id = home_named(deployed, name)
         edit = await asyncio.to_thread(apply_changes, deployed, tab_id, changes, palette, self._redactor)
-        edited = _Edited("update", tab_id, edit.nodes, edit.needs)
+        say = Say(locale, self._redactor)
+        nodes, words = await asyncio.to_thread(worded_edit, deployed, edit.nodes, tab_id, say)
+        edited = _Edited("update", tab_id, nodes, edit.needs, words=words)
         return await self._draft(deployed, edited, palette, locale, hints)
 
     async def delete(self, name: str, locale: Locale) -> Draft:
@@ -164,7 +175,7 @@ class FlowDrafts:
         if cause := obstacle(state):
             lines.append(locale.text(cause.key, **cause.values))
         action = {"patch": patch.to_json(), "watched": watched, "contextLost": fields["contextLost"]}
-        return Draft(FLOW, action, lines, not losing, fields | {"watched": watched})
+        return Draft(FLOW, action, lines, not losing, fields | {"watched": watched}, words=edited.words)
 
     async def _runtime(self) -> tuple[RuntimeState, bool]:
         """Its state, and whether it can be watched. Without the editor, `/comms` only times out."""

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from flowhand.errors import Failure
 from flowhand.flows.key_settings import clip
 from flowhand.flows.visible import visible
+from flowhand.flows.words.words import Words
 from flowhand.locales.locale import Locale
 from flowhand.protocol.events import DecisionStatus, Proposal
 
@@ -41,10 +42,12 @@ class Draft:
     fields: dict[str, Any] = field(default_factory=dict)
     # Default: the setting.
     seconds: float | None = None
+    # They follow the first line.
+    words: Words = field(default_factory=Words)
 
     def __post_init__(self) -> None:
         """Whichever tool wrote the lines, all of each can be seen."""
-        require_showable(self.lines)
+        require_showable([*self.lines, *self.words.lines])
         object.__setattr__(self, "lines", list(map(visible, self.lines)))
 
 
@@ -135,7 +138,9 @@ def brief(proposal: Proposal) -> dict[str, Any]:
     told = proposal.model_dump(include={"proposal_id", "summary", "reversible", "expires_at"})
     if len(proposal.summary) > _MOST_BRIEF_CHARS:
         title, *lines = told.pop("summary").split("\n")
+        lines = lines[proposal.words["text"].count("\n") + 1 :] if proposal.words else lines
         notes = [clip(line, 300) for line in lines if not line.startswith(("+ ", "- ", "~ ", "= ", " "))]
+        told |= {"words": clip(proposal.words["text"], _MOST_BRIEF_CHARS // 3)} if proposal.words else {}
         told |= {"title": title, "notes": notes[-20:], "userIsShownAllOfIt": True}
     return told
 

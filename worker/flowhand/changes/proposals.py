@@ -15,6 +15,7 @@ from flowhand.changes.replacing import Replacing
 from flowhand.changes.showings import Showings
 from flowhand.changes.unnamed import meant, what_waits
 from flowhand.errors import Failure
+from flowhand.flows.words.words import Words
 from flowhand.locales.locale import Locale
 from flowhand.protocol.events import Decision, Proposal
 from flowhand.queue.jobs import Origin
@@ -171,6 +172,14 @@ class Proposals:
             for entry in entries
         ]
 
+    async def _words(self, draft: Draft, replaced: Sequence[Entry], locale: Locale) -> Words:
+        """A change to a deployed flow is compared with that flow, and a new flow with what it amends."""
+        if not draft.words.does or draft.words.changes or not replaced:
+            return draft.words
+        shown = await self._ledger.shown(replaced[-1].heading.id)
+        earlier = shown.words["does"] if shown and shown.words else ()
+        return draft.words.after(earlier, locale) if earlier else draft.words
+
     async def _add(
         self,
         proposal_id: str,
@@ -185,10 +194,15 @@ class Proposals:
         notes = [
             locale.text("changes.replaces", id=old.heading.id, title=old.heading.title) for old in replaced
         ]
-        summary = "\n".join([*draft.lines, *notes, self._approvers.advice(origin, proposal_id, locale)])
+        words, advice = (
+            await self._words(draft, replaced, locale),
+            self._approvers.advice(origin, proposal_id, locale),
+        )
+        summary = "\n".join([*draft.lines[:1], *words.lines, *draft.lines[1:], *notes, advice])
         fields = {
             "proposalId": proposal_id,
             "summary": summary,
+            "words": words.to_json() if words.lines else None,
             "reversible": draft.reversible,
             "expiresAt": moment(expires),
             "replaces": [old.heading.id for old in replaced] or None,

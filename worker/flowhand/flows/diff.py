@@ -8,7 +8,8 @@ from typing import Any
 from flowhand.errors import Failure
 from flowhand.flows.export import Node
 from flowhand.flows.findings import brief, mention, quote
-from flowhand.flows.graph import Graph, home_of, id_of, ports_of, same, subflow_of
+from flowhand.flows.graph import Graph, home_of, id_of, ports_of, same, subflow_of, text
+from flowhand.flows.words.marks import EDITED
 
 _POSITION = ("x", "y", "w", "h")
 
@@ -28,6 +29,12 @@ class Step:
         """The properties that differ, for a node that stays."""
         return _differences(self.before, self.after) if self.before and self.after else []
 
+    @property
+    def lists_edits(self) -> bool:
+        """Whether all that it changes is the list of edits at the head of a tab's description."""
+        shorter, longer = sorted((text(each or {}, "info") for each in (self.before, self.after)), key=len)
+        return self.changed == ["info"] and EDITED in longer and longer.endswith(shorter.split(EDITED)[-1])
+
     def finds(self, current: Node | None, expected: Node | None) -> bool:
         """Dragging a node is no edit, and neither are the empty properties that the editor adds or drops."""
         if current is None or expected is None:
@@ -41,6 +48,8 @@ class Step:
     def made_on(self, current: Node) -> Node | None:
         if not self.before or not self.after or same(current, self.before):
             return self.after
+        if self.lists_edits and current.get("info") != self.before.get("info"):
+            return current
         own = self.changed
         kept = {name: value for name, value in current.items() if name in self.after or name not in own}
         return kept | {name: self.after[name] for name in own if name in self.after}
@@ -86,7 +95,7 @@ class Patch:
         """A new list. Raises `conflict` when what the patch touches or rests on was edited since."""
         current = Graph(nodes)
         for step in self.steps:
-            if not step.finds(current.by_id.get(step.id), step.before):
+            if not self._finds(step, current.by_id.get(step.id), step.before):
                 node = step.before or current.by_id[step.id]
                 raise Failure("conflict", "flows.patch.edited", node=mention(node))
         result = self._spliced(nodes, current)
@@ -95,7 +104,7 @@ class Patch:
 
     def is_applied(self, nodes: Sequence[Node]) -> bool:
         current = Graph(nodes).by_id
-        return all(step.finds(current.get(step.id), step.after) for step in self.steps)
+        return all(self._finds(step, current.get(step.id), step.after) for step in self.steps)
 
     def listing(self) -> dict[str, list[dict[str, Any]]]:
         """Names nodes and properties, and holds no values."""
@@ -115,6 +124,11 @@ class Patch:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Patch":
         return cls(tuple(Step(**step) for step in stored["steps"]), tuple(stored["anchors"]))
+
+    def _finds(self, step: Step, current: Node | None, expected: Node | None) -> bool:
+        """Edits of different nodes do not bar each other, though each lists itself on their tab."""
+        is_incidental = step.lists_edits and len(self.steps) > 1
+        return current is not None if is_incidental else step.finds(current, expected)
 
     def _spliced(self, nodes: Sequence[Node], current: Graph) -> list[Node]:
         steps = {step.id: step for step in self.steps}

@@ -70,6 +70,10 @@ class Proposal(Outgoing):
     type: Literal["proposal"] = "proposal"
     proposal_id: str
     summary: str
+    words: dict[str, Any] | None = Field(
+        None,
+        description="In plain words: lists of sentences in `does`, `changes` and `notes`, and all as `text`.",
+    )
     diff: dict[str, list[dict[str, Any]]] = {"added": [], "changed": [], "removed": []}
     findings: list[dict[str, str]] = []
     reversible: bool

@@ -1,6 +1,7 @@
 """The one way from steps to a proposal."""
 
 import asyncio
+import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,8 +9,17 @@ from typing import TYPE_CHECKING
 
 from flowhand.changes.drafting import Hints
 from flowhand.changes.proposal import Draft
+from flowhand.errors import Failure
+from flowhand.flows.export import Node
+from flowhand.flows.graph import Graph
+from flowhand.flows.palette import Palette
+from flowhand.flows.sketch.caveats import keeps_context
 from flowhand.flows.sketch.compiler import Compiled, compile_traced
 from flowhand.flows.sketch.steps import Sketch
+from flowhand.flows.words.names import named
+from flowhand.flows.words.of_steps import words_of
+from flowhand.flows.words.phrasing import Say
+from flowhand.flows.words.words import Words
 from flowhand.protocol.events import Proposal
 from flowhand.tools.declaration import Resources
 from flowhand.tools.proposing import propose
@@ -47,11 +57,34 @@ async def propose_steps(
         timelines = partial(_timelines, source, sketch, compiled)
         hints = replace(hints, timelines=timelines, blueprints=worker.blueprints)
 
+    def worded(is_kept: bool) -> tuple[list[Node], Words]:
+        say = Say(context.locale, worker.redactor)
+        words = words_of(sketch, palette, say, keeps_context=is_kept)
+        if tab_id and (earlier := _as_deployed(tab_id, sketch, graph, palette, worker, say)):
+            words = words.after(earlier, context.locale)
+        return named(sketch.steps, compiled, say), words
+
     async def draft() -> Draft:
-        return await worker.drafts.build(compiled.nodes, sketch.label, origin, tab_id, context.locale, hints)
+        nodes, words = await asyncio.to_thread(worded, await keeps_context(worker.nodered))
+        return await worker.drafts.build(nodes, sketch.label, words, origin, tab_id, context.locale, hints)
 
     wish = [tab_id or "create", {"flow": compiled.nodes, "label": sketch.label}]
     return await propose(worker.proposals, context, wish, draft)
+
+
+def _as_deployed(
+    tab_id: str, new: Sketch, graph: Graph, palette: Palette, worker: Resources, say: Say
+) -> Sequence[str]:
+    """What the tab does so far, in today's language. Nothing if its blueprint has gone since."""
+    from flowhand.flows.blueprints.filling import steps_of
+    from flowhand.flows.blueprints.origin import recorded
+
+    with contextlib.suppress(Failure):
+        if origin := recorded(tab_id, graph):
+            steps = steps_of(origin.automations, worker.blueprints)
+            old = new.model_copy(update={"steps": steps, "zone": origin.zone, "place": origin.place})
+            return words_of(old, palette, say).does
+    return ()
 
 
 def _timelines(

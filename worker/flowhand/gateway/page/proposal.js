@@ -31,6 +31,11 @@ function noteLine(line) {
     return html("li", { class: line.startsWith("! ") && "warning" }, line.replace(/^! /, ""));
 }
 
+function told({ does, changes, notes }) {
+    const said = (lines, look) => lines.map((line) => html("p", { class: look }, line));
+    return html("div", { class: "words" }, said(does, "does"), said(changes, "change"), said(notes, "note"));
+}
+
 function rehearsed(summary) {
     const [title, ...lines] = summary.split("\n");
     const notes = html("ul", { class: "notes" }, lines.map(noteLine));
@@ -52,13 +57,16 @@ export class ProposalCard {
     constructor(proposal, place) {
         Object.assign(this, { proposal, place });
         const tried = proposal.rehearsal?.summary;
-        const rest = tried ? proposal.summary.replace(`\n${tried}\n`, "\n") : proposal.summary;
+        const rest = [proposal.words?.text, tried]
+            .filter(Boolean)
+            .reduce((left, part) => left.replace(`\n${part}\n`, "\n"), proposal.summary);
         const { title, advice, diff, notes } = partsOf(rest);
         this.#advice = advice;
         this.element = html(
             "section",
             { class: "proposal", tabindex: -1, "aria-label": title },
             html("header", {}, html("h2", {}, title), this.#badge),
+            proposal.words && told(proposal.words),
             picture(proposal, place.t),
             diff.length > 0 && html("div", { class: "diff" }, diff.map(diffLine)),
             notes.length > 0 && html("ul", { class: "notes" }, notes.map(noteLine)),
