@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from importlib.metadata import entry_points
+from importlib.metadata import distribution, entry_points
+from runpy import run_path
 from typing import Any, cast
 from urllib.parse import urlsplit
 
 import aiohttp
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import Runnable
-from pydantic import SecretStr
 
 from flowhand.default_models import DEFAULT_MODELS
 from flowhand.errors import SetupError
@@ -18,6 +18,7 @@ from flowhand.llm.compatible import CompatibleChat
 from flowhand.llm.dialect import Dialect
 from flowhand.llm.profiles import ModelSpec
 from flowhand.typed.server_schema import is_strict
+from flowhand.typed.subschemas import subschemas
 
 CONNECT_SECONDS = 3
 
@@ -85,13 +86,9 @@ def schema_options(spec: ModelSpec, schema: Mapping[str, Any]) -> dict[str, Any]
 
 def _has_open_object(schema: object) -> bool:
     """Anthropic allows no property that is not listed, so it would leave such an object empty."""
-    if isinstance(schema, Mapping):
-        kind = schema.get("type")
-        is_object = kind == "object" or (isinstance(kind, list) and "object" in kind)
-        if is_object and ("properties" not in schema or schema.get("additionalProperties")):
-            return True
-        schema = list(schema.values())
-    return isinstance(schema, list) and any(map(_has_open_object, schema))
+    parts = (part for _, part in subschemas(schema) if isinstance(part, dict))
+    objects = (part for part in parts if "object" in part.get("type", ()))
+    return any("properties" not in part or part.get("additionalProperties") for part in objects)
 
 
 def endpoint(spec: ModelSpec, route: str, *, versioned: bool = True) -> str:
@@ -126,31 +123,33 @@ def _compatible(spec: ModelSpec, session: aiohttp.ClientSession) -> BaseChatMode
     url = endpoint(spec, "/chat/completions")
     # DeepSeek's models think unless told not to, which takes the time and the tokens meant for the answer.
     stops_thinking = spec.provider == "deepseek" and "reasoner" not in spec.model
-    chat = CompatibleChat(
-        model=spec.model,
-        temperature=spec.temperature,
-        max_completion_tokens=spec.max_tokens,
-        model_kwargs={"thinking": {"type": "disabled"}} if stops_thinking else {},
+    fixed = {
+        "model": spec.model,
+        "temperature": spec.temperature,
+        "max_completion_tokens": spec.max_tokens,
+        "thinking": {"type": "disabled"} if stops_thinking else None,
+    }
+    efforts = _reasoning_efforts(spec.model)
+    is_openai = bool(efforts) or (urlsplit(url).hostname or "").endswith((".openai.com", ".azure.com"))
+    return CompatibleChat(
+        fixed={name: value for name, value in fixed.items() if value is not None},
+        streaming=True,
         session=session,
         url=url,
         responses_url=endpoint(spec, "/responses"),
         headers=headers_for(spec),
         proxy=proxy_for(url),
-        streaming=True,
-        use_responses_api=False,
-        # Given these, LangChain makes none of OpenAI's own clients, which would go unused.
-        api_key=SecretStr("unused"),
-        client=session,
-        async_client=session,
+        dialect=Dialect(
+            token_limit="max_completion_tokens" if is_openai else "max_tokens",
+            reasoning="off" if "none" in efforts else "always" if efforts else "default",
+        ),
     )
-    # What LangChain knows of a model only saves the first refusals.
-    efforts = cast(Any, chat.profile or {}).get("reasoning_effort_levels") or ()
-    is_openai = bool(efforts) or (urlsplit(url).hostname or "").endswith((".openai.com", ".azure.com"))
-    chat.dialect = Dialect(
-        token_limit="max_completion_tokens" if is_openai else "max_tokens",
-        reasoning="off" if "none" in efforts else "always" if efforts else "default",
-    )
-    return chat
+
+
+def _reasoning_efforts(model: str) -> Sequence[str]:
+    """What LangChain knows of a model only saves the first refusals. An import would load OpenAI's client."""
+    table = distribution("langchain-openai").locate_file("langchain_openai/data/_profiles.py")
+    return run_path(str(table))["_PROFILES"].get(model, {}).get("reasoning_effort_levels") or ()
 
 
 def _native(spec: ModelSpec) -> BaseChatModel:
