@@ -2,9 +2,11 @@
 
 import argparse
 import codecs
+import fcntl
 import os
 import stat
 import sys
+import termios
 from pathlib import Path
 
 from flowhand.cli.speaker import add_speaker, conversation_of, options_of
@@ -98,11 +100,8 @@ def _standard_input(most_bytes: int) -> str:
 
 
 def _input_waits() -> bool:
-    if sys.platform == "win32" or not sys.stdin:
+    if not sys.stdin:
         return False
-    import fcntl
-    import termios
-
     mode = os.fstat(sys.stdin.fileno()).st_mode
     is_data = stat.S_ISFIFO(mode) or stat.S_ISREG(mode)
     return is_data and any(fcntl.ioctl(sys.stdin, termios.FIONREAD, bytes(4)))

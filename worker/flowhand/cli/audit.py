@@ -1,13 +1,14 @@
 """`flowhand audit`"""
 
 import argparse
+import asyncio
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from flowhand.changes.ledger import Ledger
 from flowhand.errors import SetupError
-
-if TYPE_CHECKING:
-    from flowhand.settings import Settings
+from flowhand.settings import Settings, load_settings
+from flowhand.store.client import for_command
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,10 +18,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    import asyncio
-
-    from flowhand.settings import load_settings
-
     if arguments.limit < 1:
         raise SetupError("--limit must be 1 or more.")
     entries = asyncio.run(_read(load_settings(arguments.data_dir), arguments.user, arguments.limit))
@@ -39,14 +36,6 @@ def _line(entry: dict[str, Any]) -> str:
     return ("{time}  {proposalId}  " + what + "  {title} (proposed by {proposedBy})").format_map(entry)
 
 
-async def _read(settings: "Settings", user: str | None, limit: int) -> list[dict[str, Any]]:
-    from redis.exceptions import RedisError
-
-    from flowhand.changes.ledger import Ledger
-    from flowhand.store.client import Store, describe
-
-    try:
-        async with Store(settings) as store:
-            return await Ledger(store).audit(user, limit)
-    except RedisError as error:
-        raise SetupError(f"Redis failed ({describe(error)}). Check FLOWHAND_REDIS_URL.") from None
+async def _read(settings: Settings, user: str | None, limit: int) -> list[dict[str, Any]]:
+    async with for_command(settings) as store:
+        return await Ledger(store).audit(user, limit)

@@ -1,7 +1,7 @@
 """Picks the subcommand.
 
 A subcommand's module has `add_arguments(parser)` and `run(arguments)`, which returns the exit status.
-It imports the rest of Flowhand inside `run`, so that `--help` answers at once.
+Only the chosen one is imported, so that `--help` answers at once.
 """
 
 import argparse

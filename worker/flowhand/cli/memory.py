@@ -5,14 +5,18 @@ import asyncio
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from flowhand.errors import SetupError
-
-if TYPE_CHECKING:
-    from flowhand.memory.archive import Archivist
-    from flowhand.settings import Settings
-    from flowhand.store.client import Store
+from flowhand.local.private_files import write_private
+from flowhand.memory.archive import Archive, Archivist, valid_id
+from flowhand.memory.history import History
+from flowhand.memory.notes import NOTE_CATEGORIES, Notes
+from flowhand.memory.plugin_database import read_plugin_database
+from flowhand.memory.users import all_users
+from flowhand.redaction import Redactor
+from flowhand.settings import Settings, load_settings
+from flowhand.store.client import Store, for_command
+from flowhand.userjson import read_file
 
 _NOUNS = {"history": "message", "preferences": "preference", "facts": "fact", "flow_templates": "template"}
 
@@ -41,9 +45,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from flowhand.memory.archive import valid_id
-    from flowhand.settings import load_settings
-
     try:
         if arguments.user is not None:
             valid_id(arguments.user)
@@ -53,12 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-async def _act(settings: "Settings", arguments: argparse.Namespace) -> None:
-    from flowhand.memory.archive import Archivist
-    from flowhand.memory.users import all_users
-    from flowhand.redaction import Redactor
-    from flowhand.store.client import for_command
-
+async def _act(settings: Settings, arguments: argparse.Namespace) -> None:
     async with for_command(settings) as store:
         archivist = Archivist(store, Redactor(settings.secrets()), settings.memory_retention_days)
         if arguments.action == "import":
@@ -78,9 +74,7 @@ async def _act(settings: "Settings", arguments: argparse.Namespace) -> None:
                 await _stats(store, settings.memory_retention_days, users)
 
 
-async def _import(archivist: "Archivist", file: Path | None, user: str) -> None:
-    from flowhand.memory.plugin_database import read_plugin_database
-
+async def _import(archivist: Archivist, file: Path | None, user: str) -> None:
     if not file:
         raise SetupError("Name the SQLite file to import, or set MEMORY_DB_PATH.")
     read = read_plugin_database(file)
@@ -91,7 +85,7 @@ async def _import(archivist: "Archivist", file: Path | None, user: str) -> None:
         print(f"Left out {reason}: {count:,}.")
 
 
-async def _export(archivist: "Archivist", file: Path | None, users: list[str]) -> None:
+async def _export(archivist: Archivist, file: Path | None, users: list[str]) -> None:
     archive = await archivist.export(users)
     content = archive.model_dump_json(indent=1, exclude_defaults=True).encode() + b"\n"
     if not file or file == Path("-"):
@@ -103,8 +97,6 @@ async def _export(archivist: "Archivist", file: Path | None, users: list[str]) -
 
 def _save(file: Path, content: bytes) -> None:
     """Readable by its owner alone, and never half a backup in place of a whole one."""
-    from flowhand.local.private_files import write_private
-
     try:
         if file.exists() and not file.is_file():
             file.write_bytes(content)
@@ -114,10 +106,7 @@ def _save(file: Path, content: bytes) -> None:
         raise SetupError(f"{file} cannot be written: {error.strerror}") from None
 
 
-async def _restore(archivist: "Archivist", file: Path, only: str | None) -> None:
-    from flowhand.memory.archive import Archive
-    from flowhand.userjson import read_file
-
+async def _restore(archivist: Archivist, file: Path, only: str | None) -> None:
     users = read_file(file, Archive).users
     if only and only not in users:
         raise SetupError(f"{file} holds nothing for {only}. It holds: {', '.join(users) or 'nobody'}.")
@@ -127,10 +116,7 @@ async def _restore(archivist: "Archivist", file: Path, only: str | None) -> None
         print(f"{file} holds no memory.")
 
 
-async def _stats(store: "Store", retention_days: float, users: list[str]) -> None:
-    from flowhand.memory.history import History
-    from flowhand.memory.notes import NOTE_CATEGORIES, Notes
-
+async def _stats(store: Store, retention_days: float, users: list[str]) -> None:
     for user in users:
         sessions = await History(store, retention_days).sessions(user)
         counts = {"history": sum(session.messages for session in sessions)}

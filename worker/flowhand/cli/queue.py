@@ -1,15 +1,17 @@
 """`flowhand queue`"""
 
 import argparse
+import asyncio
 import json
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
 
 from flowhand.errors import Failure, SetupError
-
-if TYPE_CHECKING:
-    from flowhand.queue.dead_letters import DeadLetter
-    from flowhand.settings import Settings
+from flowhand.locales.catalogue import Locales
+from flowhand.queue.dead_letters import DeadLetter, drop, read_letters, replay
+from flowhand.queue.inboxes import Inboxes
+from flowhand.redaction import Redactor
+from flowhand.settings import Settings, load_settings
+from flowhand.store.client import for_command
 
 _PREVIEW_CHARS = 60
 
@@ -22,10 +24,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    import asyncio
-
-    from flowhand.settings import load_settings
-
     if arguments.action != "list" and not (arguments.ids or arguments.all):
         raise SetupError(
             f"Name the dead letters to {arguments.action}, or give --all. `flowhand queue` lists them."
@@ -34,12 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-async def _act(settings: "Settings", arguments: argparse.Namespace) -> None:
-    from flowhand.locales.catalogue import Locales
-    from flowhand.queue.dead_letters import drop, read_letters, replay
-    from flowhand.queue.inboxes import Inboxes
-    from flowhand.store.client import for_command
-
+async def _act(settings: Settings, arguments: argparse.Namespace) -> None:
     async with for_command(settings) as store:
         letters = _chosen(await read_letters(store), arguments.ids)
         if arguments.action == "list":
@@ -57,15 +50,13 @@ async def _act(settings: "Settings", arguments: argparse.Namespace) -> None:
             print(f"Queued {letter.id} in {letter.line.conversation} with the requestId {request_id}.")
 
 
-def _chosen(letters: list["DeadLetter"], ids: list[str]) -> list["DeadLetter"]:
+def _chosen(letters: list[DeadLetter], ids: list[str]) -> list[DeadLetter]:
     if unknown := set(ids) - {letter.id for letter in letters}:
         raise SetupError(f"There is no dead letter {min(unknown)}. `flowhand queue` lists them.")
     return [letter for letter in letters if not ids or letter.id in ids]
 
 
-def _list(letters: list["DeadLetter"], settings: "Settings", as_json: bool) -> None:
-    from flowhand.redaction import Redactor
-
+def _list(letters: list[DeadLetter], settings: Settings, as_json: bool) -> None:
     mask = Redactor(settings.secrets()).text
     rows = [
         {

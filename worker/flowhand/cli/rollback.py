@@ -1,14 +1,18 @@
 """`flowhand rollback`"""
 
 import argparse
+import asyncio
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from flowhand.changes.ledger import Ledger
+from flowhand.changes.proposal import moment
 from flowhand.errors import SetupError
-
-if TYPE_CHECKING:
-    from flowhand.settings import Settings
+from flowhand.flows.revisions import with_another_rev
+from flowhand.local.private_files import write_private
+from flowhand.settings import Settings, load_settings
+from flowhand.store.client import for_command
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,12 +22,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    import asyncio
-
-    from flowhand.changes.proposal import moment
-    from flowhand.local.private_files import write_private
-    from flowhand.settings import load_settings
-
     path: Path = arguments.file.expanduser()
     if path.exists() and not (arguments.force and path.is_file()):
         raise SetupError(f"{path} exists. Name another file, or replace a plain file with --force.")
@@ -38,19 +36,10 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-async def _read(settings: "Settings") -> dict[str, Any]:
-    from redis.exceptions import RedisError
-
-    from flowhand.changes.ledger import Ledger
-    from flowhand.flows.revisions import with_another_rev
-    from flowhand.store.client import Store, describe
-
-    try:
-        async with Store(settings) as store:
-            kept = await store.redis.get(store.keys.previous_flows)
-            taken = await Ledger(store).unanswered_revs()
-    except RedisError as error:
-        raise SetupError(f"Redis failed ({describe(error)}). Check FLOWHAND_REDIS_URL.") from None
+async def _read(settings: Settings) -> dict[str, Any]:
+    async with for_command(settings) as store:
+        kept = await store.redis.get(store.keys.previous_flows)
+        taken = await Ledger(store).unanswered_revs()
     if kept is None:
         raise SetupError("Flowhand has deployed nothing in the last 30 days, so it has no earlier flows.")
     found = dict(json.loads(kept))

@@ -1,11 +1,17 @@
 """`flowhand status`"""
 
 import argparse
+import asyncio
 import json
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict
+from typing import Any
 
-if TYPE_CHECKING:
-    from flowhand.settings import Settings
+from pydantic.alias_generators import to_camel
+
+from flowhand.client import workers
+from flowhand.queue.backlog import read_backlog
+from flowhand.settings import Settings, load_settings
+from flowhand.store.client import for_command
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,10 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    import asyncio
-
-    from flowhand.settings import load_settings
-
     workers, backlog = asyncio.run(_look(load_settings(arguments.data_dir)))
     if arguments.json:
         print(json.dumps({"workers": workers, "backlog": backlog}))
@@ -26,15 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0 if any(worker.get("state") == "ready" for worker in workers.values()) else 1
 
 
-async def _look(settings: "Settings") -> tuple[dict[str, dict[str, Any]], dict[str, Any]]:
-    from dataclasses import asdict
-
-    from pydantic.alias_generators import to_camel
-
-    from flowhand.client import workers
-    from flowhand.queue.backlog import read_backlog
-    from flowhand.store.client import for_command
-
+async def _look(settings: Settings) -> tuple[dict[str, dict[str, Any]], dict[str, Any]]:
     async with for_command(settings) as store:
         backlog = asdict(await read_backlog(store))
     return await workers(settings), {to_camel(name): value for name, value in backlog.items()}

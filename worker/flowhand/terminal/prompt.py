@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import termios
 from collections.abc import Callable, Iterable, Iterator
 
 from prompt_toolkit import PromptSession
@@ -40,22 +41,12 @@ class Prompt:
     def drop_typed_ahead(self) -> None:
         """An `/approve` that was typed before a proposal appeared cannot have meant it."""
         clear_typeahead(self._session.input)
-        if sys.platform == "win32":
-            self._session.input.read_keys()
-        else:
-            import termios
-
-            termios.tcflush(sys.stdin, termios.TCIFLUSH)
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
 
 
 @contextlib.contextmanager
 def no_echo() -> Iterator[None]:
     """Keys that are typed ahead wait for the next prompt, and do not tear the answer that is being drawn."""
-    if sys.platform == "win32":
-        yield
-        return
-    import termios
-
     before, silent = termios.tcgetattr(sys.stdin), termios.tcgetattr(sys.stdin)
     silent[3] &= ~termios.ECHO
     termios.tcsetattr(sys.stdin, termios.TCSANOW, silent)
