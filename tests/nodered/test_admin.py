@@ -75,7 +75,7 @@ async def test_it_reads_with_a_url_pasted_from_the_editor(server, connect):
     assert await nodered.graph() is await nodered.graph()
     assert (await nodered.settings())["version"] == (await nodered.diagnostics())["runtime"]["version"]
     assert any("mqtt in" in found.types and found.usable for found in await nodered.node_sets())
-    assert await nodered.nodes_html() is await nodered.nodes_html()
+    assert await nodered.help_texts("de") is await nodered.help_texts("de")
     english, german = [(await nodered.help_texts(tag))["mqtt in"] for tag in ("en-US", "de")]
     assert english.startswith("Connects to a MQTT broker") and "<" not in english
     assert "Nachrichten" in german

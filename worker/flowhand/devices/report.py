@@ -6,6 +6,7 @@ from typing import Any
 
 from flowhand.devices.devices import Found, Known
 from flowhand.devices.records import Record, Watch
+from flowhand.flows.key_settings import leading
 from flowhand.locales.locale import Locale
 
 _MOST_BRANCHES = 30
@@ -44,11 +45,7 @@ def _latest(record: Record, watch: Watch) -> dict[str, Any]:
 
 def report(found: Found, entries: list[dict[str, Any]], locale: Locale, room: int) -> dict[str, Any]:
     """As many entries as fit in `room` characters, since JSON that is cut could not be read."""
-    kept: list[dict[str, Any]] = []
-    for each in entries:
-        if (room := room - len(json.dumps(each, ensure_ascii=False))) < 0 and kept:
-            break
-        kept.append(each)
+    kept = leading(entries, room) or entries[:1]
     watch = found.watch
     result: dict[str, Any] = {"matched": len(found.topics)}
     if watch.is_live:

@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from flowhand.flows.export import Node
 from flowhand.flows.graph import id_of, text, title_of
-
-if TYPE_CHECKING:
-    from flowhand.locales.locale import Locale
+from flowhand.locales.locale import Locale
 
 Severity = Literal["error", "warning"]
 
@@ -25,7 +23,7 @@ class Finding:
     key: str
     values: Mapping[str, object]
 
-    def render(self, locale: "Locale") -> dict[str, str]:
+    def render(self, locale: Locale) -> dict[str, str]:
         message = locale.text(self.key, node=self.node, **self.values)
         return {"severity": self.severity, "code": self.code, "nodeId": self.node_id, "message": message}
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from flowhand.flows.cycles import reachable
 from flowhand.flows.export import Node
 
 SUBFLOW_PREFIX = "subflow:"
@@ -130,14 +131,9 @@ class Graph:
 
     def configs_behind(self, nodes: Iterable[Node]) -> list[Node]:
         """The config nodes that these nodes name, and those that they name in turn."""
-        found: dict[str, Node] = {}
-        waiting = list(nodes)
-        for node in waiting:
-            for config in self.configs_of(node):
-                if id_of(config) not in found:
-                    found[id_of(config)] = config
-                    waiting.append(config)
-        return list(found.values())
+        named = (id_of(config) for node in nodes for config in self.configs_of(node))
+        found = reachable(named, lambda key: map(id_of, self.configs_of(self._configs[key])))
+        return [self._configs[key] for key in found]
 
     def is_enabled(self, node: Node) -> bool:
         return node.get("d") is not True and not self.tabs.get(home_of(node), {}).get("disabled")

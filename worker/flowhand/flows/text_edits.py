@@ -7,7 +7,7 @@ from flowhand.flows.changes import ReplaceText
 from flowhand.flows.export import Node
 from flowhand.flows.findings import mention, quote
 from flowhand.redaction import Redactor
-from flowhand.redaction.spans import PLACEHOLDER, Rewritten, Span
+from flowhand.redaction.spans import PLACEHOLDER, Rewritten, Span, shared_start
 
 # Of a function, of a template, and of a dashboard's template.
 _CODE = ("func", "template", "format")
@@ -63,11 +63,7 @@ def _differences(shown: str, edited: str) -> Iterator[Span]:
     at = 0
     for was, now in zip(shown.split(PLACEHOLDER), edited.split(PLACEHOLDER), strict=True):
         if was != now:
-            head = _same_start(was, now)
-            tail = _same_start(was[head:][::-1], now[head:][::-1])
+            head = shared_start(was, now)
+            tail = shared_start(was[head:][::-1], now[head:][::-1])
             yield Span(at + head, at + len(was) - tail, now[head : len(now) - tail])
         at += len(was) + len(PLACEHOLDER)
-
-
-def _same_start(one: str, other: str) -> int:
-    return [*map(str.__eq__, one, other), False].index(False)

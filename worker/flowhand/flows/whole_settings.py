@@ -12,6 +12,7 @@ from flowhand.flows.key_settings import compact_json, is_usual, telling_first
 from flowhand.flows.palette import Palette
 from flowhand.flows.visible import visible
 from flowhand.redaction import PLACEHOLDER
+from flowhand.redaction.spans import shared_start
 
 # They only place the node, or are shown in another way.
 _ELSEWHERE = frozenset({"id", "type", "z", "x", "y", "w", "h", "wires"})
@@ -87,8 +88,8 @@ def _comparable(setting: Setting) -> list[_Row]:
 
 
 def _compared(was: Sequence[_Row], now: Sequence[_Row]) -> Iterator[tuple[str, Sequence[_Row]]]:
-    start = _shared(was, now)
-    end = _shared(was[start:][::-1], now[start:][::-1])
+    start = shared_start(was, now)
+    end = shared_start(was[start:][::-1], now[start:][::-1])
     old, new = was[start : len(was) - end], now[start : len(now) - end]
     yield "|", now[:start]
     if len(old) * len(new) > _MOST_PAIRS:
@@ -97,12 +98,6 @@ def _compared(was: Sequence[_Row], now: Sequence[_Row]) -> Iterator[tuple[str, S
         for verb, a, b, c, d in difflib.SequenceMatcher(None, old, new).get_opcodes():
             yield from [("|", new[c:d])] if verb == "equal" else [("-", old[a:b]), ("+", new[c:d])]
     yield "|", now[len(now) - end :]
-
-
-def _shared(first: Sequence[_Row], second: Sequence[_Row]) -> int:
-    """How many rows both begin with."""
-    differing = (at for at, pair in enumerate(zip(first, second, strict=False)) if pair[0] != pair[1])
-    return next(differing, min(len(first), len(second)))
 
 
 def _rows(value: object) -> list[str]:

@@ -68,8 +68,7 @@ class NodeRed:
         self._graph_refresh = SharedCall(self._refresh_graph)
         self._palette: tuple[NodeSet, ...] = ()
         self._palette_lock = asyncio.Lock()
-        # Megabytes for each language, so only the English is kept. The help texts are small.
-        self._html = ""
+        # The HTML is megabytes for each language, so only its help texts are kept.
         self._help: dict[str, dict[str, str]] = {}
 
     async def __aenter__(self) -> Self:
@@ -157,22 +156,22 @@ class NodeRed:
             if isinstance(entry, dict)
         )
 
-    async def nodes_html(self) -> str:
-        """The editor's definitions of all types. It is fetched again when the node list changes."""
-        palette = await self.node_sets()
-        async with self._palette_lock:
-            self._note_palette(palette)
-            self._html = self._html or await self._fetch_html(ENGLISH)
-            return self._html
+    async def nodes_html(self, language: str = ENGLISH) -> str:
+        """The editor's definitions of all types."""
+        headers = {"Accept": "text/html", "Accept-Language": quote(language, errors="replace")}
+        reply = await self._connection.request("GET", "/nodes", headers)
+        if reply.status != 200:
+            raise self._connection.unexpected(reply, "/nodes")
+        return reply.body.decode(errors="replace")
 
     async def help_texts(self, language: str) -> dict[str, str]:
         """Plain text by type, shared and read-only. It is in English where a node has no translation."""
         palette = await self.node_sets()
         async with self._palette_lock:
-            self._note_palette(palette)
+            if palette != self._palette:
+                self._palette, self._help = palette, {}
             if language not in self._help:
-                html = (language == ENGLISH and self._html) or await self._fetch_html(language)
-                self._help[language] = await asyncio.to_thread(help_texts, html)
+                self._help[language] = await asyncio.to_thread(help_texts, await self.nodes_html(language))
             return self._help[language]
 
     async def deploy(
@@ -246,14 +245,3 @@ class NodeRed:
             flows = await self._flows_in(reply)
             self._graph, self._graph_tag = Graph(flows.nodes), reply.headers.get("ETag", "")
         self._graph_read = asked
-
-    def _note_palette(self, palette: tuple[NodeSet, ...]) -> None:
-        if palette != self._palette:
-            self._palette, self._html, self._help = palette, "", {}
-
-    async def _fetch_html(self, language: str) -> str:
-        headers = {"Accept": "text/html", "Accept-Language": quote(language, errors="replace")}
-        reply = await self._connection.request("GET", "/nodes", headers)
-        if reply.status != 200:
-            raise self._connection.unexpected(reply, "/nodes")
-        return reply.body.decode(errors="replace")

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain, product
 from typing import Any
@@ -12,7 +12,7 @@ from flowhand.errors import Failure
 from flowhand.redaction import arguments, expressions, formats, records, statements
 from flowhand.redaction.code import Language, language_of, values_only, without_statements
 from flowhand.redaction.names import Kind, is_pins, is_plural, kind_of
-from flowhand.redaction.spans import PLACEHOLDER, Rewritten, Span, has_placeholder, merge
+from flowhand.redaction.spans import PLACEHOLDER, Rewritten, Span, has_placeholder, merge, shared_start
 from flowhand.redaction.values import are_readings, is_secret_number, is_term, looks_made_up, secret_start
 
 _ESCAPE = re.compile(r'\\u[0-9a-fA-F]{4}|\\["\\/nrt]|"')
@@ -269,7 +269,7 @@ def _restored_text(edited: str, original: str, spans: list[Span]) -> str | None:
     for index in range(len(now) - 1):
         at += len(now[index])
         scores = [
-            (_shared_lead(now[index], was[other]), _shared(now[index + 1], was[other + 1]))
+            (_shared_lead(now[index], was[other]), shared_start(now[index + 1][:_CONTEXT], was[other + 1]))
             for other in range(len(spans))
         ]
         best = max(scores, default=(0, 0))
@@ -293,12 +293,7 @@ def _is_one_of_a_row(between: list[str], index: int) -> bool:
     return index > 0 and len(re.findall(r"\w{2,}", between[index])) <= 1
 
 
-def _shared(first: Sequence[str], second: Sequence[str]) -> int:
-    same = [one == other for one, other in zip(first[:_CONTEXT], second[:_CONTEXT], strict=False)]
-    return [*same, False].index(False)
-
-
 def _shared_lead(edited: str, original: str) -> int:
     """How many words before two placeholders are the same. Spacing and quotes may have been restyled."""
     now, was = (re.findall(r"\w+", text[-_CONTEXT:])[::-1] for text in (edited, original))
-    return _shared(now, was) if was else 1
+    return shared_start(now, was) if was else 1

@@ -2,6 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable
+from itertools import takewhile
+from operator import eq
 from typing import NamedTuple
 
 # The same for every secret: a hash or a length would let a reader test guesses.
@@ -15,12 +17,19 @@ class Span(NamedTuple):
 
 
 def has_placeholder(value: object) -> bool:
-    """Whether a text, or any text inside a JSON value, holds a placeholder."""
-    if isinstance(value, dict):
-        return any(map(has_placeholder, value.values()))
-    if isinstance(value, list | tuple):
-        return any(map(has_placeholder, value))
-    return isinstance(value, str) and PLACEHOLDER in value
+    """Whether any text in a JSON value holds one. A file may be nested deeper than Python's stack."""
+    waiting = [value]
+    for item in waiting:
+        if isinstance(item, dict | list | tuple):
+            waiting += item.values() if isinstance(item, dict) else item
+        elif isinstance(item, str) and PLACEHOLDER in item:
+            return True
+    return False
+
+
+def shared_start(first: Iterable[object], second: Iterable[object]) -> int:
+    """How many characters, words or rows both begin with."""
+    return sum(takewhile(bool, map(eq, first, second)))
 
 
 def merge(spans: Iterable[Span]) -> list[Span]:

@@ -9,9 +9,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from flowhand.tools.tool_names import portable_parameter
+from flowhand.typed.keywords import TYPES
 from flowhand.typed.subschemas import Schema, place_of
 
-_TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 _LARGEST_BOUND = 2**31
 _LARGEST_MINIMUM = 16
@@ -89,7 +89,7 @@ def _plain_keywords(given: Mapping[str, Any]) -> Schema:
 
 def _is_portable(keyword: str, value: Any) -> bool:
     if keyword == "type":
-        return bool(value) and all(kind in _TYPES for kind in (value if isinstance(value, list) else [value]))
+        return bool(value) and all(kind in TYPES for kind in (value if isinstance(value, list) else [value]))
     if keyword in _BOUNDS:
         return type(value) in (int, float) and abs(value) < _LARGEST_BOUND
     if keyword in ("minLength", "minItems"):

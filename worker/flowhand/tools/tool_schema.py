@@ -5,14 +5,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from flowhand.typed.subschemas import Schema, rewritten
+
 _NOISE = {"title", "$schema", "discriminator"}
-_HOLDS_NAMED_SCHEMAS = {"properties", "patternProperties", "$defs", "definitions"}
-_HOLDS_SCHEMAS = {"items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not"}
 
 
 def compact(schema: Mapping[str, Any]) -> dict[str, Any]:
     """Drop titles and the null of optional parameters. Every provider wants an object with `properties`."""
-    shorter: dict[str, Any] = _compact(dict(schema))
+    shorter: dict[str, Any] = rewritten(dict(schema), _compact)
     shorter.pop("description", None)
     return {"type": "object", "properties": {}} | shorter
 
@@ -23,18 +23,8 @@ def with_parameters(schema: Mapping[str, Any], more: type[BaseModel]) -> dict[st
     return {**schema, "properties": schema.get("properties", {}) | added}
 
 
-def _compact(schema: Any) -> Any:
-    if isinstance(schema, list):
-        return [_compact(member) for member in schema]
-    if not isinstance(schema, dict):
-        return schema
-    kept = {}
-    for keyword, value in _without_null(schema).items():
-        if keyword in _HOLDS_NAMED_SCHEMAS and isinstance(value, dict):
-            kept[keyword] = {name: _compact(member) for name, member in value.items()}
-        elif keyword not in _NOISE:
-            kept[keyword] = _compact(value) if keyword in _HOLDS_SCHEMAS else value
-    return kept
+def _compact(part: Schema) -> Schema:
+    return {keyword: value for keyword, value in _without_null(part).items() if keyword not in _NOISE}
 
 
 def _without_null(schema: dict[str, Any]) -> dict[str, Any]:

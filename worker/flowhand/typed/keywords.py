@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from flowhand.typed.subschemas import HOLDS_LIST, HOLDS_NAMED, HOLDS_ONE
 
-_TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
+TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
 _DRAFT = re.compile(r"https?://json-schema\.org/(?:draft[-/](0[467]|2019-09|2020-12)/)?schema#?")
 
 LATEST = "2020-12"
@@ -39,7 +39,7 @@ def _is_names(value: Any) -> bool:
 
 
 def _is_types(value: Any) -> bool:
-    return value in _TYPES or (_is_names(value) and bool(value) and set(value) <= set(_TYPES))
+    return value in TYPES or (_is_names(value) and bool(value) and set(value) <= set(TYPES))
 
 
 def _is(*kinds: type) -> Callable[[Any], bool]:
@@ -62,7 +62,7 @@ _RULES: dict[str, Rule] = {
     **{end + of: _COUNT for end in ("min", "max") for of in ("Length", "Items", "Contains", "Properties")},
     **dict.fromkeys(("const", "default"), _ANY),
     "examples": Rule("[…]", _is(list)),
-    "type": Rule(" | ".join(f'"{name}"' for name in _TYPES), _is_types),
+    "type": Rule(" | ".join(f'"{name}"' for name in TYPES), _is_types),
     "required": Rule('["a", "b", …]', _is_names),
     "multipleOf": Rule("> 0", lambda value: _is_number(value) and value > 0),
     "dependentRequired": Rule(

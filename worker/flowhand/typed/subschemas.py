@@ -37,12 +37,12 @@ def members(schema: object) -> Iterator[tuple[Place, Any]]:
 
 
 def rewritten(schema: Any, change: Callable[[Schema], Schema]) -> Any:
-    """A copy of a valid schema, in which each subschema has been through `change`, the innermost first."""
+    """A copy of a schema, in which each subschema has been through `change`, the innermost first."""
     if not isinstance(schema, dict):
         return schema
     copy = dict(schema)
     for keyword, value in schema.items():
-        if keyword in HOLDS_NAMED:
+        if keyword in HOLDS_NAMED and isinstance(value, dict):
             copy[keyword] = {name: rewritten(member, change) for name, member in value.items()}
         elif (keyword in HOLDS_LIST or keyword == "items") and isinstance(value, list):
             copy[keyword] = [rewritten(member, change) for member in value]

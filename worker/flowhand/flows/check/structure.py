@@ -5,7 +5,7 @@ from flowhand.flows.check.survey import Survey
 from flowhand.flows.cycles import cycles
 from flowhand.flows.export import Node
 from flowhand.flows.graph import CONTAINERS, as_id, home_of, id_of, ids_in, is_placed, subflow_of, text
-from flowhand.redaction import PLACEHOLDER, Redactor
+from flowhand.redaction import Redactor, has_placeholder
 
 
 def check(survey: Survey) -> None:
@@ -49,22 +49,8 @@ def _type(survey: Survey, node: Node) -> None:
 def _placeholders(survey: Survey, node: Node) -> None:
     real = survey.deployed.by_id.get(id_of(node), {})
     for name, value in node.items():
-        if name != "info" and _is_masked(value) and not _can_restore(node, name, real):
+        if name != "info" and has_placeholder(value) and not _can_restore(node, name, real):
             survey.error(node, "masked_secret", property=name)
-
-
-def _is_masked(value: object) -> bool:
-    """Not `has_placeholder`, which recurses: a file may be nested deeper than Python's stack."""
-    waiting = [value]
-    for item in waiting:
-        if isinstance(item, str):
-            if PLACEHOLDER in item:
-                return True
-        elif isinstance(item, dict):
-            waiting += item.values()
-        elif isinstance(item, list):
-            waiting += item
-    return False
 
 
 def _can_restore(node: Node, name: str, real: Node) -> bool:
