@@ -64,7 +64,9 @@ async def test_each_way_in_refuses_a_bad_schema_gives_data_and_repeats_it(shared
 async def test_the_python_client_gets_the_data(shared):
     shared.model.will(says(HIGH))
     request = {"message": "Fire", "responseSchema": ALARM}
-    events = [event async for event in ask(shared.settings, Conversation.parse(shared.user.home), request)]
+    events = [
+        event async for event in ask(shared.settings, Conversation(*shared.user.home.split("/")), request)
+    ]
     assert events[-1]["data"] == {"severity": "high"}
 
 

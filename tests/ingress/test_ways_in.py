@@ -39,7 +39,7 @@ async def way(request, shared, shared_gateway):
 
 
 async def streamed(store, conversation, until="done"):
-    key, events, last = store.keys.events(Conversation.parse(conversation)), [], "0"
+    key, events, last = store.keys.events(Conversation(*conversation.split("/"))), [], "0"
     while not any(event.get("type", "result") == until for event in events):
         for last, fields in (await store.redis.xread({key: last}, block=9000))[0][1]:  # noqa: B007, B020
             events.append(json.loads(fields[b"event"]))
@@ -59,7 +59,7 @@ async def test_a_turn_streams_numbered_events_and_ends_on_the_answer_topic(share
     assert "".join(event["content"] for event in events[1:-1]) == done["text"] == "One two three"
     assert (done["status"], done["sessionId"]) == ("ok", "home")
     assert done["usage"] == {"inputTokens": 11, "outputTokens": 7}
-    key = store.keys.events(Conversation.parse(user.home))
+    key = store.keys.events(Conversation(*user.home.split("/")))
     if way.name == "mqtt":
         assert not await store.redis.exists(key)
     else:

@@ -73,7 +73,7 @@ async def here(running, ups_redis):
 
         yield SimpleNamespace(
             user=user,
-            conversation=Conversation.parse(user.home),
+            conversation=Conversation(*user.home.split("/")),
             model=running.model,
             store=store,
             marker=marker,

@@ -16,7 +16,7 @@ from flowhand.metrics import Metrics
 from flowhand.protocol.decoding import Kind, Limits, Payload, check_id
 from flowhand.protocol.events import Accepted, Done, Error, encode
 from flowhand.protocol.ids import Conversation, RequestId
-from flowhand.protocol.results import encode_refusal
+from flowhand.protocol.results import encode_result
 from flowhand.queue.inboxes import Inboxes
 from flowhand.queue.jobs import Job, Line, Outcome, Route
 from flowhand.queue.replies import Replies
@@ -153,7 +153,7 @@ class Admission:
         log.info("refused", request_id=request.id, user=conversation.user[:128], reason=failure.key)
         problem = self._locales.get(request.language).problem(failure)
         if request.line.kind == "call":
-            payload = encode_refusal(request.id, problem)
+            payload = encode_result(request.id, {"error": problem})
         else:
             error = Error(code=problem.code, message=problem.message)
             self._replies.event(conversation, request.route, encode(error, request.id, conversation.session))

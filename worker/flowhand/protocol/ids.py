@@ -41,7 +41,3 @@ class Conversation:
     def __str__(self) -> str:
         """Unambiguous, since no id holds a slash."""
         return f"{self.user}/{self.session}"
-
-    @classmethod
-    def parse(cls, text: str) -> "Conversation":
-        return cls(*text.split("/"))

@@ -11,7 +11,7 @@ from flowhand.assistant.services import Services
 from flowhand.errors import Failure
 from flowhand.protocol.calls import CALLS, Cancel, Forget
 from flowhand.protocol.ids import Conversation
-from flowhand.protocol.results import encode_refusal, encode_result
+from flowhand.protocol.results import encode_result
 from flowhand.queue.inboxes import Inboxes
 from flowhand.queue.jobs import Line
 from flowhand.queue.replies import Replies
@@ -51,10 +51,7 @@ class Calls:
         log.info("call failed", op=claim.job.body["op"], reason=failure.key)
         problem = self._locales.get(claim.job.language).problem(failure)
         masked = problem.model_copy(update={"message": self._services.redactor.text(problem.message)})
-        return encode_refusal(claim.job.request_id, masked)
-
-    def committed(self, claim: Claim) -> None:
-        """A call leaves nothing to do afterwards."""
+        return encode_result(claim.job.request_id, {"error": masked})
 
     async def _answer(self, claim: Claim) -> Answer:
         conversation = claim.ticket.line.conversation

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
@@ -33,6 +33,7 @@ class Ending:
 
     payload: bytes
     writes: Sequence[Write] = ()
+    on_commit: Callable[[], None] = lambda: None
 
 
 class Work(Protocol):
@@ -41,8 +42,6 @@ class Work(Protocol):
     async def run(self, hold: Hold) -> Ending: ...
 
     def refuse(self, claim: Claim, failure: Failure) -> bytes: ...
-
-    def committed(self, claim: Claim) -> None: ...
 
 
 @dataclass
@@ -144,7 +143,7 @@ class Runner:
         hold.finishing = True
         if outcome := await persist(partial(self._tickets.commit, claim, ending.payload, ending.writes)):
             self._replies.outcome(ticket.line, outcome)
-            self._work.committed(claim)
+            ending.on_commit()
             await self._replies.delivered(outcome)
             await persist(partial(self._tickets.release, claim))
 

@@ -1,6 +1,7 @@
 """Runs a claimed turn, and publishes its events."""
 
 import time
+from functools import partial
 
 import structlog
 
@@ -92,11 +93,9 @@ class Turns:
             timeout = Failure("timeout", "turn.timeout", seconds=f"{self._timeout:g}")
             done = turn.end("cancelled") if hold.cancelled else turn.fail(timeout)
         await hold.confirmed()
-        return Ending(attempt.end(done), turn.writes(done) + spend(self._keys, conversation.user, done.usage))
+        writes = turn.writes(done) + spend(self._keys, conversation.user, done.usage)
+        return Ending(attempt.end(done), writes, partial(self._services.memory.committed, conversation))
 
     def refuse(self, claim: Claim, failure: Failure) -> bytes:
         problem = self._services.locales.get(claim.job.language).problem(failure)
         return _Attempt(claim, self._replies, self._metrics).end(Done(status="error", error=problem))
-
-    def committed(self, claim: Claim) -> None:
-        self._services.memory.committed(claim.ticket.line.conversation)
