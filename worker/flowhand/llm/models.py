@@ -232,6 +232,7 @@ class Models:
         ):
             raise ModelFault(f"the stream ended before the answer did ({reply.finish_reason or 'no reason'})")
         await reply.end()
+        self._contexts.replied(spec)
         if reply.had_lone_tag:
             self._thinkers[spec, meter.user] = None
             if len(self._thinkers) > _MOST_THINKERS:

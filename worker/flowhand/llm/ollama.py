@@ -27,8 +27,13 @@ class Contexts:
         self._session = session
         self._load_seconds = load_seconds
         self._known: dict[ModelSpec, int] = {}
-        self._silent_since: dict[ModelSpec, float] = {}
+        # The servers that were last silent, each with whether its model has replied since.
+        self._silent: dict[ModelSpec, bool] = {}
         self._skip_until: dict[ModelSpec, float] = {}
+
+    def replied(self, spec: ModelSpec) -> None:
+        if spec in self._silent:
+            self._silent[spec] = True
 
     async def of(self, spec: ModelSpec, *, may_guess: bool) -> int | None:
         """None for any other server. Ollama is asked each time, as a restart can change its context."""
@@ -39,14 +44,11 @@ class Contexts:
             return known
         running = await self._ask(spec, "ps", _ASK_SECONDS)
         if running is SILENT:
-            # A server that is starting is soon asked again, and one that always hangs up ever more seldom.
-            pause = (began - self._silent_since.setdefault(spec, began)) / 4
-            timed_out = time.monotonic() - began >= _ASK_SECONDS
-            self._skip_until[spec] = began + (
-                _AFTER_SILENCE_SECONDS if timed_out else min(pause, _AFTER_SILENCE_SECONDS)
-            )
+            # A server that is starting is asked again. One that chats, and hangs up on this, is no Ollama.
+            if self._silent.setdefault(spec, False) or time.monotonic() - began >= _ASK_SECONDS:
+                self._skip_until[spec] = began + _AFTER_SILENCE_SECONDS
             return known
-        self._silent_since.pop(spec, None)
+        self._silent.pop(spec, None)
         if not isinstance(running, dict) or "models" not in running:
             if not known:
                 self._skip_until[spec] = float("inf")
