@@ -2,7 +2,6 @@
 
 import asyncio
 from dataclasses import replace
-from typing import Any
 
 from flowhand.assistant.tool_offer import ToolOffer
 from flowhand.errors import Failure, SetupError
@@ -11,6 +10,7 @@ from flowhand.llm.profiles import ModelSpec, Profile
 from flowhand.redaction import Redactor
 from flowhand.settings import Settings
 from flowhand.tools.definitions import tool_definitions
+from flowhand.tools.portable_schema import Definition
 
 # The longest scenario's prompt, a short message and little else.
 _LEAST_BUDGET = 600
@@ -19,7 +19,7 @@ _LEAST_BUDGET = 600
 async def try_models(settings: Settings) -> list[str]:
     """Returns what is worth a note. Raises `Failure` or `SetupError` for the first model that fails."""
     redactor, seconds, notes = Redactor(settings.secrets()), settings.turn_timeout_seconds, []
-    tools = tool_definitions(settings)
+    tools = [Definition.of(tool["function"]) for tool in tool_definitions(settings)]
     async with Models(settings, redactor) as models:
         for spec, profile in _users_of_models(models).items():
             try:
@@ -47,11 +47,11 @@ def _sends_tools(profile: Profile) -> bool:
     return profile.tools and profile.tool_calls == "native"
 
 
-async def _try(models: Models, profile: Profile, tools: list[dict[str, Any]]) -> list[str]:
+async def _try(models: Models, profile: Profile, tools: list[Definition]) -> list[str]:
     spec, notes = profile.model, []
     profile, context = await models.fitted(profile)
     # A turn sends no more than fit, either.
-    offer = ToolOffer(tools, [tool["function"]["name"] for tool in tools], profile.prompt_tokens * 2 // 3)
+    offer = ToolOffer(tools, [tool.name for tool in tools], profile.prompt_tokens * 2 // 3)
     try:
         await models.probe(
             spec, [each.tool for each in offer.nearest_to("")] if _sends_tools(profile) else ()

@@ -9,7 +9,7 @@ from langchain_core.messages import BaseMessage, ToolMessage
 from flowhand.assistant.outside_calls import checked
 from flowhand.assistant.prompt import Prompt
 from flowhand.assistant.services import Services
-from flowhand.assistant.tool_offer import MORE_TOOLS, ToolOffer, beyond, definition, warn_once
+from flowhand.assistant.tool_offer import MORE_TOOLS, ToolOffer, beyond, warn_once
 from flowhand.assistant.tool_policy import BUILDING_TOOLS
 from flowhand.assistant.tool_runs import ToolRuns
 from flowhand.intent.plan import Plan
@@ -72,7 +72,7 @@ class ToolLoop:
     async def _native(self, tools: list[str], vet: Vet) -> Reply | None:
         """None when the steps ran out before the model answered."""
         toolbox, budget = self.services.toolbox, self.prompt.budget
-        offer = ToolOffer(toolbox.schemas(tools), set(toolbox.outside), self.prompt.room_for_tools)
+        offer = ToolOffer(toolbox.definitions(tools), set(toolbox.outside), self.prompt.room_for_tools)
         if not offer.is_possible:
             warn_once(_NO_ROOM, len(tools))
             raise ToolsRejected
@@ -138,7 +138,7 @@ class ToolLoop:
         toolbox = self.services.toolbox
         schemas = {schema["function"]["name"]: schema for schema in toolbox.schemas(tools)}
         sizes = {name: estimate_tokens(_signature(schema["function"])) for name, schema in schemas.items()}
-        outside = [definition(schema) for name, schema in schemas.items() if name in toolbox.outside]
+        outside = toolbox.definitions(schemas.keys() & toolbox.outside)
         room = self.prompt.room_for_tools - sum(sizes.values()) + sum(sizes[each.name] for each in outside)
         for each in beyond(outside, self.prompt.question, room, lambda each: sizes[each.name]):
             del schemas[each.name]

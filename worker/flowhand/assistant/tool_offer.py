@@ -1,18 +1,14 @@
 """The tools that one request to the model carries, within the providers' limits and the prompt's budget."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import structlog
-from pydantic_core import to_json
 
-from flowhand.llm.reply import estimate_tokens, tool_tokens
-from flowhand.tools.portable_schema import portable_schema
+from flowhand.llm.reply import estimate_tokens
+from flowhand.tools.portable_schema import Definition
 
 log = structlog.get_logger()
 
@@ -24,37 +20,11 @@ _WORD = re.compile(r"[^\W_]+")
 _NAME_WEIGHT = 3
 
 
-@dataclass(frozen=True, eq=False)
-class Definition:
-    """A tool in OpenAI's function format, as every server takes it."""
-
-    tool: dict[str, Any]
-    tokens: int
-
-    @property
-    def name(self) -> str:
-        return str(self.tool["function"]["name"])
-
-
-def definition(tool: dict[str, Any]) -> Definition:
-    return _definition(to_json(tool["function"]))
-
-
-@lru_cache(4096)
-def _definition(written: bytes) -> Definition:
-    function = json.loads(written)
-    tool = {
-        "type": "function",
-        "function": function | {"parameters": portable_schema(function["parameters"])},
-    }
-    return Definition(tool, tool_tokens([tool]))
-
-
 class ToolOffer:
     """Flowhand's own tools, then the outside ones nearest to the question. The model can ask for the rest."""
 
-    def __init__(self, tools: Sequence[dict[str, Any]], outside: Collection[str], room: int) -> None:
-        self._all = [definition(tool) for tool in tools]
+    def __init__(self, tools: list[Definition], outside: Collection[str], room: int) -> None:
+        self._all = tools
         self._outside = [each for each in self._all if each.name in outside]
         self._room = room - sum(each.tokens for each in self._all if each.name not in outside)
         self._places = MOST_TOOLS - len(self._all) + len(self._outside)
@@ -127,10 +97,6 @@ def _words(text: str) -> set[str]:
 
 def _finder(names: Sequence[str]) -> Definition:
     description = "There are more tools than are shown. Give a name or keywords to get the nearest ones."
-    function = {
-        "name": MORE_TOOLS,
-        "description": f"{description} Among them: {', '.join(names)}" if names else description,
-        "parameters": {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]},
-    }
-    tool = {"type": "function", "function": function}
-    return Definition(tool, tool_tokens([tool]))
+    described = f"{description} Among them: {', '.join(names)}" if names else description
+    parameters = {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]}
+    return Definition.of({"name": MORE_TOOLS, "description": described, "parameters": parameters})

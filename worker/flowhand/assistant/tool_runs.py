@@ -9,7 +9,7 @@ from flowhand.assistant.services import Services
 from flowhand.errors import Failure
 from flowhand.llm.reply import Call
 from flowhand.protocol.events import Error, Event, Proposal, ToolCall, ToolResult
-from flowhand.tools.tool import ToolContext, ToolOutcome
+from flowhand.tools.tool import ToolContext
 
 Emit = Callable[[Event], Awaitable[None]]
 
@@ -57,9 +57,7 @@ class ToolRuns:
             arguments = self._with_subject(name, arguments)
             await self._emit(ToolCall(tool=name, params=self._redactor.json(arguments), call_id=call.id))
             if refusal := _refusal(call, name, place, allowed(name)):
-                problem = self.context.locale.problem(refusal)
-                problem = problem.model_copy(update={"message": self._redactor.text(problem.message)})
-                outcome = ToolOutcome(problem.message, problem)
+                outcome = self._toolbox.refusal(refusal, self.context)
             else:
                 outcome = await self._toolbox.run(name, call.arguments or {}, self.context)
         await self._emit(ToolResult(tool=name, result=outcome.whole, call_id=call.id, ok=not outcome.problem))

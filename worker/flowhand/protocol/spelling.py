@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from difflib import get_close_matches
+from functools import lru_cache
 
 from flowhand.errors import Failure
 
@@ -13,6 +14,7 @@ def fold(name: str) -> str:
     return re.sub(r"[\s_-]", "", name).lower()
 
 
+@lru_cache(1024)
 def is_near_miss(given: str, field: str) -> bool:
     """Whether `given` is `field` but for separators and one added, lost, changed or swapped letter."""
     one, other = fold(given), fold(field)
@@ -30,7 +32,7 @@ def misspelt(given: str, field: str) -> Failure:
 
 def unknown_field(given: str, known: Collection[str]) -> Failure:
     """Names the nearest of `known`, or lists them all if none is near."""
-    near = [field for field in known if is_near_miss(given, field)]
+    near = [field for field in known if is_near_miss(given[: 2 * _SHOWN_CHARS], field)]
     if near := near or get_close_matches(_shown(given).lower(), known, cutoff=0.7):
         return misspelt(given, near[0])
     return Failure("invalid_request", "request.unknown_field", field=_shown(given), fields=", ".join(known))

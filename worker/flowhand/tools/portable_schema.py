@@ -6,8 +6,10 @@ array. An MCP server may send anything, so each keyword's value is checked too.
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
+from flowhand.llm.reply import tool_tokens
 from flowhand.tools.tool_names import portable_parameter
 from flowhand.typed.keywords import TYPES
 from flowhand.typed.subschemas import Schema, place_of
@@ -18,6 +20,21 @@ _LARGEST_MINIMUM = 16
 # References that fan out at each level would otherwise fill the memory.
 _MOST_PARTS = 1000
 _MOST_LEVELS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    """A tool in OpenAI's function format, as every server takes it."""
+
+    name: str
+    tool: dict[str, Any]
+    tokens: int
+
+    @classmethod
+    def of(cls, function: dict[str, Any]) -> "Definition":
+        portable = function | {"parameters": portable_schema(function["parameters"])}
+        tool = {"type": "function", "function": portable}
+        return cls(function["name"], tool, tool_tokens([tool]))
 
 
 def portable_schema(schema: Mapping[str, Any]) -> Schema:

@@ -19,6 +19,7 @@ from flowhand.queue.jobs import Origin
 from flowhand.redaction import Redactor
 from flowhand.settings import Settings
 from flowhand.tools import mcp_config, mcp_policy, plugin_tools
+from flowhand.tools.portable_schema import Definition
 from flowhand.tools.tool import Masked, Tool, ToolContext, ToolOutcome
 from flowhand.tools.tool_arguments import by_name
 from flowhand.tools.tool_cache import ToolCache, cache_key
@@ -101,6 +102,10 @@ class Toolbox:
         wanted = {tool.name for name in names if (tool := self.tool(name))}
         return [schema for name, schema in self._schemas.items() if name in wanted]
 
+    def definitions(self, names: Iterable[str]) -> list[Definition]:
+        """The same as a model's server takes them."""
+        return [self._definitions[schema["function"]["name"]] for schema in self.schemas(names)]
+
     def arguments(self, name: str, given: Given) -> dict[str, Any]:
         return by_name(self._known(name), given)
 
@@ -122,7 +127,7 @@ class Toolbox:
             ):
                 raise
             self._log_crash(name, error)
-            outcome = self._refusal(Failure("tool_failed", "tools.crashed", tool=name), context)
+            outcome = self.refusal(Failure("tool_failed", "tools.crashed", tool=name), context)
         if self._settings.tool_debug:
             log.info(
                 "tool ran",
@@ -150,7 +155,7 @@ class Toolbox:
             return "unknown", locale.text("tools.timeout", tool=name, seconds=f"{seconds:g}")
         except Failure as failure:
             may_have_run = failure.key in ("tools.mcp_lost", "tools.too_large")
-            return "unknown" if may_have_run else "failed", self._refusal(failure, context).text
+            return "unknown" if may_have_run else "failed", self.refusal(failure, context).text
         except Exception as error:
             self._log_crash(name, error)
             return "unknown", locale.text("tools.crashed", tool=name)
@@ -167,11 +172,11 @@ class Toolbox:
             async with asyncio.timeout(seconds):
                 return await self._result(tool, by_name(tool, given), context)
         except TimeoutError:
-            return self._refusal(
+            return self.refusal(
                 Failure("timeout", "tools.timeout", tool=name, seconds=f"{seconds:g}"), context
             )
         except Failure as failure:
-            return self._refusal(failure, context)
+            return self.refusal(failure, context)
 
     async def _result(self, tool: Tool, arguments: dict[str, Any], context: ToolContext) -> ToolOutcome:
         if not tool.cacheable:
@@ -213,7 +218,7 @@ class Toolbox:
             return kept
         return f"{kept}\n{context.locale.text('tools.cut', count=len(masked) - limit)}"
 
-    def _refusal(self, failure: Failure, context: ToolContext) -> ToolOutcome:
+    def refusal(self, failure: Failure, context: ToolContext) -> ToolOutcome:
         message = self._cut(self._redactor.text(context.locale.problem(failure).message), context)
         return ToolOutcome(message, Problem(code=failure.code, message=message))
 
@@ -251,6 +256,7 @@ class Toolbox:
         self._schemas = {
             name: {"type": "function", "function": tool.definition} for name, tool in names.tools.items()
         }
+        self._definitions = {name: Definition.of(tool.definition) for name, tool in names.tools.items()}
         self.outside = tuple(tool.name for tool in (*outside, *held) if tool)
 
 
