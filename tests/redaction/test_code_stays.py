@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from flowhand.flows.syntax import parse
 from flowhand.redaction import PLACEHOLDER, Redactor
+from flowhand.redaction.syntax import parse
 from tests.redaction.samples import NOISE, PEM_LINE, pasted
 
 redactor = Redactor()

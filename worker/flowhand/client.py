@@ -14,6 +14,7 @@ from flowhand.mqtt.client import connect
 from flowhand.mqtt.topics import Topics
 from flowhand.protocol.ids import Conversation, new_id
 from flowhand.settings import Settings
+from flowhand.userjson import json_or_none
 
 Event = dict[str, Any]
 Ending = Literal["request", "call"]
@@ -130,11 +131,8 @@ async def _replies(
 
 
 def _reply_to(request_id: object, payload: bytes) -> Event | None:
-    try:
-        reply: Event = json.loads(payload)
-        return reply if reply["requestId"] == request_id else None
-    except (ValueError, TypeError, KeyError):
-        return None  # The user's other clients may publish here too.
+    reply = json_or_none(payload)  # The user's other clients may publish here too.
+    return reply if isinstance(reply, dict) and reply.get("requestId") == request_id else None
 
 
 async def _over_mqtt(

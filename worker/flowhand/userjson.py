@@ -74,6 +74,14 @@ def parse_as_typed(text: str) -> Any:
         return parse(_PYTHON_TOKEN.sub(_as_json, _retyped(text)), strict=False)
 
 
+def json_or_none(written: str | bytes) -> Any:
+    """What a program wrote. orjson would refuse the lone surrogates that JavaScript allows."""
+    try:
+        return json.loads(written)
+    except (ValueError, RecursionError):
+        return None
+
+
 def fault_in(text: str) -> BadJson | None:
     """Why a request's text is not JSON, if it is not."""
     try:

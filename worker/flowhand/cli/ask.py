@@ -1,6 +1,7 @@
 """`flowhand ask`"""
 
 import argparse
+import asyncio
 import codecs
 import fcntl
 import os
@@ -11,6 +12,10 @@ from pathlib import Path
 
 from flowhand.cli.speaker import add_speaker, conversation_of, options_of
 from flowhand.errors import SetupError
+from flowhand.settings import load_settings
+from flowhand.terminal.language import own_locale
+from flowhand.terminal.plain import answer
+from flowhand.userjson import unfence
 
 _BROKEN_PIPE = 141
 
@@ -29,12 +34,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    import asyncio
-
-    from flowhand.settings import load_settings
-    from flowhand.terminal.language import own_locale
-    from flowhand.terminal.plain import answer
-
     conversation, settings = conversation_of(arguments), load_settings(arguments.data_dir)
     message = _question(arguments.text, settings.max_payload_bytes)
     request = {"message": message, "literal": arguments.literal, **options_of(arguments)}
@@ -51,8 +50,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _schema(given: str, most_bytes: int) -> str:
     """As text. The worker reads it, and names what is wrong with it."""
-    from flowhand.userjson import unfence
-
     if unfence(given).lstrip().startswith("{"):
         return given
     try:

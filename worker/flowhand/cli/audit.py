@@ -1,13 +1,12 @@
 """`flowhand audit`"""
 
 import argparse
-import asyncio
 import json
 from typing import Any
 
 from flowhand.changes.ledger import Ledger
 from flowhand.errors import SetupError
-from flowhand.settings import Settings, load_settings
+from flowhand.settings import load_settings
 from flowhand.store.client import for_command
 
 
@@ -17,10 +16,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
 
 
-def run(arguments: argparse.Namespace) -> int:
+async def run(arguments: argparse.Namespace) -> int:
     if arguments.limit < 1:
         raise SetupError("--limit must be 1 or more.")
-    entries = asyncio.run(_read(load_settings(arguments.data_dir), arguments.user, arguments.limit))
+    async with for_command(load_settings(arguments.data_dir)) as store:
+        entries = await Ledger(store).audit(arguments.user, arguments.limit)
     for entry in reversed(entries):
         print(json.dumps(entry) if arguments.json else _line(entry))
     if not entries and not arguments.json:
@@ -34,8 +34,3 @@ def _line(entry: dict[str, Any]) -> str:
     else:
         what = "{decision} by {user} over {via}: {event}"
     return ("{time}  {proposalId}  " + what + "  {title} (proposed by {proposedBy})").format_map(entry)
-
-
-async def _read(settings: Settings, user: str | None, limit: int) -> list[dict[str, Any]]:
-    async with for_command(settings) as store:
-        return await Ledger(store).audit(user, limit)

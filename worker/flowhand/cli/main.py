@@ -1,10 +1,11 @@
 """Picks the subcommand.
 
-A subcommand's module has `add_arguments(parser)` and `run(arguments)`, which returns the exit status.
-Only the chosen one is imported, so that `--help` answers at once.
+A subcommand's module has `add_arguments(parser)` and `run(arguments)`, which returns the exit status
+and may be a coroutine. Only the chosen one is imported, so that `--help` answers at once.
 """
 
 import argparse
+import asyncio
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -45,7 +46,8 @@ def main() -> None:
             command.set_defaults(run=module.run)
     arguments = parser.parse_args(sys.argv[1:] or ["--help"])
     try:
-        sys.exit(arguments.run(arguments))
+        status = arguments.run(arguments)
+        sys.exit(asyncio.run(status) if asyncio.iscoroutine(status) else status)
     except SetupError as error:
         sys.exit(f"flowhand: {error}")
     except KeyboardInterrupt:

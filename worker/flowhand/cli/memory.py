@@ -1,7 +1,6 @@
 """`flowhand memory`: import, export, restore and count what is remembered."""
 
 import argparse
-import asyncio
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,7 +13,7 @@ from flowhand.memory.notes import NOTE_CATEGORIES, Notes
 from flowhand.memory.plugin_database import read_plugin_database
 from flowhand.memory.users import all_users
 from flowhand.redaction import Redactor
-from flowhand.settings import Settings, load_settings
+from flowhand.settings import load_settings
 from flowhand.store.client import Store, for_command
 from flowhand.userjson import read_file
 
@@ -44,17 +43,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     action("stats", "count what each user has", everyone)
 
 
-def run(arguments: argparse.Namespace) -> int:
+async def run(arguments: argparse.Namespace) -> int:
     try:
         if arguments.user is not None:
             valid_id(arguments.user)
     except ValueError as error:
         raise SetupError(f"--user: {error}") from None
-    asyncio.run(_act(load_settings(arguments.data_dir), arguments))
-    return 0
-
-
-async def _act(settings: Settings, arguments: argparse.Namespace) -> None:
+    settings = load_settings(arguments.data_dir)
     async with for_command(settings) as store:
         archivist = Archivist(store, Redactor(settings.secrets()), settings.memory_retention_days)
         if arguments.action == "import":
@@ -72,6 +67,7 @@ async def _act(settings: Settings, arguments: argparse.Namespace) -> None:
                 await _export(archivist, arguments.file, users)
             else:
                 await _stats(store, settings.memory_retention_days, users)
+    return 0
 
 
 async def _import(archivist: Archivist, file: Path | None, user: str) -> None:

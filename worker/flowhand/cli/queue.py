@@ -1,7 +1,6 @@
 """`flowhand queue`"""
 
 import argparse
-import asyncio
 import json
 from datetime import UTC, datetime
 
@@ -23,21 +22,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="list as JSON")
 
 
-def run(arguments: argparse.Namespace) -> int:
+async def run(arguments: argparse.Namespace) -> int:
     if arguments.action != "list" and not (arguments.ids or arguments.all):
         raise SetupError(
             f"Name the dead letters to {arguments.action}, or give --all. `flowhand queue` lists them."
         )
-    asyncio.run(_act(load_settings(arguments.data_dir), arguments))
-    return 0
-
-
-async def _act(settings: Settings, arguments: argparse.Namespace) -> None:
+    settings = load_settings(arguments.data_dir)
     async with for_command(settings) as store:
         letters = _chosen(await read_letters(store), arguments.ids)
         if arguments.action == "list":
             _list(letters, settings, arguments.json)
-            return
+            return 0
         for letter in letters:
             if arguments.action == "drop":
                 await drop(store, letter)
@@ -48,6 +43,7 @@ async def _act(settings: Settings, arguments: argparse.Namespace) -> None:
             except Failure as failure:
                 raise SetupError(f"{letter.id} stays: {Locales().english.problem(failure).message}") from None
             print(f"Queued {letter.id} in {letter.line.conversation} with the requestId {request_id}.")
+    return 0
 
 
 def _chosen(letters: list[DeadLetter], ids: list[str]) -> list[DeadLetter]:

@@ -1,16 +1,15 @@
 """`flowhand status`"""
 
 import argparse
-import asyncio
 import json
 from dataclasses import asdict
 from typing import Any
 
 from pydantic.alias_generators import to_camel
 
-from flowhand.client import workers
+from flowhand.client import workers as read_workers
 from flowhand.queue.backlog import read_backlog
-from flowhand.settings import Settings, load_settings
+from flowhand.settings import load_settings
 from flowhand.store.client import for_command
 
 
@@ -19,19 +18,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "The exit status is 1 when no worker is ready."
 
 
-def run(arguments: argparse.Namespace) -> int:
-    workers, backlog = asyncio.run(_look(load_settings(arguments.data_dir)))
+async def run(arguments: argparse.Namespace) -> int:
+    settings = load_settings(arguments.data_dir)
+    async with for_command(settings) as store:
+        backlog = {to_camel(name): value for name, value in asdict(await read_backlog(store)).items()}
+    workers = await read_workers(settings)
     if arguments.json:
         print(json.dumps({"workers": workers, "backlog": backlog}))
     else:
         _show(workers, backlog)
     return 0 if any(worker.get("state") == "ready" for worker in workers.values()) else 1
-
-
-async def _look(settings: Settings) -> tuple[dict[str, dict[str, Any]], dict[str, Any]]:
-    async with for_command(settings) as store:
-        backlog = asdict(await read_backlog(store))
-    return await workers(settings), {to_camel(name): value for name, value in backlog.items()}
 
 
 def _show(workers: dict[str, dict[str, Any]], backlog: dict[str, Any]) -> None:

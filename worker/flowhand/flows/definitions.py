@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from html.parser import HTMLParser
 from typing import Any
 
-from flowhand.flows.syntax import Syntax, arguments_of, find, parse, parts_of, source_of, unwrapped
+from flowhand.redaction.syntax import Syntax, arguments_of, find, parse, parts_of, source_of, unwrapped
 
 # Stands for a value that only running the code would give.
 COMPUTED: Any = object()

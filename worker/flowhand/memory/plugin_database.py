@@ -1,7 +1,6 @@
 """Reads the SQLite memory of the plugin node-red-make-iot-smart, in both of its layouts."""
 
 import hashlib
-import json
 import sqlite3
 from collections import Counter, defaultdict
 from contextlib import closing, suppress
@@ -16,6 +15,7 @@ from flowhand.memory.history import MAX_MESSAGES, Message, timestamp
 from flowhand.memory.notes import Note, NoteCategory, fold_key
 from flowhand.memory.times import read_time
 from flowhand.protocol.ids import DEFAULT_ID, fits_topic_level, is_id
+from flowhand.userjson import json_or_none
 
 Row = dict[str, Any]
 
@@ -171,9 +171,7 @@ def _text(value: object) -> str:
 
 
 def _json(value: object) -> Any:
-    with suppress(ValueError, RecursionError):
-        return json.loads(_text(value))
-    return None
+    return json_or_none(_text(value))
 
 
 def _id(item: object) -> object:

@@ -1,7 +1,6 @@
 """The `/comms` websocket, on which the editor learns what the runtime does."""
 
 import asyncio
-import json
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -11,6 +10,7 @@ import aiohttp
 
 from flowhand.nodered.connection import Connection
 from flowhand.nodered.notices import NodeStatus, Notice, RuntimeState, read_notice
+from flowhand.userjson import json_or_none
 
 # Live notices need no subscription. One only replays what is retained, in the order asked for.
 # The runtime's state is always retained, so its arrival marks the end of the replay.
@@ -72,10 +72,7 @@ class Comms:
         message = await self._socket.receive()
         if message.type is not aiohttp.WSMsgType.TEXT:
             raise self._connection.failure("nodered.comms_closed")
-        try:
-            frame = json.loads(message.data)
-        except ValueError:
-            return None
+        frame = json_or_none(message.data)
         if frame == {"auth": "fail"}:
             raise _TokenRefused
         return frame

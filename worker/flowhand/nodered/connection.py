@@ -1,6 +1,5 @@
 """Requests to the Admin API: logging in, and a cause and a remedy for each way they fail."""
 
-import json
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from flowhand.nodered.address import Address
 from flowhand.nodered.login import PAUSE_SECONDS, Grant, Login
 from flowhand.settings import Settings
 from flowhand.store.client import Store
+from flowhand.userjson import json_or_none
 
 READ_SECONDS = 10.0
 _CONNECT_SECONDS = 4
@@ -31,11 +31,7 @@ class Reply:
     body: bytes
 
     def json(self) -> Any:
-        """None when it is not JSON. orjson would refuse the lone surrogates that JavaScript allows."""
-        try:
-            return json.loads(self.body)
-        except (ValueError, RecursionError):
-            return None
+        return json_or_none(self.body)
 
 
 class Connection:

@@ -2,13 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
-from typing import TYPE_CHECKING
 
 from flowhand.redaction.spans import Span
-
-if TYPE_CHECKING:
-    from tree_sitter import Language, Query
 
 _LITERALS = "[(string_fragment) (escape_sequence) (number) (comment) (array)] @literal"
 _NUMBERS = re.compile(rb"\[(?:\s*+(?:0x[0-9a-fA-F]++|\d++)\s*+,?)++\s*+\]")
@@ -23,14 +18,14 @@ _PROGRAM = re.compile(r"""[ \t]*+(?:\w++=(?:"[^"]*+"|'[^']*+'|[^\s;&|`()"'])*+[ 
 
 def javascript(source: str) -> tuple[list[Span], bool]:
     """The code, and whether all of the source could be parsed."""
-    from tree_sitter import Parser, QueryCursor
+    # Loaded late, since most processes never meet a secret in code.
+    from flowhand.redaction.syntax import find, parse
 
-    language, query = _grammar()
     # The parser does not always end a statement at a lone carriage return, as Node.js does.
-    data = re.sub(r"\r(?!\n)", "\n", source).encode(errors="replace")
-    root = Parser(language).parse(data).root_node
+    source = re.sub(r"\r(?!\n)", "\n", source)
+    data, root = source.encode(errors="replace"), parse(source)
     places = []
-    for node in QueryCursor(query).captures(root).get("literal", []):
+    for node in find(root, _LITERALS).get("literal", []):
         start, end = node.byte_range
         if node.type == "comment":
             places.append((start + 2, end - 2 * data.startswith(b"/*", start)))
@@ -44,16 +39,6 @@ def javascript(source: str) -> tuple[list[Span], bool]:
         characters[offset], byte = at, offset
     literals = sorted((characters[start], characters[end]) for start, end in places)
     return list(_between(literals, len(source))), not root.has_error
-
-
-@cache
-def _grammar() -> "tuple[Language, Query]":
-    """Loaded late, since most processes never meet a secret in code."""
-    import tree_sitter_javascript
-    from tree_sitter import Language, Query
-
-    language = Language(tree_sitter_javascript.language())
-    return language, Query(language, _LITERALS)
 
 
 def jsonata(source: str) -> Iterator[Span]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from flowhand.flows.syntax import Syntax, arguments_of, find, method_of, parse, parts_of, source_of
+from flowhand.redaction.syntax import Syntax, arguments_of, find, method_of, parse, parts_of, source_of
 
 Path = tuple[str | int, ...]
 

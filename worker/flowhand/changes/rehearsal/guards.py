@@ -4,7 +4,7 @@ import re
 
 from flowhand.flows.export import Node
 from flowhand.flows.graph import records, text
-from flowhand.flows.syntax import Syntax, find, parse, source_of
+from flowhand.redaction.syntax import Syntax, find, parse, source_of
 
 _BODIES = """
 [(while_statement body: (_) @loop) (do_statement body: (_) @loop)

@@ -6,7 +6,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from flowhand.flows.check.rejections import Rejections, Risk
-from flowhand.flows.syntax import Syntax, arguments_of, find, method_of, parse, parts_of, source_of, unwrapped
+from flowhand.redaction.syntax import (
+    Syntax,
+    arguments_of,
+    find,
+    method_of,
+    parse,
+    parts_of,
+    source_of,
+    unwrapped,
+)
 
 # Node.js has these, and the function node's sandbox does not.
 ABSENT_GLOBALS = ("require", "fetch", "XMLHttpRequest", "process")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from enum import IntEnum
 
-from flowhand.flows.syntax import (
+from flowhand.redaction.syntax import (
     FUNCTIONS,
     Syntax,
     arguments_of,

@@ -2,7 +2,7 @@
 
 import re
 
-from flowhand.flows.syntax import Syntax, parse, parts_of, source_of, unwrapped
+from flowhand.redaction.syntax import Syntax, parse, parts_of, source_of, unwrapped
 
 _NUMBER = re.compile(r"-?[\d.]+")
 _GIVES_A_NUMBER = re.compile(r"Math\.|Number\b|parse(Int|Float)\b")
