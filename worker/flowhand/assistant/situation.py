@@ -1,9 +1,10 @@
 """Tells the model the time, and what has become of the conversation's proposals."""
 
 import os
+import time
 from collections.abc import Sequence
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from flowhand.changes.proposal import Standing
@@ -18,7 +19,13 @@ def today(locale: Locale) -> str:
 
 
 def now(locale: Locale) -> str:
-    moment = datetime.now().astimezone()
+    return _at(locale, int(time.time() // 60))
+
+
+@lru_cache(32)
+def _at(locale: Locale, minute: int) -> str:
+    """Each formatting of a time has the C library look for the zone's file."""
+    moment = datetime.fromtimestamp(minute * 60).astimezone()
     return locale.text("prompt.now", time=f"{moment:%A %Y-%m-%d %H:%M}", zone=f"{_zone()}, UTC{moment:%z}")
 
 

@@ -1,6 +1,6 @@
 """The daily token budget. Days are UTC."""
 
-import time
+from datetime import UTC, datetime
 
 from flowhand.protocol.decoding import Kind
 from flowhand.protocol.events import Usage
@@ -10,7 +10,7 @@ from flowhand.store.keys import Keys
 
 
 def spent_today(keys: Keys) -> str:
-    return keys.spent_tokens(time.strftime("%Y-%m-%d", time.gmtime()))
+    return keys.spent_tokens(datetime.now(UTC).date().isoformat())
 
 
 async def spent_by(store: Store, user: str) -> int:

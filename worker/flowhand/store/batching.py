@@ -29,6 +29,8 @@ class BatchingRedis(Redis):
         """`batches` must have no socket timeout, which costs a task for each write. A batch has `timeout`."""
         super().__init__(connection_pool=pool)
         self._batches = batches
+        # Batches go one at a time, and borrowing a connection for each costs as much as its commands.
+        self._line = batches.make_connection()  # type: ignore[no-untyped-call]
         self._timeout = timeout
         self._waiting: list[_Command] = []
         self._sender: asyncio.Task[None] | None = None
@@ -46,7 +48,7 @@ class BatchingRedis(Redis):
         if self._sender:
             self._sender.cancel()
             await asyncio.wait([self._sender])
-        await self._batches.aclose()
+        await self._line.disconnect()
         await super().aclose(close_connection_pool=True)
 
     async def _send_all(self) -> None:
@@ -64,8 +66,9 @@ class BatchingRedis(Redis):
         self._waiting = []
 
     async def _send(self, batch: list[_Command]) -> None:
-        connection = await self._batches.get_connection()  # type: ignore[no-untyped-call]
+        connection = self._line
         try:
+            await self._batches.ensure_connection(connection)
             await connection.send_packed_command(b"".join(command.packed for command in batch))
             for command in batch:
                 try:
@@ -79,5 +82,3 @@ class BatchingRedis(Redis):
         except BaseException:
             await connection.disconnect(nowait=True)  # Or its unread replies would go to the next batch.
             raise
-        finally:
-            await self._batches.release(connection)
