@@ -19,6 +19,8 @@ from flowhand.flows.export import Node
 from flowhand.flows.findings import Finding
 from flowhand.flows.palette import Palette
 
+__all__ = ["Finding", "check", "check_change"]
+
 _RULES = (structure, wiring, link_names, configs, code, properties, switches, topics, loops, risks)
 
 
