@@ -33,14 +33,19 @@ async def test_words_open_a_proposal_and_tell_of_each_change_to_it(site, broker)
     assert amended["words"]["changes"] == [f"Before: {over(25)}", f"Now: {over(26)}"]
     assert await ann.outcome("approve", amended) == "applied"
     tab = amended["flowId"]
-    assert (await site.admin.node(tab))["info"].startswith(over(26))
+    info = (await site.admin.node(tab))["info"]
+    assert info.startswith(over(26))
+    assert first["summary"].count(over(25)) == 1
+    await site.admin.edit(tab, info=f"{info}\nAsk Ann first.")
 
     def in_german(limit):
         parameters = {"id": tab, "automations": fan(limit)}
         return ann.call("execute-tool", toolName="use-blueprint", parameters=parameters, language="de")
 
     assert (await in_german(26))["error"]["code"] == "invalid_request"
-    assert json.loads((await in_german(27.5))["result"])["words"]["changes"] == [
+    rebuilt = json.loads((await in_german(27.5))["result"])
+    assert rebuilt["flow"][0]["info"].endswith("-->\nAsk Ann first.")
+    assert rebuilt["words"]["changes"] == [
         "Vorher: Wenn room über 26 ist: ON an fan senden, aber nicht zweimal hintereinander.",
         "Jetzt: Wenn room über 27,5 ist: ON an fan senden, aber nicht zweimal hintereinander.",
     ]

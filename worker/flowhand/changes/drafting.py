@@ -27,6 +27,7 @@ from flowhand.flows.listing import Listing
 from flowhand.flows.locks import require_unlocked
 from flowhand.flows.palette import Palette
 from flowhand.flows.short_ids import expand
+from flowhand.flows.words.description import added_to
 from flowhand.flows.words.edits import worded_edit
 from flowhand.flows.words.phrasing import Say
 from flowhand.flows.words.words import Words, differs_only_in_words
@@ -106,7 +107,7 @@ class FlowDrafts:
         def built() -> _Edited:
             adopted = adopt(read_export(flow), label, deployed, palette)
             new = on_tab(adopted, tab_id or adopted.tab_id, palette)
-            described = {"info": words.description}
+            described = {"info": words.description + added_to(Graph(deployed).tabs.get(tab_id or "", {}))}
             new = replace(new, nodes=[n | described if id_of(n) == new.tab_id else n for n in new.nodes])
             nodes = rebuilt(deployed, new) if tab_id else [*deployed, *new.nodes]
             if tab_id and differs_only_in_words(deployed, nodes):
@@ -144,7 +145,8 @@ class FlowDrafts:
         if not (patch := await asyncio.to_thread(Patch.between, before, edited.nodes)):
             raise Failure("invalid_request", "changes.no_difference")
         await asyncio.to_thread(require_unlocked, patch, before)
-        listing = Listing(Graph(before), Graph(edited.nodes), palette, self._redactor, locale)
+        told = edited.words.description if edited.words.does else ""
+        listing = Listing(Graph(before), Graph(edited.nodes), palette, self._redactor, locale, told)
         # Before the checks and the rehearsal, which are slow on so much code.
         await asyncio.to_thread(require_showable, listing.lines(patch, edited.tab_id))
         added, existing = await asyncio.to_thread(check_change, before, edited.nodes, palette)

@@ -1,6 +1,7 @@
 """The nodes of a change, as a proposal lists them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from flowhand.flows.diff import Patch, Step
 from flowhand.flows.export import Node
@@ -16,13 +17,17 @@ from flowhand.redaction import Redactor
 class Listing:
     """`+` is added, `-` removed, `~` changed, and `=` unchanged but set going. All of it is masked."""
 
-    def __init__(self, old: Graph, new: Graph, palette: Palette, redactor: Redactor, locale: Locale) -> None:
+    def __init__(
+        self, old: Graph, new: Graph, palette: Palette, redactor: Redactor, locale: Locale, told: str = ""
+    ) -> None:
+        """`told` is a new tab's description that the proposal's words say already."""
+        self._told = told
         self._old, self._new, self._palette = old, new, palette
         self._redactor, self._locale = redactor, locale
 
     def lines(self, patch: Patch, tab_id: str) -> Iterator[str]:
         """Node by node, so that a caller can stop at a limit."""
-        for step in patch.steps:
+        for step in map(self._untold, patch.steps):
             if not self._title_says_it(step, tab_id):
                 yield from self._step(step, tab_id)
         for real in self._set_going(patch):
@@ -33,6 +38,10 @@ class Listing:
     def name(self, key: str) -> str:
         node = self._new.by_id.get(key) or self._old.by_id.get(key, {"id": key})
         return full_name(self._redactor.json({n: node.get(n) for n in ("id", "type", "name", "label")}))
+
+    def _untold(self, step: Step) -> Step:
+        is_told = self._told and step.after and not step.before and step.after.get("info") == self._told
+        return replace(step, after=step.after | {"info": ""}) if is_told and step.after else step
 
     def _title_says_it(self, step: Step, tab_id: str) -> bool:
         """The tab itself is deleted, or is created with nothing but a label."""

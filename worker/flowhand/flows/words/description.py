@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from flowhand.flows.export import Node
+from flowhand.flows.graph import text
 from flowhand.flows.words.marks import EDITED, WRITTEN
 from flowhand.redaction import PLACEHOLDER
 
@@ -11,6 +13,12 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$@]|^[#+=-]|(?<=^\d)[.)](?= )|:(?=//)|(?<=
 
 def description(sentences: Sequence[str]) -> str:
     return "\n\n".join([*map(_as_text, sentences), WRITTEN])
+
+
+def added_to(tab: Node) -> str:
+    """What the user wrote below the words, or in their place, which a new description keeps."""
+    _, mark, below = (info := text(tab, "info")).rpartition(WRITTEN)
+    return below if mark or not info else f"\n\n{info}"
 
 
 def with_edits(info: str, changes: Sequence[str], heading: str, earlier: str) -> str:
