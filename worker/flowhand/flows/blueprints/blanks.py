@@ -93,7 +93,7 @@ def seconds_of(duration: Mapping[str, Any]) -> float:
 
 def _objects(value: object, what: str) -> list[Json]:
     """Models also give one item outside a list, and write out properties that are empty."""
-    items = value if isinstance(value, list) else [value]
+    items: list[Any] = value if isinstance(value, list) else [value]
     if not items or not all(isinstance(each, dict) for each in items):
         raise ValueError(f"it takes {what}")
     if len(items) > _MOST_ITEMS:

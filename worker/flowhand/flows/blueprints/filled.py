@@ -158,7 +158,7 @@ def _crosses_midnight(beginning: Json, end: Json) -> bool:
 
 
 def _minute(at: Json) -> float:
-    hour, minute = {"sunrise": "6:00", "sunset": "18:00"}.get(at["time"], at["time"]).split(":")
+    hour, minute = {"sunrise": "6:00", "sunset": "18:00"}.get(at["time"], str(at["time"])).split(":")
     return int(hour) * 60 + int(minute) + float(at.get("offset", 0))
 
 

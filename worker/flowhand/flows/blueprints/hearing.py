@@ -154,7 +154,7 @@ class Hearing:
         return first
 
     def _sources_of(self, name: str) -> list[Json]:
-        found = [
+        found: list[Json] = [
             {
                 key: "all" if key == "devices" else each[key]
                 for key in ("topic", "field", "devices")

@@ -41,7 +41,7 @@ class Calendar:
         if when in SUN:
             found = self._sun(day, when)
         else:
-            found = datetime.combine(day, time(*map(int, when.split(":"))), self.zone).astimezone(UTC)
+            found = datetime.combine(day, time.fromisoformat(when.zfill(5)), self.zone).astimezone(UTC)
         return found and found + timedelta(minutes=offset or 0)
 
     def firings(self, start: Mapping[str, Any], after: datetime) -> Iterator[datetime]:

@@ -14,7 +14,12 @@ UNKNOWN = "unavailable"
 # Gives the value of a test's source, or None.
 Values = Callable[[Json], Any]
 
-_ORDERINGS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+_ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
+    ">": operator.gt,
+    ">=": operator.ge,
+    "<": operator.lt,
+    "<=": operator.le,
+}
 _PAIRS = [("on", "off"), ("true", "false"), ("open", "closed"), ("online", "offline"), ("yes", "no")]
 _OPPOSITES = dict(_PAIRS) | {other: one for one, other in _PAIRS}
 _TRUTHS = {

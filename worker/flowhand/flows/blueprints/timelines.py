@@ -25,7 +25,7 @@ def timelines(
     filled: Filled, zone: str, place: Place | None, only: Sequence[Scenario] = ()
 ) -> list[Timeline]:
     """The first scenario is played again for each attached blank, which then holds the action back."""
-    calendar = Calendar(ZoneInfo(zone) if zone else UTC, place and (place.latitude, place.longitude))
+    calendar = Calendar(ZoneInfo(zone) if zone else UTC, (place.latitude, place.longitude) if place else None)
     fitting = [
         scenario
         for scenario in only or filled.blueprint.scenarios
