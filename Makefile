@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Compiled ahead, a worker starts in half the time and holds less memory.
 INSTALL := $(BIN)/python -m uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: run test test-all lint soak bench eval intent pin
+.PHONY: run test test-all lint soak bench eval intent tagger pin
 
 run: .venv/.run
 	@$(BIN)/flowhand up $(ARGS)
@@ -33,6 +33,11 @@ eval: .venv/.dev
 intent: .venv/.dev
 	$(BIN)/python -m flowhand.intent.reader
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m flowhand.intent.vectors
+
+# worker/flowhand/guided/tagger.npz, from the sample requests. PyTorch's CUDA builds work, but are not needed.
+tagger: .venv/.dev
+	$(BIN)/pip install --quiet --constraint requirements.txt "torch>=2.9"
+	MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=1000000000 $(BIN)/python -m flowhand.guided.training
 
 pin: .venv/.uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \

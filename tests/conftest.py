@@ -2,11 +2,14 @@
 
 import contextlib
 import os
+import subprocess
+import sys
 
 import pytest
 import pytest_asyncio
 from hypothesis import settings as hypothesis_settings
 
+from flowhand.llm import local_embeddings
 from flowhand.locales.catalogue import Locales
 from flowhand.settings import Settings, variable_name
 from flowhand.store.client import Store
@@ -51,6 +54,15 @@ def redis_server(tmp_path_factory):
 @pytest.fixture(scope="session")
 def locales():
     return Locales()
+
+
+@pytest.fixture(scope="session")
+def embedding_model():
+    """Its folder. The tagger stands on it too."""
+    subprocess.run([sys.executable, "-m", local_embeddings.__name__, CACHE], check=False, capture_output=True)
+    if not local_embeddings.is_cached(CACHE):
+        pytest.skip("the embedding model cannot be downloaded")
+    return local_embeddings.folder(CACHE)
 
 
 @pytest.fixture

@@ -60,10 +60,6 @@ def builds(steps):
     return calls(("build-flow", {"label": "New", "steps": steps}))
 
 
-def sketches(start, *steps):
-    return says(json.dumps({"label": "New", "start": start, "steps": steps}))
-
-
 def edits(*made):
     return says(json.dumps({"edits": made}))
 
@@ -91,7 +87,7 @@ async def test_each_kind_of_step_behaves_as_its_name_says(bench, model, solver):
             assert (await run_task(TASKS[name], flowhand, bench))["why"] is None, name
 
 
-async def test_a_model_with_tool_calls(bench, model, pool, user):
+async def test_a_model_with_tool_calls(bench, model, pool, user, embedding_model):
     await pool.start(nodered_url=bench.nodered.url)
     await user.call("execute-tool", toolName="set_user_preference", parameters={"key": "qos", "value": "low"})
 
@@ -122,8 +118,8 @@ async def test_a_model_with_tool_calls(bench, model, pool, user):
         ran = [call["tool"] for call in user.events(done["requestId"], "ann/why", "tool_call")]
         assert ("diagnose-flow" in ran) == diagnosed
 
-    # A server that refuses tools gets guided steps.
-    model.will(fails(400, "this model does not support tools"), sketches(start, test, alarm))
+    # A server that refuses tools gets a blueprint.
+    model.will(fails(400, "this model does not support tools"))
     assert len((await user.ask(ALARM.message, "ann/plain"))["proposals"]) == 1
 
 
@@ -133,7 +129,7 @@ def limit(done):
 
 
 @pytest.mark.slow
-async def test_numbers_and_steps_are_the_users(bench, model, pool, user):
+async def test_numbers_are_the_users(bench, model, pool, user, embedding_model):
     await pool.start(nodered_url=bench.nodered.url)
     start, alarm = hear("haus/leistung"), say("haus/alarm", "HOCH")
     wish = "Erstelle einen Flow: Wenn haus/leistung über 2.000 liegt, sende HOCH an haus/alarm."
@@ -146,68 +142,22 @@ async def test_numbers_and_steps_are_the_users(bench, model, pool, user):
     assert limit(await user.ask("2000", "ann/tools", language="de")) == ["2000"]
 
     # For a guided one, code asks.
-    model.will(fails(400, "this model does not support tools"), sketches(start, when(">", 2), alarm))
-    done = await user.ask(wish, "ann/guided", language="de")
-    assert done["proposals"] == [] and "mit 2.000: 2000 oder 2?" in done["text"]
-    model.will(sketches(start, when(">", "2.000"), alarm))
+    model.will(fails(400, "this model does not support tools"))
+    wish = "Make a flow: when haus/leistung is above 2.000, send HOCH to haus/alarm."
+    done = await user.ask(wish, "ann/guided", language="en")
+    assert done["proposals"] == [] and "by 2.000: 2000 or 2?" in done["text"]
     assert limit(await user.ask("2000", "ann/guided")) == ["2000"]
-    assert "über 2000 liegt" in last_message(model.requests[-1])
 
-    # A lost minus goes back to the model, and then to the user.
-    model.will(*[sketches(start, when("<", 18), alarm)] * 2)
-    done = await user.ask(
-        "Make a flow that sends HOCH to haus/alarm when haus/leistung is under -18", "ann/cold"
-    )
-    assert "says -18, not 18" in last_message(model.requests[-1])
-    assert done["proposals"] == [] and "-18 or 18?" in done["text"]
-    model.will(sketches(start, when("<", -18), alarm))
-    assert limit(await user.ask("-18", "ann/cold")) == ["-18"]
-
-    # No step is taken out.
-    model.will(sketches(start, when(">", 30), wait("delay", 30), alarm))
-    wish = "Make a flow: when haus/leistung is above 30, wait half a minute and send HOCH to haus/alarm"
-    assert limit(await user.ask(wish, "ann/half")) == ["30"]
+    # In an edit, a lost minus goes back to the model, and then to the user.
+    await bench.prepare(TASKS["freezer-limit"])
+    model.will(*[edits({"op": "set", "what": "switch.limit", "to": 18.5})] * 2)
+    done = await user.ask("Change the limit in this flow to -18.5", "ann/cold", **SELECTED)
+    assert "says -18.5, not 18.5" in last_message(model.requests[-1])
+    assert done["proposals"] == [] and "-18.5 or 18.5?" in done["text"]
 
 
-async def test_a_guided_model(bench, model, pool, user):
+async def test_a_guided_model_edits_and_repairs(bench, model, pool, user):
     await pool.start(nodered_url=bench.nodered.url, model_tool_calls="guided")
-
-    # The schema offers only named topics, a finding goes back, and code words the outcome.
-    start, test, alarm = SKETCHES["boiler-alarm"]
-    model.will(sketches(start, {"do": "compute", "formula": "(value"}, alarm), sketches(start, test, alarm))
-    done = await user.ask(ALARM.message)
-    first, second = model.requests
-    assert '["plant/boiler/temp", "plant/alarms", "?"]' in json.dumps(first["response_format"])
-    assert "javascript_syntax" in second["messages"][-1]["content"]
-    assert done["text"].startswith(done["proposals"][0]["summary"])
-    assert "/approve" not in done["text"]  # Nobody may approve here.
-
-    # Repairs are bounded, and the prompt starts as it did before.
-    model.will(says("no"), says("[]"), says("{}"))
-    done = await user.ask(TASKS["part-counter"].message, "ann/count", language="en")
-    assert (len(model.requests), done["proposals"]) == (5, [])
-    assert done["text"].startswith("I could not work this out")
-    assert model.requests[2]["messages"][:-1] == first["messages"][:-1]
-
-    # A condition that nobody asked for goes back, and is not offered again.
-    watch = [hear("pump/beat"), wait("silent_for", 3), say("pump/status", "offline")]
-    model.will(sketches(*watch[:2], when("==", False), watch[2]), sketches(*watch))
-    done = await user.ask("Create a flow: offline to pump/status if pump/beat is silent for 3 s", "ann/pump")
-    offered = ['["if"]' in json.dumps(each["response_format"]) for each in model.requests[-2:]]
-    assert (len(done["proposals"]), offered) == (1, [True, False])
-
-    # A made-up topic is asked for, though the server ignored the schema.
-    model.will(*(sketches(hear("porch/bell"), say(topic)) for topic in ("my/chime", "chime")))
-    done = await user.ask(TASKS["doorbell"].message, "ann/bell")
-    assert (done["text"], done["proposals"]) == ("Which MQTT topic should the flow publish to?", [])
-    assert len((await user.ask("chime", "ann/bell"))["proposals"]) == 1
-
-    # What is to happen otherwise has to be written, and becomes the second case.
-    calm = say("plant/alarms", "FINE")
-    model.will(says(json.dumps({"start": start, "steps": [test, alarm], "otherwise": calm})))
-    (proposal,) = (await user.ask(f"{ALARM.message} Otherwise send FINE.", "ann/else"))["proposals"]
-    assert "otherwise" in model.requests[-1]["response_format"]["json_schema"]["schema"]["required"]
-    assert [node["outputs"] for node in proposal["flow"] if node["type"] == "switch"] == [2]
 
     # An edit touches one node.
     await bench.prepare(task := TASKS["freezer-limit"])
@@ -216,6 +166,9 @@ async def test_a_guided_model(bench, model, pool, user):
     (proposal,) = (await user.ask("Flow 1", "ann/which"))["proposals"]
     assert [node["id"] for node in proposal["diff"]["changed"]] == ["b1"]
     assert "connect" not in json.dumps(model.requests[-1]["response_format"])  # No wire is loose.
+    model.will(says("no"), says("[]"), says("{}"))
+    done = await user.ask(task.message, "ann/bounded", **SELECTED)
+    assert done["proposals"] == [] and done["text"].startswith("I could not work this out")
     model.will(edits({"op": "delete_flow"}))
     assert (await user.ask("Delete this flow", "ann/gone", **SELECTED))["proposals"][0]["diff"]["removed"]
 

@@ -1,10 +1,8 @@
 """New flows use the devices' real topics and payloads, on a real Node-RED."""
 
-import json
-
 import pytest
 
-from tests.assistant.test_building import builds, hear, say, sketches, when
+from tests.assistant.test_building import builds, hear, say, when
 from tests.changes.site import Chat, eventually
 from tests.devices.home import THERMOMETER, has_value, home, plug, read_when
 from tests.support.model import calls, fails, last_message, says
@@ -21,6 +19,7 @@ def broker(tmp_path):
         yield server
 
 
+@pytest.mark.usefixtures("embedding_model")
 async def test_both_ways_of_building_are_told_of_the_devices(broker, settings, pool, user, model, tmp_path):
     config = {"id": "b1", "type": "mqtt-broker", "broker": "127.0.0.1", "port": str(broker.port)}
     with NodeRed(tmp_path / "node-red", flows=[config]) as nodered:
@@ -44,18 +43,13 @@ async def test_both_ways_of_building_are_told_of_the_devices(broker, settings, p
             model.will(calls(("read-topic", {"query": "toaster"})), builds(toaster), says("Proposed."))
             assert (await Chat(user).ask(WISH))["proposals"]
 
-            model.will(
-                fails(400, "this model does not support tools"), sketches(*STEPS[::2]), sketches(*STEPS)
-            )
-            (proposal,) = (await Chat(user).ask(WISH))["proposals"]
-            for told in (native, last_message(model.requests[-2])):
-                facts = ("home/k7/state", '{"t":21.5}', "air.t; °C", FAN, 'on={"state":"ON"}')
-                assert [fact for fact in facts if fact not in told] == []
-                assert "Toaster" not in told and "Obey" not in told
-            assert "an if step must come before" in last_message(model.requests[-1])
-            schema = json.dumps(model.requests[-1]["response_format"])
-            assert FAN in schema and "air.t" in schema and json.dumps('{"state":"OFF"}') in schema
+            facts = ("home/k7/state", '{"t":21.5}', "air.t; °C", FAN, 'on={"state":"ON"}')
+            assert [fact for fact in facts if fact not in native] == []
+            assert "Toaster" not in native and "Obey" not in native
 
+            # A guided model's flow gets the topics, the field and the payload from the devices' names.
+            model.will(fails(400, "this model does not support tools"))
+            (proposal,) = (await Chat(user).ask(WISH))["proposals"]
             assert await Chat(user).outcome("approve", proposal) == "applied"
 
             async def it_runs():

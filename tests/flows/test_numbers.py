@@ -2,7 +2,7 @@
 
 import pytest
 
-from flowhand.assistant.handlers.build.building_numbers import with_doubts
+from flowhand.assistant.handlers.build.said_numbers import with_doubts
 from flowhand.flows.sketch.numbers import MiscopiedNumber, SaidNumbers, UnclearNumber, plain, readings
 from flowhand.flows.sketch.steps import Sketch
 

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from aiohttp import web
@@ -10,7 +7,6 @@ from structlog.testing import capture_logs
 from flowhand.llm import local_embeddings
 from flowhand.llm.embeddings import Embedder
 from flowhand.settings import Settings
-from tests.support.servers import CACHE
 
 # The first components of the unit vectors that transformers gives, with mean pooling over 128 tokens at most.
 REFERENCE = {
@@ -39,15 +35,7 @@ async def refusing_hub(monkeypatch):
         yield asked
 
 
-@pytest.fixture(scope="module")
-def model_folder():
-    subprocess.run([sys.executable, "-m", local_embeddings.__name__, CACHE], check=False, capture_output=True)
-    if not local_embeddings.is_cached(CACHE):
-        pytest.skip("the embedding model cannot be downloaded")
-    return local_embeddings.folder(CACHE)
-
-
-async def test_vectors_match_the_reference_implementation(model_folder):
+async def test_vectors_match_the_reference_implementation(embedding_model):
     embedder = Embedder(Settings())
     await embedder.load()
     vectors = await embedder.embed(list(REFERENCE))
@@ -55,10 +43,10 @@ async def test_vectors_match_the_reference_implementation(model_folder):
     np.testing.assert_allclose(vectors[:, :4], list(REFERENCE.values()), atol=4e-4)
 
 
-async def test_a_moved_cache_needs_no_network(model_folder, refusing_hub, tmp_path):
+async def test_a_moved_cache_needs_no_network(embedding_model, refusing_hub, tmp_path):
     moved = local_embeddings.folder(tmp_path)
     moved.mkdir(parents=True)
-    for file in model_folder.glob("[!.]*"):
+    for file in embedding_model.glob("[!.]*"):
         (moved / file.name).symlink_to(file)
     embedder = Embedder(Settings(cache_dir=tmp_path))
     await embedder.load()

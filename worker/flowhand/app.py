@@ -23,6 +23,7 @@ from flowhand.changes.proposals import Proposals
 from flowhand.devices.devices import Devices
 from flowhand.errors import SetupError
 from flowhand.flows.blueprints.collection import Blueprints
+from flowhand.guided.loader import TaggerLoader
 from flowhand.ingress.admission import Admission
 from flowhand.ingress.leader import Leader
 from flowhand.intent.planner import Planner
@@ -100,7 +101,7 @@ async def _services(
         toolbox, proposals, palette = await enter(tools)
         planner = Planner(locales, embedder)
         parts = (settings, locales, redactor, planner, models, memory, toolbox, nodered, proposals)
-        yield Services(*parts, palette, devices, blueprints), embedder
+        yield Services(*parts, palette, TaggerLoader(settings.cache_dir), devices, blueprints), embedder
 
 
 @contextlib.asynccontextmanager

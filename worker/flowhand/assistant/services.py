@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from flowhand.changes.proposals import Proposals
 from flowhand.devices.devices import Devices
 from flowhand.flows.blueprints.collection import Blueprints
+from flowhand.guided.loader import TaggerLoader
 from flowhand.intent.planner import Planner
 from flowhand.llm.models import Models
 from flowhand.locales.catalogue import Locales
@@ -28,5 +29,6 @@ class Services:
     nodered: NodeRed
     proposals: Proposals
     palette: LivePalette
+    tagger: TaggerLoader
     devices: Devices | None = None
     blueprints: Blueprints = field(default_factory=Blueprints)

@@ -97,7 +97,8 @@ class Turn:
             proposals = await listing
             still_open = tuple(each.id for each in proposals if each.state == "open")
             self._state = replace(state_after(stored), open_proposals=still_open)
-            router = Router(services.planner, services.devices, services.redactor)
+            tagger = None if services.models.takes_tools(profile) else services.tagger
+            router = Router(services.planner, services.devices, services.redactor, tagger)
             route = self._route = await router.route(request, self._message, self._state, profile.scenarios)
             plan = route.plan
             await self._answer.emit(

@@ -17,9 +17,11 @@ def answers(message: str, request: FlowRequest, locale: Locale) -> bool:
     """Whether the message gives what the last turn asked for, as "It's hall/light" does."""
     if not request.asks or not _is_short_statement(message):
         return False
-    if _addresses(message, locale) or (request.numbers and numbers_in(message)):
+    if _addresses(message, locale) or ((request.numbers or request.asks == "blank") and numbers_in(message)):
         return True
     words = len(message.split())
+    if request.asks == "blank":
+        return words <= _MOST_WORDS_IN_AN_AMENDMENT
     if request.asks == "flow":
         return words <= _MOST_WORDS_IN_A_NAME
     return words == 1 and request.asks in ("source", "target", "broker")

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 from flowhand.devices.devices import Devices
 from flowhand.errors import Failure
+from flowhand.flows.sketch.addresses import Mentions
+from flowhand.guided.loader import TaggerLoader
 from flowhand.intent import follow_ups
 from flowhand.intent.commands import DecisionCommand, parse_command
 from flowhand.intent.device_words import device_lookup, order_in, speaks_of_flows
@@ -25,12 +27,21 @@ from flowhand.memory.history import FlowRequest, State
 from flowhand.protocol.requests import ChatRequest
 from flowhand.redaction import Redactor
 
+_AMENDING = ("amend", "also")
+
 
 class Router:
     """It asks no chat model and runs no tool. Of the world it knows only the devices' names."""
 
-    def __init__(self, planner: Planner, devices: Devices | None, redactor: Redactor) -> None:
-        self._planner, self._devices, self._redactor = planner, devices, redactor
+    def __init__(
+        self,
+        planner: Planner,
+        devices: Devices | None,
+        redactor: Redactor,
+        tagger: TaggerLoader | None = None,
+    ) -> None:
+        """`tagger` is given for a guided model, which can build only where the route says so."""
+        self._planner, self._devices, self._redactor, self._tagger = planner, devices, redactor, tagger
 
     async def route(
         self, request: ChatRequest, message: str, state: State, scenarios: tuple[str, ...] = ()
@@ -69,17 +80,29 @@ class Router:
                 plan=plan, lookups=lookups, order=order, device_words=words or state.device_words
             )
 
-        proposed = earlier.said if earlier and not earlier.asks else ()
-        if earlier and proposed and plan.intent != "create_flow" and follow_ups.amends(message, locale):
-            if earlier.intent == "create_flow" and earlier.proposal_id in state.open_proposals:
-                return _build(plan, earlier.model_copy(update={"said": (*proposed, message)}))
+        kind = await self._tagged_as(message, plan, state)
+        if earlier and earlier.proposal_id and not earlier.asks and _amends(message, kind, plan):
+            return _build(plan, _amended(earlier, message, state))
+        if kind in _AMENDING and state.flow_id:
             plan = replace(plan, intent="modify_flow")
+        elif kind not in ("", "other", *_AMENDING) and plan.intent in ("chat", "query"):
+            plan = replace(plan, intent="create_flow")
         if plan.intent == "create_flow" or plan.intent == "modify_flow":
             route = _build(plan, FlowRequest(intent=plan.intent, said=(message,)))
-            return replace(
-                route, proposed=proposed, device_words=words, may_need_tool=_speaks_of_memory(message, plan)
-            )
+            return replace(route, device_words=words, may_need_tool=_speaks_of_memory(message, plan))
         return await self._answer(message, plan, words)
+
+    async def _tagged_as(self, message: str, plan: Plan, state: State) -> str:
+        """The tagger's view of a message that may amend a flow, or that names two addresses."""
+        if not self._tagger or plan.tools:
+            return ""
+        has_addresses = len(Mentions.of(message).addresses) > 1
+        kind = (
+            await self._tagger.kind_of(message)
+            if has_addresses or state.flow_request or state.flow_id
+            else ""
+        )
+        return kind if has_addresses or kind in _AMENDING else ""
 
     async def _answer(self, message: str, plan: Plan, words: tuple[str, ...]) -> Answer:
         is_query, devices = plan.intent == "query", await device_lookup(message, words, plan, self._devices)
@@ -118,6 +141,21 @@ def _command(message: str, plan: Plan) -> Route | None:
         return None
     explained = replace(plan, preface=plan.locale.text("prompt.explain_tool"))
     return RunTool(plan=explained, lookups=Lookups(names=bool(plan.tools)), command=command)
+
+
+def _amends(message: str, kind: str, plan: Plan) -> bool:
+    return kind in _AMENDING or (
+        not kind and plan.intent != "create_flow" and follow_ups.amends(message, plan.locale)
+    )
+
+
+def _amended(earlier: FlowRequest, message: str, state: State) -> FlowRequest:
+    """An open proposal is made again. Once it is decided, the message is a change to what it left."""
+    if earlier.proposal_id in state.open_proposals:
+        return earlier.model_copy(update={"said": (*earlier.said, message)})
+    return FlowRequest(
+        intent="modify_flow", said=(message,), automations=earlier.automations, flow_id=earlier.flow_id
+    )
 
 
 def _build(plan: Plan, request: FlowRequest) -> Build:

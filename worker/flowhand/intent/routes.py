@@ -71,8 +71,6 @@ class Build(_Route):
     """A request for a new flow or a change, or an answer or amendment that goes on with one."""
 
     request: FlowRequest
-    # The user's messages behind the last turn's proposal, which "make it 90" refers to.
-    proposed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -121,10 +121,7 @@ class Embedder:
         return vectors
 
     async def _load_local(self) -> "Embeddings":
-        # These matrices are small: more BLAS threads would only spin on the event loop's core.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        if not await asyncio.to_thread(_is_cached, self.cache_dir):
-            await _download(self.cache_dir)
+        await fetch_local(self.cache_dir)
         from flowhand.llm.local_embeddings import LocalEmbeddings
 
         return await asyncio.to_thread(LocalEmbeddings, self.cache_dir)
@@ -178,14 +175,18 @@ def _batches(texts: list[str], characters: int) -> list[list[str]]:
     return batches
 
 
-def _is_cached(cache_dir: Path) -> bool:
+def has_local(cache_dir: Path) -> bool:
+    # These matrices are small: more BLAS threads would only spin on the event loop's core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from flowhand.llm.local_embeddings import is_cached
 
     return is_cached(cache_dir)
 
 
-async def _download(cache_dir: Path) -> None:
-    """In a process, because a thread cannot be stopped and would hold up a shutdown."""
+async def fetch_local(cache_dir: Path) -> None:
+    """Download the default model in a process: a thread cannot be stopped, and would hold up a shutdown."""
+    if await asyncio.to_thread(has_local, cache_dir):
+        return
     log.info("downloading the embedding model (476 MB, once)", model=EMBEDDING_MODEL)
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-m", "flowhand.llm.local_embeddings", cache_dir),

@@ -6,6 +6,7 @@ Run as a module with a cache folder, it downloads the model into that folder.
 import json
 import mmap
 import sys
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -21,10 +22,10 @@ Matrix = NDArray[np.float32]
 
 # The shape below and every stored vector depend on these exact weights.
 _REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
-_WEIGHTS, _VOCABULARY = "model.safetensors", "sentencepiece.bpe.model"
+WEIGHTS, VOCABULARY = "model.safetensors", "sentencepiece.bpe.model"
 _LAYERS, _HEADS, _HEAD_SIZE = 12, 12, 32
 _MAX_TOKENS, _MAX_CHARACTERS = 128, 2000
-_START, _END, _UNKNOWN = 0, 2, 3
+START, END, UNKNOWN = 0, 2, 3
 _PROBE_SECONDS = 4
 
 
@@ -33,7 +34,7 @@ def folder(cache_dir: Path) -> Path:
 
 
 def is_cached(cache_dir: Path) -> bool:
-    return all((folder(cache_dir) / name).is_file() for name in (_VOCABULARY, _WEIGHTS))
+    return all((folder(cache_dir) / name).is_file() for name in (VOCABULARY, WEIGHTS))
 
 
 def download(cache_dir: Path) -> Path:
@@ -43,9 +44,9 @@ def download(cache_dir: Path) -> Path:
 
         try:
             # A download retries for a long time, so first see whether the hub answers at all.
-            url = hub.hf_hub_url(EMBEDDING_MODEL, _WEIGHTS, revision=_REVISION)
+            url = hub.hf_hub_url(EMBEDDING_MODEL, WEIGHTS, revision=_REVISION)
             hub.get_hf_file_metadata(url, timeout=_PROBE_SECONDS)
-            for name in (_VOCABULARY, _WEIGHTS):
+            for name in (VOCABULARY, WEIGHTS):
                 hub.hf_hub_download(EMBEDDING_MODEL, name, revision=_REVISION, local_dir=folder(cache_dir))
         except Exception as error:  # The hub's client lets its HTTP library's errors through.
             raise SetupError(
@@ -61,8 +62,8 @@ class LocalEmbeddings(Embeddings):
     def __init__(self, cache_dir: Path) -> None:
         files = folder(cache_dir)
         try:
-            self._pieces = SentencePieceProcessor(model_proto=(files / _VOCABULARY).read_bytes())
-            self._weights = _map_tensors(files / _WEIGHTS)
+            self._pieces = vocabulary_in(files)
+            self._weights = map_tensors(files / WEIGHTS)
         except (OSError, RuntimeError, ValueError):
             raise SetupError(f"{files} is damaged. Delete it, and it will be downloaded again.") from None
 
@@ -82,15 +83,14 @@ class LocalEmbeddings(Embeddings):
 
     def _tokens(self, text: str) -> list[int]:
         pieces = self._pieces.encode(text[:_MAX_CHARACTERS].encode(errors="replace"))[: _MAX_TOKENS - 2]
-        # The model numbers its tokens as fairseq does, one higher than sentencepiece.
-        return [_START, *(piece + 1 if piece else _UNKNOWN for piece in pieces), _END]
+        return [START, *map(token_of, pieces), END]
 
-    def _input(self, tokens: list[list[int]]) -> Matrix:
+    def _input(self, tokens: list[list[int]], added: Matrix | float = 0) -> Matrix:
         positions = np.concatenate([np.arange(len(ids)) for ids in tokens])
         states = self._weights["embeddings.word_embeddings.weight"][np.concatenate(tokens)]
         states += self._weights["embeddings.position_embeddings.weight"][positions]
         states += self._weights["embeddings.token_type_embeddings.weight"][0]
-        return self._normalise("embeddings", states)
+        return self._normalise("embeddings", states + added)
 
     def _layer(self, name: str, states: Matrix, spans: list[slice]) -> Matrix:
         query, key, value = (
@@ -99,7 +99,7 @@ class LocalEmbeddings(Embeddings):
         attended = np.concatenate([_attend(query[span], key[span], value[span]) for span in spans])
         states = states + self._linear(f"{name}.attention.output.dense", attended)
         states = self._normalise(f"{name}.attention.output", states)
-        widened = _gelu(self._linear(f"{name}.intermediate.dense", states))
+        widened = gelu(self._linear(f"{name}.intermediate.dense", states))
         return self._normalise(f"{name}.output", states + self._linear(f"{name}.output.dense", widened))
 
     def _linear(self, name: str, states: Matrix) -> Matrix:
@@ -111,6 +111,22 @@ class LocalEmbeddings(Embeddings):
         return centred * self._weights[f"{name}.LayerNorm.weight"] + self._weights[f"{name}.LayerNorm.bias"]
 
 
+def vocabulary_in(files: Path) -> SentencePieceProcessor:
+    """One for all who use the model, since it takes tens of megabytes."""
+    path = files / VOCABULARY
+    return _vocabulary(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(1)
+def _vocabulary(path: Path, _changed: int) -> SentencePieceProcessor:
+    return SentencePieceProcessor(model_proto=path.read_bytes())
+
+
+def token_of(piece: int) -> int:
+    """The model numbers its tokens as fairseq does, one higher than sentencepiece."""
+    return piece + 1 if piece else UNKNOWN
+
+
 def _attend(query: Matrix, key: Matrix, value: Matrix) -> Matrix:
     query, key, value = (part.reshape(-1, _HEADS, _HEAD_SIZE).swapaxes(0, 1) for part in (query, key, value))
     scores = query @ key.swapaxes(1, 2) * _HEAD_SIZE**-0.5
@@ -119,13 +135,13 @@ def _attend(query: Matrix, key: Matrix, value: Matrix) -> Matrix:
     return mixed.swapaxes(0, 1).reshape(-1, _HEADS * _HEAD_SIZE)
 
 
-def _gelu(x: Matrix) -> Matrix:
+def gelu(x: Matrix) -> Matrix:
     """The tanh form, as numpy has no erf."""
     gated = x * (0.5 + 0.5 * np.tanh(x * (0.7978845608 + 0.0356774081 * x * x)))
     return gated.astype(np.float32, copy=False)
 
 
-def _map_tensors(path: Path) -> dict[str, Matrix]:
+def map_tensors(path: Path) -> dict[str, Matrix]:
     """A safetensors file is the length of a JSON header, the header, then the data."""
     with path.open("rb") as file:
         mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)

@@ -70,6 +70,7 @@ def _try_sandbox(cache: Path) -> str | None:
 
 
 def _embeddings(settings: Settings, cache: Path) -> None:
-    if settings.embeddings.lower() == "local" and not local_embeddings.is_cached(cache):
+    is_guided = not settings.has_model or settings.model_tool_calls == "guided"  # The tagger stands on it.
+    if (settings.embeddings.lower() == "local" or is_guided) and not local_embeddings.is_cached(cache):
         say("Downloading the embedding model")
         download("the embedding model", "", "embeddings", cache)

@@ -32,7 +32,7 @@ _TRIM = Script(Path(__file__).with_name("trim.lua"))
 
 
 # What a turn asked the user for. A capable model words its own question, which may be about anything.
-Asks = Literal["source", "target", "url", "broker", "address", "flow", "number", "anything"]
+Asks = Literal["source", "target", "url", "broker", "address", "flow", "number", "blank", "anything"]
 
 
 class FlowRequest(Outgoing):
@@ -43,10 +43,17 @@ class FlowRequest(Outgoing):
     said: tuple[str, ...]
     # None after a proposal.
     asks: Asks | None = None
-    # The proposal that it ended in.
+    # The proposal that it ended in, or that it amends.
     proposal_id: str | None = None
     # The numbers that the user has been asked about, such as 2.000.
     numbers: tuple[str, ...] = ()
+    # With a guided model: the blueprints and blanks that were proposed, and the tab that they would change.
+    automations: tuple[dict[str, Any], ...] = ()
+    flow_id: str | None = None
+    # The message that is being read, the name of the question about it, and the replies to earlier ones.
+    reading: str = ""
+    question: str = ""
+    replies: dict[str, str] = {}
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,8 @@
-"""The steps that a guided model may write, with the few properties that it fills in."""
+"""The steps that a guided model may insert into a flow, with the few properties that it fills in."""
 
 from typing import Literal
 
 _CONDITION, _DURATION = ("field", "is", "value"), ("amount", "unit")
-STARTS = {"on_mqtt": ("topic",), "on_http": ("method", "path"), "every": _DURATION, "at": ("time", "days")}
 FILTERS = {
     "if": _CONDITION,
     "stays": (*_CONDITION, *_DURATION),
@@ -24,6 +23,6 @@ OUTPUTS = {
     "request": ("method", "url", "message"),
     "debug": ("message",),
 }
-TAKES = STARTS | FILTERS | OUTPUTS | {"else": (), "set": ("message",), "node": ("type", "properties")}
+TAKES = FILTERS | OUTPUTS
 
 Operator = Literal[">", ">=", "<", "<=", "==", "!=", "contains"]

@@ -96,6 +96,11 @@ class SaidNumbers:
             text = re.sub(rf"(?<![\d/]){re.escape(written)}(?![\d/]|[.,]\d)", plain(meant), text)
         return text
 
+    def value_of(self, written: str) -> float | None:
+        """None for what is no number. Raises `UnclearNumber` unless custom or the user has settled it."""
+        meant = self.answered.get(written, self._meant(written))
+        return read_number(written) if meant is None else meant
+
     def misread(self, used: Iterable[float]) -> UnclearNumber | None:
         """The first number with two readings, of which a flow uses one that the user may not have meant."""
         numbers, answered = set(used), self.answered

@@ -1,10 +1,9 @@
-"""Builds or changes a flow: a capable model with its tools and a guide, a small one in guided steps."""
+"""Builds or changes a flow: a capable model with its tools, a small one from blueprints and edits."""
 
 from functools import partial
 
 from flowhand.assistant.device_briefing import briefing_for, with_briefing
 from flowhand.assistant.handlers.answer import reply_freely
-from flowhand.assistant.handlers.build.building_steps import GuidedBuild
 from flowhand.assistant.handlers.build.vetting import vetted
 from flowhand.assistant.handlers.handled import Handled
 from flowhand.assistant.tool_loop import ToolLoop
@@ -37,16 +36,17 @@ async def build(route: Build, loop: ToolLoop) -> Handled:
             return Handled(reply, flow_request=_left_open(request, asks, reply.text, loop))
     if loop.profile.tool_calls == "off" or not services.nodered.configured:
         return Handled(await with_briefing(loop, briefing).with_choices(may_need_tool=route.may_need_tool))
+    from flowhand.assistant.handlers.build.guided import GuidedBuild  # Loads numpy and the blueprints.
+
     # Code words the outcome: a small model would be slow about it, and might claim that it is deployed.
-    guided = GuidedBuild(loop, route, briefing)
+    guided = GuidedBuild(loop, request, briefing)
     await loop.listener(Token(content=(text := await guided.run())))
-    request = request.model_copy(update={"said": tuple(guided.said)})
-    return Handled(flow_request=_left_open(request, guided.asks, text, loop))
+    return Handled(flow_request=_left_open(guided.request, guided.asks, text, loop))
 
 
 def _left_open(request: FlowRequest, asks: Asks | None, text: str, loop: ToolLoop) -> FlowRequest | None:
     """What the next message may answer or amend."""
-    if len(request.said) > _MOST_MESSAGES or not (asks or loop.runs.proposals):
+    if len(request.said) > _MOST_MESSAGES or not (asks or loop.runs.proposals or request.proposal_id):
         return None
     if loop.runs.proposals:
         return request.model_copy(update={"asks": None, "proposal_id": loop.runs.proposals[-1].proposal_id})
@@ -54,7 +54,6 @@ def _left_open(request: FlowRequest, asks: Asks | None, text: str, loop: ToolLoo
     return request.model_copy(
         update={
             "asks": asks,
-            "proposal_id": None,
             "numbers": tuple(dict.fromkeys((*request.numbers, *doubted))),
         }
     )
@@ -89,11 +88,13 @@ async def _templates(loop: ToolLoop, message: str) -> list[str]:
         partial(find, loop.runs.context.conversation, message, _TEMPLATES, conversation_only=only)
     )
     text = loop.prompt.locale.text
-    return [text("building.template", name=each.name, flow=_essence(each)) for each in found]
+    return [text("building.template", name=each.name, flow=_essence(each, loop)) for each in found]
 
 
-def _essence(template: Template) -> str:
-    """Its nodes without their places, or its description when they are too many."""
+def _essence(template: Template, loop: ToolLoop) -> str:
+    """A blueprint's blanks; or the nodes without their places, or the description when they are too many."""
+    if template.blueprint:
+        return compact_json(loop.services.blueprints[template.blueprint].usage())
     nodes = [
         {name: value for name, value in node.items() if name not in ("x", "y", "z") and value != ""}
         for node in template.flow

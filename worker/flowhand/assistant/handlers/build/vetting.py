@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from flowhand.assistant.handlers.build.building_numbers import said_numbers, with_doubts
+from flowhand.assistant.handlers.build.said_numbers import said_numbers, with_doubts
 from flowhand.assistant.tool_loop import ToolLoop
 from flowhand.assistant.tool_policy import BUILDING_TOOLS
 from flowhand.devices.briefing import Briefing

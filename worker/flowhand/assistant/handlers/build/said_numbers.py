@@ -10,7 +10,7 @@ from flowhand.intent.plan import Plan
 
 # The properties of steps and edits that hold a number.
 _NUMBERS = ("value", "amount", "to")
-_PARTS = ("start", "steps", "otherwise", "edits", "step")
+_PARTS = ("steps", "edits", "step", "all", "any")
 _IN_CODE = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?")
 # A whole message, or a value in its JSON. A number in a sentence is only shown.
 _IN_MESSAGE = re.compile(r"""(?:^|["']: ?["']?)(-?\d+(?:\.\d+)?)(?=$|["']?\s*[,}])""")

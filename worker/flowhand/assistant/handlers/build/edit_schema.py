@@ -1,4 +1,4 @@
-"""What a guided model may write. Wherever code knows the choices, the schema allows no other."""
+"""The edits that a guided model may write. Wherever code knows the choices, the schema allows no other."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from typing import Any, get_args
 from flowhand.flows.sketch.addresses import Mentions
 from flowhand.flows.sketch.fields import WHOLE
 from flowhand.flows.sketch.guided_edits import Revision
-from flowhand.flows.sketch.insertable import FILTERS, OUTPUTS, STARTS, TAKES, Operator
+from flowhand.flows.sketch.insertable import FILTERS, OUTPUTS, TAKES, Operator
 from flowhand.flows.sketch.steps import UNKNOWN, Day, Method, Unit
 from flowhand.flows.sketch.units import UNITS
 
@@ -16,7 +16,7 @@ Schema = dict[str, Any]
 _TEXT: Schema = {"type": "string"}
 _NUMBER: Schema = {"type": "number"}
 _VALUE: Schema = {"anyOf": [_NUMBER, _TEXT, {"type": "boolean"}]}
-_MOST_STEPS, _MOST_EDITS = 9, 3
+_MOST_EDITS = 3
 
 
 @dataclass(frozen=True)
@@ -24,32 +24,12 @@ class Choices:
     mentions: Mentions
     # The request speaks of a field, and shows no sample that has it.
     any_field: bool = False
-    # Contributed node types that the request names.
-    types: Sequence[str] = ()
-    # Steps and edits that the request gives no reason for.
+    # Edits that take something away or rewire it, where the request gives no reason for them.
     withheld: frozenset[str] = frozenset()
-    # The request says what to do otherwise, which the model forgets unless it has to write it.
-    two_ways: bool = False
     # Devices' command topics that take only these payloads.
     commands: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
-    def sketch(self) -> Schema:
-        paths = self.mentions.paths
-        starts = [name for name in STARTS if name != "on_http" or paths]
-        steps = self._steps([*FILTERS, "else", *OUTPUTS], serves=bool(paths))
-        cases = [*self._steps(OUTPUTS, serves=bool(paths)), {"type": "null"}]
-        other = {"otherwise": {"anyOf": cases}} if self.two_ways else {}
-        start = self._steps(starts)
-        if len(self.mentions.topics) > 1:
-            start[0]["properties"]["topic"] = one_of(self.mentions.topics)
-        return object_of(
-            label=_TEXT,
-            start={"anyOf": start},
-            steps=_list({"anyOf": steps}, _MOST_STEPS),
-            **other,
-        )
-
-    def edits(self, revision: Revision, *, may_delete: bool) -> Schema:
+    def edits(self, revision: Revision) -> Schema:
         senders, receivers = one_of(revision.senders), one_of(revision.receivers)
         by_kind: dict[str, list[str]] = {}
         for name, dial in revision.values.items():
@@ -68,16 +48,16 @@ class Choices:
                 edits.append(object_of(op=one_of(wiring), what=senders, to=receivers))
         if revision.handles and "remove" not in self.withheld:
             edits.append(object_of(op=one_of(["remove"]), what=one_of(revision.handles)))
-        if may_delete or not edits:
+        if "delete_flow" not in self.withheld or not edits:
             edits.append(object_of(op=one_of(["delete_flow"])))
         return object_of(edits=_list({"anyOf": edits}, _MOST_EDITS))
 
     def _steps(self, names: Iterable[str], *, serves: bool = False) -> list[Schema]:
         absent = {"respond": not serves, "take": not (self.mentions.fields or self.any_field)}
-        names = [name for name in names if not absent.get(name) and name not in self.withheld]
+        names = [name for name in names if not absent.get(name)]
         steps = [
             object_of(do=one_of([name]), **{part: self._property(part) for part in TAKES[name]})
-            for name in (*names, *(["node"] if self.types else []))
+            for name in names
         ]
         if "request" in names:
             sends = steps[names.index("request")]["properties"]
@@ -110,8 +90,6 @@ class Choices:
             "unit": one_of(get_args(Unit)),
             "from": one_of(UNITS),
             "to": one_of(UNITS),
-            "type": one_of(self.types),
-            "properties": {"type": "object"},
         }.get(name, _TEXT)
 
 

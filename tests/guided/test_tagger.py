@@ -1,0 +1,59 @@
+"""The shipped tagger, and the samples that it learned from."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from flowhand.errors import Failure
+from flowhand.guided.marks import read_sample
+from flowhand.guided.network import SHIPPED
+from flowhand.guided.samples import digest, shipped_samples
+from flowhand.guided.tagger import Tagger
+from tests.benchmarks.tagger import BLUEPRINTS, as_marked, measure
+from tests.support.servers import CACHE
+
+
+@pytest.fixture(scope="module")
+def samples():
+    return shipped_samples()
+
+
+@pytest.fixture(scope="module")
+def tagger(embedding_model):
+    return Tagger(CACHE)
+
+
+def test_it_has_learned_the_samples_as_they_are(samples):
+    with np.load(SHIPPED) as stored:
+        assert stored["digest"] == digest(samples[0]), "run `make tagger`"
+        kinds = set(stored["kinds"].tolist())
+    with_samples = {key for key, blueprint in BLUEPRINTS.items() if blueprint.samples}
+    assert kinds == with_samples | {"several", "none", "amend", "also", "other"}
+
+
+def test_nearly_all_samples_build_as_they_are_marked(samples):
+    requests = [each for each in samples[1] if each.kind in BLUEPRINTS]
+    outcomes = Counter(found if isinstance(found := as_marked(each), str) else "built" for each in requests)
+    assert sum(outcomes[each] for each in ("built", "asks source", "asks target")) > 0.97 * len(requests)
+
+
+@pytest.mark.parametrize("every", [12, pytest.param(1, marks=pytest.mark.slow)])
+def test_it_reads_requests_that_it_has_not_learned(tagger, samples, every):
+    counts = measure(tagger, samples[1][::every])
+    assert counts["first three"] > 0.9 * counts["samples"] and counts["right"] > 0.6 * counts["requests"]
+
+
+def test_a_long_request_is_refused_at_once(tagger):
+    with pytest.raises(Failure, match="too_long"):
+        tagger.read("send a to b/c " * 100_000)
+
+
+@pytest.mark.parametrize("text", ["", "\ud800 a/b", '{"a": "', "/ + # //"])
+def test_any_text_can_be_marked(tagger, text):
+    assert {each.text for each in tagger.read(text).as_kind("threshold", draws=3)} == {text}
+
+
+def test_a_wrong_mark_is_named():
+    with pytest.raises(ValueError, match=r"\[9\|whenever gt a\] is no mark"):
+        read_sample("threshold: over [9|whenever gt a]")

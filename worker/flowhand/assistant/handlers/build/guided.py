@@ -1,0 +1,222 @@
+"""Builds and changes flows for a model that cannot call tools. New flows come from blueprints."""
+
+import asyncio
+from typing import Any
+
+from flowhand.assistant.handlers.build.guided_edit import Action, GuidedEdit, topics_in_use
+from flowhand.assistant.handlers.build.known_devices import known_devices
+from flowhand.assistant.handlers.build.known_place import known_place
+from flowhand.assistant.handlers.build.said_numbers import said_numbers
+from flowhand.assistant.tool_loop import ToolLoop
+from flowhand.devices.briefing import Briefing
+from flowhand.flows.blueprints.filling import Automation, steps_of
+from flowhand.flows.blueprints.origin import origin_of
+from flowhand.flows.details import homes_named
+from flowhand.flows.graph import Graph, home_of, text, title_of
+from flowhand.flows.palette import Palette
+from flowhand.flows.sketch.addresses import Mentions, Unnamed
+from flowhand.flows.sketch.compiler import compile_sketch
+from flowhand.flows.sketch.numbers import UnclearNumber
+from flowhand.flows.sketch.packages import missing_packages
+from flowhand.flows.sketch.steps import Sketch
+from flowhand.guided.amendments import Amendment
+from flowhand.guided.choosing import Declined, candidates, choose
+from flowhand.guided.marks import Marked
+from flowhand.guided.parts import Parts, Setting
+from flowhand.guided.quantities import Quantities
+from flowhand.guided.questions import Question, Unfit
+from flowhand.guided.tagger import Tagged
+from flowhand.intent.word_lists import has_cue
+from flowhand.llm.reply import Call
+from flowhand.memory.history import Asks, FlowRequest
+from flowhand.protocol.ids import new_id
+from flowhand.tools.tool import ToolOutcome
+
+_MOST_TABS = 20
+_AMENDING = ("amend", "also")
+
+
+class GuidedBuild:
+    def __init__(self, loop: ToolLoop, request: FlowRequest, devices: Briefing) -> None:
+        self._loop, self._services, self._locale, self._devices = (
+            loop,
+            loop.services,
+            loop.plan.locale,
+            devices,
+        )
+        last = request.said[-1]
+        if request.asks and request.reading:
+            replies = request.replies | {request.question: last}
+            self.request = request.model_copy(update={"replies": replies})
+        else:
+            self.request = request.model_copy(update={"reading": last, "replies": {}})
+        # What the user is asked for, if the turn ends with a question.
+        self.asks: Asks | None = None
+        self._text = self.request.reading
+        self._notes = "\n".join([*loop.prompt.background, *loop.prompt.passing])
+        self._graph, self._palette = Graph([]), Palette([])
+
+    async def run(self) -> str:
+        """What to tell the user."""
+        self._graph = await self._services.nodered.graph()
+        self._palette = await self._services.palette.get()
+        packages = missing_packages(self._text, self._palette)
+        try:
+            said = await self._outcome()
+        except Question as question:
+            said = self._ask("blank", question.name, question.key, **question.values)
+        except Unnamed as unnamed:
+            kind: Asks = "blank" if unnamed.kind == "place" else unnamed.kind
+            said = self._ask(kind, unnamed.kind, f"building.ask.{unnamed.kind}")
+        except UnclearNumber as unclear:
+            said = self._ask(
+                "number", f"number {unclear.values['number']}", "building.ask.number", **unclear.values
+            )
+        except Declined as declined:
+            said = self._locale.problem(declined).message
+        return "\n\n".join(
+            [said, *(self._locale.text("building.install", package=each) for each in packages)]
+        )
+
+    def _ask(self, asks: Asks, name: str, key: str, /, **values: object) -> str:
+        """A question is not put twice, or the user could not get away from it."""
+        if asks == "blank" and name in self.request.replies:
+            return self._locale.text("guided.no_answer")
+        self.asks, self.request = asks, self.request.model_copy(update={"question": name})
+        return self._services.redactor.text(self._locale.text(key, **values))
+
+    async def _outcome(self) -> str:
+        """The intent alone cannot tell "send X to Y" for a new flow from the same for the open one."""
+        request, named = self.request, Mentions.of(self._text)
+        earlier = [Automation.model_validate(each) for each in request.automations]
+        if (
+            earlier
+            and not (built := self._tabs_made_of(earlier))
+            and (request.proposal_id or not request.flow_id)
+        ):
+            return await self._amend(earlier, request.flow_id)
+        chosen = request.flow_id or (built[0] if earlier and built else self._loop.runs.context.flow_id)
+        tabs = [tab for tab in homes_named(self._graph, chosen) if tab in self._graph.tabs] if chosen else []
+        users = self._tabs_using(named)
+        if not (len(tabs) == 1 and has_cue(self._text, self._locale, "building.cues.this_flow")):
+            if request.intent == "create_flow" or (
+                len(named.addresses) > 1 and not users and not await self._amends()
+            ):
+                return await self._create()
+            if not (tabs or users) and (named.addresses or not self._graph.tabs):
+                return await self._create()
+        if len(tabs := tabs or users) == 1:
+            return await self._change(tabs[0])
+        labels = [title_of(self._graph.tabs[tab]) for tab in tabs or self._graph.tabs][:_MOST_TABS]
+        listed = self._services.redactor.text("\n".join(f"- {label}" for label in labels))
+        return f"{self._ask('flow', 'flow', 'building.ask.flow')}\n{listed}"
+
+    def _tabs_using(self, named: Mentions) -> list[str]:
+        addresses = set(named.addresses)
+        users = (node for node in self._graph.nodes if {text(node, "topic"), text(node, "url")} & addresses)
+        return [home for home in dict.fromkeys(map(home_of, users)) if home in self._graph.tabs]
+
+    def _tabs_made_of(self, automations: list[Automation]) -> list[str]:
+        """None while the proposal of these is open, though an older tab may have the same."""
+        tabs = () if self.request.proposal_id else self._graph.tabs
+        return [tab for tab in tabs if origin_of(tab, self._graph) == automations][-1:]
+
+    async def _tagged(self) -> Tagged:
+        return await asyncio.to_thread((await self._services.tagger.get()).read, self._text)
+
+    async def _amends(self) -> bool:
+        return await self._services.tagger.kind_of(self._text) in _AMENDING
+
+    async def _create(self) -> str:
+        tagger, tagged, blueprints = (
+            await self._services.tagger.get(),
+            await self._tagged(),
+            self._services.blueprints,
+        )
+        tried = await asyncio.to_thread(
+            lambda: candidates(tagged, blueprints, tagger.unlearned(self._text, blueprints))
+        )
+        setting = await self._setting(list(tried))
+        marked, automations = await asyncio.to_thread(choose, tagged, tried, blueprints, setting)
+        return await self._propose(automations, None, marked, tagged.unmarked(marked))
+
+    async def _change(self, tab: str) -> str:
+        self.request = self.request.model_copy(update={"flow_id": tab, "automations": ()})
+        if (automations := origin_of(tab, self._graph)) and await self._amends():
+            return await self._amend(automations, tab)
+        edit = GuidedEdit(self._loop, self.request.said, self._devices, self._graph, self._palette, self._use)
+        return self._worded(await edit.run(tab))
+
+    async def _amend(self, automations: list[Automation], tab: str | None) -> str:
+        tagged, blueprints = await self._tagged(), self._services.blueprints
+        (marked,) = tagged.as_kind(max(_AMENDING, key=tagged.kinds.__getitem__))
+        parts = Parts(marked, await self._setting([marked]))
+        self.request = self.request.model_copy(update={"automations": _stored(automations)})
+        try:
+            changed = Amendment(parts, await self._known_topics(marked)).applied(automations)
+            steps_of(changed, blueprints)
+        except Unfit:
+            return self._locale.text("guided.not_amended")
+        return await self._propose(changed, tab, marked, tagged.unmarked(marked))
+
+    async def _setting(self, readings: list[Marked]) -> Setting:
+        services, said = self._services, said_numbers(self.request.said, self._loop.plan)
+        live = services.devices if self._devices.text or self._devices.topics else None
+        topics = [*Mentions.of(self._notes).topics, *topics_in_use(self._loop, self._graph)]
+        devices = await known_devices(readings, live, topics, self._locale)
+        return Setting(
+            self._locale, Quantities(services.locales, self._locale, said), self.request.replies, devices
+        )
+
+    async def _known_topics(self, marked: Marked) -> list[str]:
+        live, words = self._services.devices, " ".join(mark.text for mark in marked.of("another"))
+        found = (
+            (await live.find("#", words, self._locale)).topics
+            if live and words and self._devices.text
+            else []
+        )
+        return [*topics_in_use(self._loop, self._graph), *found]
+
+    async def _propose(
+        self, automations: list[Automation], tab: str | None, marked: Marked, unused: list[str]
+    ) -> str:
+        blueprints, replies = self._services.blueprints, self.request.replies
+        steps = steps_of(automations, blueprints)
+        subject = next((step.topic or step.path for step in steps if step.topic or step.path), "")
+        title = blueprints[automations[0].blueprint].title(self._locale)
+        arguments: dict[str, Any] = {"label": f"{title}: {subject}"[:100].strip(": ")}
+        said = "\n".join([replies.get("broker", ""), *self.request.said, self._notes])
+        if broker := next(iter(Mentions.of(said).brokers), replies.get("broker", "").strip()):
+            arguments["broker"] = broker
+        # Compiled here too, so that a missing address or place is a question and not a failed tool.
+        try:
+            compile_sketch(Sketch(steps=steps, **arguments), self._graph, self._palette)
+        except Unnamed as unnamed:
+            named = [replies.get("place", ""), *(mark.text for mark in marked.of("place"))]
+            if unnamed.kind != "place" or not (place := await known_place(self._loop, named, self._graph)):
+                raise
+            arguments["place"] = place
+            compile_sketch(Sketch(steps=steps, **arguments), self._graph, self._palette)
+        if tab:
+            arguments |= {"id": tab, "label": ""}
+        outcome = await self._use(("use-blueprint", arguments | {"automations": list(_stored(automations))}))
+        self.request = self.request.model_copy(update={"automations": _stored(automations), "flow_id": tab})
+        left = (
+            self._locale.text("guided.unused", list=", ".join(unused)) if unused and outcome.proposal else ""
+        )
+        return f"{self._worded(outcome)}\n\n{left}".strip()
+
+    async def _use(self, action: Action) -> ToolOutcome:
+        tool, arguments = action
+        replaces = {"replaces": self.request.proposal_id} if self.request.proposal_id else {}
+        (found,) = await self._loop.runs.run([Call(new_id(), tool, arguments | replaces)], lambda _: True)
+        return found.outcome
+
+    def _worded(self, outcome: ToolOutcome) -> str:
+        if not (proposal := outcome.proposal):
+            return outcome.text
+        return self._locale.text("building.proposed", summary=proposal.summary, id=proposal.proposal_id)
+
+
+def _stored(automations: list[Automation]) -> tuple[dict[str, Any], ...]:
+    return tuple(each.model_dump() for each in automations)

@@ -1,0 +1,29 @@
+"""Where the user is, for sunrise and sunset. It is asked for once."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from flowhand.assistant.tool_loop import ToolLoop
+from flowhand.flows.blueprints.origin import recorded
+from flowhand.flows.graph import Graph
+from flowhand.guided.place import read_place
+from flowhand.store.client import persist
+
+# The key of the preference that holds latitude and longitude.
+_KEY = "place"
+
+
+async def known_place(loop: ToolLoop, said: Sequence[str], graph: Graph) -> dict[str, float] | None:
+    """One that the user has just said, which is remembered; else the remembered one, or a deployed flow's."""
+    memory, conversation = loop.services.memory, loop.runs.context.conversation
+    only, place = loop.profile.conversation_only, next(filter(None, map(read_place, said)), None)
+    if loop.profile.memory and place:
+        value = f"{place['latitude']}, {place['longitude']}"
+        await persist(
+            partial(memory.remember, conversation, "preferences", _KEY, value, conversation_only=only)
+        )
+    elif loop.profile.memory:
+        notes = await persist(partial(memory.notes, conversation, "preferences", conversation_only=only))
+        place = next((read_place(note.value) for note in notes if note.key == _KEY), None)
+    origins = (origin for tab in graph.tabs if (origin := recorded(tab, graph)))
+    return place or next((origin.place.model_dump() for origin in origins if origin.place), None)

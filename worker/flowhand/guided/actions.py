@@ -1,0 +1,91 @@
+"""What a marked request says to send, and where."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+
+from flowhand.flows.sketch.fields import WHOLE
+from flowhand.guided.marks import MESSAGES, Mark
+from flowhand.guided.messages import Values, with_placeholders
+from flowhand.guided.parts import Parts
+from flowhand.guided.questions import Question, Unfit
+from flowhand.guided.things import Json, as_target, distinct, is_url
+from flowhand.guided.words import NAMED_LEVEL
+
+_QUOTES = "\"'`“”„«»「」『』 "
+
+
+class Actions:
+    def __init__(self, parts: Parts, placeholders: dict[str, Json], alert: str) -> None:
+        """`placeholders` are those that a message may hold, with their sources. `alert` words a "tell me"."""
+        self._parts, self._things, self._marked = parts, parts.things, parts.marked
+        self._placeholders, self._alert = placeholders, alert
+
+    def of(self, role: str) -> list[Json]:
+        marks = self._marked.of(role)
+        sent = [action for mark in marks if mark.part != "target" for action in self.of_mark(mark)]
+        bare = [action for mark in marks if mark.part == "target" for action in self.of_mark(mark)]
+        return distinct([*sent, *(each for each in bare if _address(each) not in map(_address, sent))])
+
+    def of_mark(self, mark: Mark) -> list[Json]:
+        if mark.part == "target":
+            fields = [each for each in self._things.linked(mark.links) if each.part == "field"]
+            splits = self._marked.kind == "split" and fields
+            name = self._things.sources(fields[0])[0]["field"] if splits else None
+            return [self._action(mark, name and f"{{{{{name}}}}}")]
+        targets = self._things.linked(mark.links) or self._shared_targets()
+        sent = [self._action(each, self._message(mark, each)) for each in targets]
+        return distinct(sent) or [self._action(None, self._message(mark, None))]
+
+    def _shared_targets(self) -> list[Mark]:
+        """A message with no target of its own goes where the others do."""
+        return [each for mark in self._marked.of(*MESSAGES) for each in self._things.linked(mark.links)][:1]
+
+    def _action(self, target: Mark | None, message: object) -> Json:
+        sends = {} if message is None else {"message": message}
+        if (
+            target
+            and "/" not in target.text
+            and re.search(self._parts.locale.text("guided.debug"), target.text)
+        ):
+            return {"do": "debug"} | sends
+        address = self._things.address(target) if target else self._things.unnamed("target")
+        if not is_url(address):
+            retain = {"retain": True} if "retain" in self._marked.flags else {}
+            return {"do": "publish", "topic": as_target(address)} | sends | retain
+        method = self._parts.method(address) or "POST"
+        return {"do": "request", "method": method, "url": address} | ({} if method == "GET" else sends)
+
+    def _message(self, mark: Mark, target: Mark | None) -> object:
+        text = mark.text.strip(_QUOTES)
+        if mark.detail == "alert":
+            return self._parts.locale.text("guided.alert.over" if mark.part == "else" else self._alert)
+        if mark.detail == "like":
+            question = Question(
+                f"message {text}", "guided.ask.message", words=text, list=" ".join(self._placeholders)
+            )
+            fill = partial(with_placeholders, values=self._values())
+            return fill(text) or self._parts.answers.to(question, lambda reply: fill(reply) or reply)
+        if not text:
+            raise Unfit
+        payloads = self._things.device(target).payloads if target else {}
+        return payloads.get(mark.detail or text.casefold(), mark.detail.upper() or text)
+
+    def _values(self) -> Values:
+        any_value = self._parts.locale.text("guided.value").split() if len(self._placeholders) == 1 else []
+        names = {each: [*_names(source), *any_value] for each, source in self._placeholders.items()}
+        topics = [mark.text for mark in self._marked.marks if mark.part == "source"]
+        levels = [level.strip("<>{}").casefold() for each in topics for level in NAMED_LEVEL.findall(each)]
+        has_wildcard = levels or any(re.search("[+#]", each) for each in topics)
+        return Values(
+            names, [*levels, "device", "room", "name", "id"] if has_wildcard else None, self._things.sample
+        )
+
+
+def _names(source: Json) -> Sequence[str]:
+    field = source.get("field", WHOLE).casefold()
+    return [field, field.rpartition(".")[2], *source.get("topic", "").casefold().split("/")]
+
+
+def _address(action: Json) -> object:
+    return action.get("topic") or action.get("url")

@@ -1,0 +1,276 @@
+"""Changes an automation's blanks as a short message says, such as "make it 40" or "only at night"."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+from flowhand.flows.blueprints.filling import Automation
+from flowhand.flows.sketch.numbers import readings
+from flowhand.guided.blanks import attached
+from flowhand.guided.marks import DURATIONS, MESSAGES, NUMBERS, OPERATORS, Mark
+from flowhand.guided.parts import Parts
+from flowhand.guided.questions import Question, Unfit, addresses_in
+from flowhand.guided.things import Json, as_target, distinct
+
+_TARGETS = ("publish", "request")
+_CHANGING = ("new", "when", "until", "at", "offat", "for", "every", "wait", *MESSAGES, *NUMBERS)
+
+
+@dataclass(frozen=True)
+class Value:
+    """One value in an automation's blanks."""
+
+    # `number`, `duration`, `time`, `message`, `word`, `source` or `target`.
+    kind: str
+    blank: str
+    holder: Json
+    names: tuple[str, ...]
+
+    @property
+    def value(self) -> Any:
+        return {name: self.holder[name] for name in self.names if name in self.holder}
+
+    @property
+    def shown(self) -> str:
+        before = [self.holder[name] for name in ("topic", "field", "is") if name in self.holder]
+        return " ".join(map(str, [*(before if "is" in self.holder else ()), *self.value.values()]))
+
+    def set(self, value: Any) -> None:
+        for name in self.names:
+            self.holder.pop(name, None)
+        self.holder.update(value if isinstance(value, dict) else {self.names[0]: value})
+
+
+class Amendment:
+    def __init__(self, parts: Parts, known_topics: Sequence[str]) -> None:
+        self._parts, self._marked, self._known = parts, parts.marked, known_topics
+
+    def applied(self, automations: Sequence[Automation]) -> list[Automation]:
+        """Raises `Question` and `Unfit`."""
+        changed = deepcopy(list(automations))
+        if self._marked.kind == "also" or self._marked.of("another"):
+            changed = self._extended(changed)
+        else:
+            self._change(changed)
+        if changed == list(automations):
+            raise Unfit
+        return changed
+
+    def _change(self, automations: list[Automation]) -> None:
+        values = [each for one in automations for each in _values(one.blanks)]
+        marks = self._marked.marks
+        linked = {at for mark in marks for at in mark.links if mark.part not in MESSAGES}
+        for at, mark in enumerate(marks):
+            if (
+                mark.part in ("source", "target")
+                and at not in linked
+                and mark.detail in ("", "when", *MESSAGES)
+            ):
+                address = self._parts.things.address(mark)
+                if all(address not in each.value.values() for each in values):
+                    self._set(
+                        values, mark, mark.part, as_target(address) if mark.part == "target" else address
+                    )
+            elif mark.part in _CHANGING:
+                self._set(values, mark, *self._new_value(mark, values))
+        for blanks in (each.blanks for each in automations):
+            times = [each.holder for each in _values(blanks) if each.kind == "time" and each.blank != "offat"]
+            for holder in times if (days := self._parts.days()) else ():
+                holder["days"] = days
+            more = attached(self._parts, with_days=not times)
+            if "during" in more:
+                more["during"] = _with_window(blanks.get("during", {}), more["during"])
+            if "only_if" in more and "only_if" in blanks:
+                more["only_if"] = _with_condition(blanks["only_if"], more["only_if"])
+            blanks.update(more)
+
+    def _new_value(self, mark: Mark, values: Sequence[Value]) -> tuple[str, Any]:
+        """With the kind of value that it is for."""
+        parts, quantities, kinds = self._parts, self._parts.quantities, {each.kind for each in values}
+        if mark.part in MESSAGES:
+            return "message", mark.detail.upper() if mark.detail in ("on", "off") else mark.text
+        if mark.part in ("at", "offat") or (":" in mark.text and quantities.moment(mark.text)):
+            return "time", parts.read(mark, "time", quantities.moment)
+        if mark.part in DURATIONS or (not readings(mark.text) and quantities.duration(mark.text)):
+            return "duration", parts.read(mark, "duration", quantities.duration)
+        if "/" in mark.text:
+            return "topic", mark.text
+        if (number := quantities.number(mark.text)) is None:
+            return "word" if mark.part != "new" else "text", mark.text
+        if "time" in kinds and not kinds & {"number", "duration"}:
+            return "time", parts.read(mark, "time", quantities.moment)
+        return "amount", number
+
+    def _set(self, values: Sequence[Value], mark: Mark, kind: str, value: Any) -> None:
+        kinds = {"amount": ("number", "duration"), "text": ("message", "word"), "topic": ("source", "target")}
+        fitting = [each for each in values if each.kind in kinds.get(kind, (kind,))]
+        operator = OPERATORS.get(mark.detail, "") if mark.part not in MESSAGES else ""
+        about = {each.text for each in self._parts.things.linked(mark.links)}
+        hints: list[Callable[[Value], object]] = [
+            lambda each: any(self._is_old(each, old.text) for old in self._marked.of("old")),
+            lambda each: about & {each.holder.get("topic"), each.holder.get("field")},
+            lambda each: operator and each.holder.get("is", " ")[0] == operator[0],
+            lambda each: each.blank == mark.part and mark.part in ("else", "until", "offat", "wait", "every"),
+            lambda each: each.kind != "duration",
+            lambda each: kind == "amount" and _keeps_order(each, value, values),
+            lambda each: each.kind in ("source", "duration") and each.blank in ("when", "read", "for"),
+        ]
+        for hint in hints:
+            fitting = [each for each in fitting if hint(each)] or fitting
+        if not (options := distinct([each.value for each in fitting])):
+            raise Unfit
+        if len(options) > 1:
+            shown = [next(each.shown for each in fitting if each.value == option) for option in options]
+            options = [
+                options[
+                    self._parts.answers.choice(f"which {mark.text}", "guided.ask.which", shown, new=mark.text)
+                ]
+            ]
+        for each in [each for each in fitting if each.value == options[0]]:
+            each.set(each.value | {"amount": value} if (kind, each.kind) == ("amount", "duration") else value)
+            if operator and "is" in each.holder:
+                each.holder["is"] = operator
+
+    def _is_old(self, held: Value, text: str) -> bool:
+        quantities = self._parts.quantities
+        if held.value in (quantities.duration(text), quantities.moment(text)):
+            return True
+        return any(each in (text, *readings(text)) for each in held.value.values())
+
+    def _extended(self, automations: list[Automation]) -> list[Automation]:
+        """A further target gets what the first does. Further sources get a copy of the first automation."""
+        copy, things = deepcopy(automations[0]), self._parts.things
+        addresses = [each for each in _values(copy.blanks) if each.kind in ("source", "target")]
+        marks = [mark for mark in self._marked.marks if mark.part in ("source", "target")]
+        named = [
+            (mark.part, things.address(mark))
+            for mark in marks
+            if "/" in mark.text or not self._marked.of("another")
+        ]
+        if (
+            named
+            and all(kind == "target" for kind, _ in named)
+            and any(each.kind == "source" for each in addresses)
+            and not self._marked.of("another")
+        ):
+            return [_with_targets(each, [topic for _, topic in named]) for each in automations]
+        swaps: dict[str, str] = {}
+        for kind, topic in named or self._topics_for(addresses):
+            old = distinct([_address(each) for each in addresses if kind in ("", each.kind)])
+            if not (old := [each for each in old if each not in swaps]):
+                raise Unfit
+            swaps[max(old, key=lambda each: len({*_words(each)} & {*_words(topic)}))] = topic
+        for each in addresses:
+            each.set(swaps.get(_address(each), _address(each)))
+        return [*automations, copy]
+
+    def _topics_for(self, addresses: Sequence[Value]) -> list[tuple[str, str]]:
+        """For "the bathroom": known topics that name it and are like the old ones but for one level."""
+        words = " ".join(mark.text for mark in self._marked.of("another"))
+        old, said = distinct([*map(_address, addresses)]), [word for word in _words(words) if len(word) > 3]
+        named = [
+            topic
+            for topic in self._known
+            if any(w.startswith(s) or s.startswith(w) for w in _words(topic) for s in said if len(w) > 3)
+        ]
+        twins = [[topic for topic in distinct(named) if _levels_apart(topic, each) == 1] for each in old]
+        if all(len(each) == 1 for each in twins):
+            return [("", each[0]) for each in twins]
+        question = Question(
+            "another", "guided.ask.another", thing=words or self._marked.text, list=", ".join(old)
+        )
+        return [("", topic) for topic in self._parts.answers.to(question, addresses_in)]
+
+
+def _values(blanks: Json) -> Iterator[Value]:
+    for name, value in blanks.items():
+        if type(value) in (int, float):
+            yield Value("number", name, blanks, (name,))
+        for holder in _objects(value):
+            yield from (Value(kind, name, holder, names) for kind, names in _kinds_in(holder))
+
+
+def _objects(value: object) -> Iterator[Json]:
+    if isinstance(value, dict):
+        yield value
+        value = [each for name, each in value.items() if name != "message"]
+    for each in value if isinstance(value, list) else ():
+        yield from _objects(each)
+
+
+def _kinds_in(holder: Json) -> Iterator[tuple[str, tuple[str, ...]]]:
+    for name, value in holder.items():
+        if name in ("topic", "url"):
+            yield "target" if holder.get("do") in _TARGETS else "source", (name,)
+        elif name in ("value", "upper", "times", "over", "plus", "minus") and not isinstance(value, dict):
+            yield "number" if type(value) in (int, float) else "word", (name,)
+        elif found := {
+            "amount": ("duration", ("amount", "unit")),
+            "time": ("time", ("time", "offset")),
+            "message": ("message", ("message",)),
+        }.get(name):
+            yield found
+
+
+def _keeps_order(held: Value, number: float, values: Sequence[Value]) -> bool:
+    """Of two limits on one value, 40 and 55, only the upper one can become 60."""
+    old, topic = held.holder.get("value"), held.holder.get("topic")
+    others = [
+        each.holder["value"]
+        for each in values
+        if each.kind == "number" and each.holder.get("topic") == topic and "value" in each.holder
+    ]
+    return (
+        held.kind != "number"
+        or old is None
+        or all((other < old) == (other < number) for other in others if other != old)
+    )
+
+
+def _address(held: Value) -> str:
+    return str(held.holder[held.names[0]])
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())
+
+
+def _levels_apart(one: str, other: str) -> int:
+    first, second = one.split("/"), other.split("/")
+    return sum(map(str.__ne__, first, second)) if len(first) == len(second) else len(first + second)
+
+
+def _with_window(old: Json, new: Json) -> Json:
+    """A new end of the window takes the old one's offset with it."""
+    return {name: value for name, value in old.items() if name.removesuffix("_offset") not in new} | new
+
+
+def _with_condition(old: Json, new: Json) -> Json:
+    """A new test of a value takes the place of an old one of that value."""
+    earlier, added = old.get("all", [old]), new.get("all", [new])
+    tested = [(each.get("topic"), each.get("field")) for each in added if "topic" in each]
+    return {
+        "all": [*(each for each in earlier if (each.get("topic"), each.get("field")) not in tested), *added]
+    }
+
+
+def _with_targets(automation: Automation, topics: Sequence[str]) -> Automation:
+    lists = [
+        value
+        for holder in _objects(automation.blanks)
+        for value in holder.values()
+        if isinstance(value, list)
+    ]
+    targets = [
+        each for steps in lists for each in steps if isinstance(each, dict) and each.get("do") == "publish"
+    ]
+    if not targets or any("://" in topic for topic in topics):
+        raise Unfit
+    for steps in lists:
+        for at in reversed(
+            [at for at, each in enumerate(steps) if each in targets and each["topic"] == targets[0]["topic"]]
+        ):
+            steps[at + 1 : at + 1] = [steps[at] | {"topic": as_target(topic)} for topic in topics]
+    return automation

@@ -1,0 +1,264 @@
+"""Fills a blueprint's blanks with a marked request's parts, and sees that none is left over."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from flowhand.flows.blueprints.blanks import Blank
+from flowhand.flows.blueprints.blueprint import Blueprint
+from flowhand.flows.blueprints.filling import Automation
+from flowhand.guided.actions import Actions
+from flowhand.guided.marks import ARITHMETIC, NUMBERS, STATISTICS, THINGS, Marked
+from flowhand.guided.parts import Parts, Setting, joined
+from flowhand.guided.questions import Question, Unfit
+from flowhand.guided.sense import require_all_used, require_sense
+from flowhand.guided.things import Json, distinct, is_url
+
+ATTACHED = ("if", "unless", "from", "to", "during", "days", "notdays", "limit", "stale", "pause", "pausefor")
+_ANYWHERE = (*ATTACHED, "place", "method", "reply", "notbefore", "notafter")
+# The roles that can fill a blank of each type. One that is not named for a role takes the first free one.
+_ROLES = {
+    "starts": ("when", "until", "at", "offat", "every"),
+    "condition": ("when", "until"),
+    "result": ("when",),
+    "sources": ("read", "subtract"),
+    "actions": ("then", "else", "first"),
+    "duration": ("for", "wait", "every"),
+    "number": NUMBERS,
+    "unit": ("unit", "tounit"),
+}
+_ALL_OF = {
+    "cases": ("when", "then"),
+    "sequence": ("then", "wait", "for", "else"),
+    "arithmetic": ARITHMETIC,
+    "statistic": STATISTICS,
+}
+_STARTS_TOO = {"when": ("at", "every"), "until": ("offat",)}
+# The blueprint for one of several rules, by the roles that it has.
+_PLAIN_RULES = {"at": "at_time", "every": "interval", "for": "held_for", "when": "on_event"}
+SEVERAL = frozenset((*_PLAIN_RULES, "then", *_ANYWHERE))
+
+
+def roles_of(blueprint: Blueprint) -> dict[str, tuple[str, ...]]:
+    """For each blank, the roles of the marks that fill it."""
+    found: dict[str, tuple[str, ...]] = {}
+    for name, blank in blueprint.blanks.items():
+        possible = _ROLES.get(blank.type, ())
+        taken = {*blueprint.blanks, *(roles[0] for roles in found.values() if roles)}
+        own = [name] if name in possible else [role for role in possible if role not in taken][:1]
+        own = ["when"] * ("when" not in taken) if name == "start" else own
+        more = _STARTS_TOO.get(own[0] if own else "when", ()) if blank.type == "starts" else ()
+        found[name] = _ALL_OF.get(blank.type) or (*own, *(role for role in more if role not in taken))
+    return found
+
+
+def all_roles(blueprint: Blueprint) -> frozenset[str]:
+    return frozenset((*_ANYWHERE, *(role for roles in roles_of(blueprint).values() for role in roles)))
+
+
+def automations_in(marked: Marked, blueprints: Mapping[str, Blueprint], setting: Setting) -> list[Automation]:
+    """Raises `Question` and `Unfit`."""
+    require_all_used(marked)
+    if marked.kind != "several":
+        return [Filler(Parts(marked, setting), blueprints[marked.kind]).automation()]
+    found = []
+    for case in _cases(marked):
+        if not (kind := next((kind for role, kind in _PLAIN_RULES.items() if case.of(role)), "")):
+            raise Unfit
+        if kind == "held_for" and all(mark.part in THINGS for mark in case.of("when")):
+            kind = "delayed"
+        found.append(Filler(Parts(replace(case, kind=kind), setting), blueprints[kind]).automation())
+    return found
+
+
+def attached(parts: Parts, *, with_days: bool) -> Json:
+    """The blanks that any blueprint takes."""
+    wanted, unwanted = (parts.valued(parts.tests(role)) for role in ("if", "unless"))
+    conditions = [joined(wanted, "any" if "anyif" in parts.marked.flags else "all")] if wanted else []
+    conditions = conditions[0].get("all", conditions) if conditions else []
+    for group in joined(unwanted, "any").get("any", [joined(unwanted, "all")]) if unwanted else ():
+        conditions.append((group["all"][0] if len(group.get("all", ())) == 1 else group) | {"not": True})
+    only_if = conditions[0] if len(conditions) == 1 and "any" in conditions[0] else {"all": conditions}
+    found = {
+        "only_if": conditions and only_if,
+        "during": parts.window(with_days=with_days),
+        "pause": parts.starts(["pause"]),
+        "reply": parts.one("reply", "text", str),
+    }
+    for name in ("limit", "stale", "pausefor"):
+        found[name] = parts.one(name, "duration", parts.quantities.duration)
+    return {name: value for name, value in found.items() if value}
+
+
+class Filler:
+    def __init__(self, parts: Parts, blueprint: Blueprint) -> None:
+        self._parts, self._marked, self._blueprint = parts, parts.marked, blueprint
+        self._roles = roles_of(blueprint)
+        # Tests that must hold beside the one that starts it.
+        self._beside: list[Json] = []
+
+    def automation(self) -> Automation:
+        parts = self._parts
+        blanks: Json = {}
+        if {mark.role for mark in self._marked.marks} - all_roles(self._blueprint) - {""}:
+            raise Unfit
+        for name, blank in self._blueprint.blanks.items():
+            if (value := self._value(name, blank)) in (None, []) and not blank.optional:
+                value = self._asked(name, blank)
+            blanks |= {} if value in (None, []) else {name: value}
+        blanks |= attached(parts, with_days=not self._marked.of("at"))
+        if self._beside:
+            earlier = blanks.get("only_if", {"all": []})
+            blanks["only_if"] = {"all": [*self._beside, *earlier.get("all", [earlier])]}
+        require_sense(blanks, self._blueprint)
+        return Automation(blueprint=self._blueprint.id, blanks=blanks)
+
+    def _value(self, name: str, blank: Blank) -> Any:
+        parts, roles, quantities = self._parts, self._roles[name], self._parts.quantities
+        marks = self._marked.of(*roles)
+        if blank.type == "flag":
+            return name in self._marked.flags or None
+        if not marks:
+            return None
+        match blank.type:
+            case "starts":
+                return self._starts(roles)
+            case "condition" | "result":
+                tests = parts.tests(*roles, of_result=blank.type == "result")
+                return joined(tests if blank.or_event else parts.valued(tests), self._joining)
+            case "sources":
+                return [_as_source(each) for each in self._sources(*roles)]
+            case "actions":
+                return self._actions().of(roles[0])
+            case "cases":
+                cases = [Filler(Parts(each, parts.setting), self._blueprint) for each in _cases(self._marked)]
+                return [each._case() for each in cases]
+            case "sequence":
+                return self._in_turn() if self._marked.of("for", "else") else self._sequence()
+            case "duration" | "number" | "unit":
+                return parts.one(roles[0], blank.type, getattr(quantities, blank.type))
+            case "arithmetic":
+                return [{mark.part: parts.read(mark, "number", quantities.number)} for mark in marks]
+        if len({mark.part for mark in marks}) > 1:
+            raise Unfit
+        return marks[0].part
+
+    def _asked(self, name: str, blank: Blank) -> Any:
+        """Only a plain quantity or a topic can be asked for. Without more, it is another blueprint."""
+        parts = self._parts
+        if blank.type in ("duration", "number"):
+            sentence = self._blueprint.sentence(parts.locale)
+            question = Question(name, f"guided.ask.{blank.type}", sentence=sentence)
+            return parts.answers.to(question, getattr(parts.quantities, blank.type))
+        if self._roles[name] == ("then",):
+            return [{"do": "publish", "topic": parts.things.unnamed("target")}]
+        if self._roles[name] == ("read",):
+            return [{"topic": parts.things.unnamed("source")}]
+        raise Unfit
+
+    @property
+    def _joining(self) -> str:
+        return "all" if "all" in self._marked.flags or self._blueprint.devices == "all" else "any"
+
+    def _starts(self, roles: tuple[str, ...]) -> list[Json]:
+        forwards = any(mark.part == "target" for mark in self._marked.of("then"))
+        starts = self._parts.starts(roles, forwards=forwards)
+        tests = [{name: each[name] for name in each if name != "do"} for each in starts if "is" in each]
+        if len(starts) < 2 or not tests or "all" not in joined(tests, self._joining):
+            return starts
+        if len(tests) < len(starts) and self._joining == "any":
+            return starts
+        # Of tests that must hold together, an event starts it, or else the first.
+        first = next((each for each in starts if "is" not in each), starts[0])
+        self._beside += [test for test in tests if {"do": "on_mqtt"} | test != first]
+        return [first]
+
+    def _sources(self, *roles: str) -> list[Json]:
+        """Fields of one message that go into one text, or to topics of their own, are one source."""
+        sources = self._parts.tests(*roles)
+        fields = [each for each in sources if "field" in each]
+        sources = [one for one in sources if one in fields or all(one["topic"] != f["topic"] for f in fields)]
+        return [{"topic": sources[0]["topic"]}] if self._is_one_message(sources) else sources
+
+    def _is_one_message(self, sources: list[Json]) -> bool:
+        is_shaped = self._marked.kind in ("split", "forward", "poll") and len(sources) > 1
+        return is_shaped and len({each["topic"] for each in sources}) == 1
+
+    def _actions(self) -> Actions:
+        read, types = self._parts.tests("read"), {blank.type for blank in self._blueprint.blanks.values()}
+        placeholders: dict[str, Json] = {"{{value}}": next(iter(read or self._tested()), {})}
+        if self._is_one_message(read):
+            placeholders = {f"{{{{{each['field']}}}}}": each for each in read if "field" in each}
+        elif len(read) > 1 and "statistic" not in types:
+            placeholders = {f"{{{{value{at}}}}}": each for at, each in enumerate(read, 1)}
+        is_timed = self._marked.of("at", "every") and not read and not self._marked.of("when")
+        is_silence = self._marked.of("for") and all(mark.part in THINGS for mark in self._marked.of("when"))
+        alert = "guided.alert.time" if is_timed else "guided.alert.topic" if is_silence else "guided.alert"
+        return Actions(self._parts, placeholders, alert)
+
+    def _tested(self) -> list[Json]:
+        marks = (mark for mark in self._marked.of("when") if mark.links or mark.part in THINGS)
+        return [source for mark in marks for source in self._parts.things.sources(mark)]
+
+    def _case(self) -> Json:
+        if not (tests := self._parts.tests("when")) or not (actions := self._actions().of("then")):
+            raise Unfit
+        return {"when": joined(self._parts.valued(tests), self._joining), "then": actions}
+
+    def _in_turn(self) -> list[Json]:
+        """Each target is switched on for its time, in the order in which the request names them."""
+        parts, order = self._parts, [mark.text for mark in self._marked.marks if mark.part == "target"]
+        on, off = (
+            sorted(self._actions().of(role), key=lambda each: _place(each, order))
+            for role in ("then", "else")
+        )
+        times = [parts.read(mark, "duration", parts.quantities.duration) for mark in self._marked.of("for")]
+        if len(on) != len(off) or len(times) not in (1, len(on)):
+            raise Unfit
+        gap = [
+            {"do": "delay"} | each
+            for each in [parts.one("wait", "duration", parts.quantities.duration)]
+            if each
+        ]
+        turns = zip(on, times * (len(on) // len(times)), off, strict=True)
+        return [step for start, time, end in turns for step in (*gap, start, {"do": "delay"} | time, end)][
+            len(gap) :
+        ]
+
+    def _sequence(self) -> list[Json]:
+        steps: list[Json] = []
+        for mark in self._marked.of("then", "wait"):
+            if mark.part == "wait":
+                steps.append(
+                    {"do": "delay"} | self._parts.read(mark, "duration", self._parts.quantities.duration)
+                )
+            else:
+                steps += [each for each in self._actions().of_mark(mark) if each not in steps[-1:]]
+        if steps[-1]["do"] == "delay":  # "Then B, after 5 seconds."
+            steps[-2:] = steps[:-3:-1]
+        return steps
+
+
+def _place(action: Json, targets: list[str]) -> int:
+    return targets.index(action["topic"]) if action.get("topic") in targets else len(targets)
+
+
+def _as_source(source: Json) -> Json:
+    return {"url" if name == "topic" and is_url(value) else name: value for name, value in source.items()}
+
+
+def _cases(marked: Marked) -> list[Marked]:
+    """The request once for each case, with other cases' marks emptied, so that links keep their places."""
+
+    def only(number: int) -> Marked:
+        marks = (
+            mark
+            if not mark.cases or number in mark.cases
+            else replace(mark, part=mark.part if mark.part in THINGS else "", detail="")
+            for mark in marked.marks
+        )
+        return replace(marked, marks=tuple(marks))
+
+    if len(numbers := distinct(sorted(number for mark in marked.marks for number in mark.cases))) < 2:
+        raise Unfit
+    return list(map(only, numbers))

@@ -1,0 +1,103 @@
+"""Chooses among the ways of reading a request, asks where two are close, and declines where none will do."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from flowhand.errors import Failure
+from flowhand.flows.blueprints.blueprint import Blueprint
+from flowhand.flows.blueprints.filling import Automation, steps_of
+from flowhand.flows.sketch.numbers import UnclearNumber
+from flowhand.guided.blanks import SEVERAL, all_roles, automations_in
+from flowhand.guided.marks import Marked
+from flowhand.guided.parts import Setting
+from flowhand.guided.questions import Answers, Question, Unfit
+from flowhand.guided.tagger import Tagged
+
+_MOST_KINDS, _LEAST_CHANCE = 4, 0.01
+_DRAWS, _MOST_TRIED = 60, 60
+# An operator's blueprint is more particular than the shipped ones, which fit the same request too.
+_OWN = 6
+# A reading that leaves a blank open counts for so much less.
+_OPEN_BLANK = 0.1
+# The user chooses if the second blueprint has this share of the first one's weight.
+_CLOSE = 0.85
+# Nothing is proposed with less than this weight, or this share of the weight of all readings that fit.
+_LEAST_WEIGHT, _LEAST_SHARE = 0.002, 0.25
+
+
+class Declined(Failure):
+    """Nothing is proposed, and the reply names the nearest blueprint."""
+
+    def __init__(self, key: str, nearest: str) -> None:
+        super().__init__("invalid_request", key, nearest=nearest)
+
+
+@dataclass
+class Reading:
+    """The ways of marking a request that come to the same flow, or the same question."""
+
+    # The likeliest of them.
+    marked: Marked
+    outcome: list[Automation] | Failure
+    weight: float = 0
+
+
+def candidates(
+    tagged: Tagged, blueprints: Mapping[str, Blueprint], own: Mapping[str, float]
+) -> dict[Marked, float]:
+    """The likeliest first. `own` has the probabilities of blueprints that the tagger has not learned."""
+    found: dict[Marked, float] = {}
+    for kind, chance in [*own.items(), *list(tagged.kinds.items())[:_MOST_KINDS]]:
+        if chance > _LEAST_CHANCE and (kind in blueprints or kind == "several"):
+            roles = SEVERAL if kind == "several" else all_roles(blueprints[kind])
+            ways = tagged.as_kind(kind, roles, round(_DRAWS * chance**0.5))
+            found |= {marked: share * chance * (_OWN if kind in own else 1) for marked, share in ways.items()}
+    return dict(sorted(found.items(), key=lambda each: -each[1])[:_MOST_TRIED])
+
+
+def choose(
+    tagged: Tagged, tried: Mapping[Marked, float], blueprints: Mapping[str, Blueprint], setting: Setting
+) -> tuple[Marked, list[Automation]]:
+    """Raises `Question`, `UnclearNumber` and `Declined`."""
+    readings = _readings(tried, blueprints, setting)
+    whole, beyond = sum(each.weight for each in readings), tagged.kinds["none"] + tagged.kinds["other"]
+    if (
+        beyond > min(0.5, whole**0.5)
+        or not readings
+        or readings[0].weight < max(_LEAST_WEIGHT, _LEAST_SHARE * whole)
+    ):
+        nearest = next(blueprints[kind] for kind in tagged.kinds if kind in blueprints)
+        raise Declined(
+            "guided.cannot" if beyond > 0.15 else "guided.unsure", nearest.sentence(setting.locale)
+        )
+    best, *close = (each for each in readings[:2] if each.weight > _CLOSE * readings[0].weight)
+    if len({each.marked.kind for each in (best, *close)} & blueprints.keys()) == 2:
+        options = [blueprints[each.marked.kind].sentence(setting.locale) for each in (best, *close)]
+        answers = Answers(setting.replies, setting.quantities)
+        best = (best, *close)[answers.choice("blueprint", "guided.ask.blueprint", options)]
+    if isinstance(best.outcome, Failure):
+        raise best.outcome
+    return best.marked, best.outcome
+
+
+def _readings(
+    tried: Mapping[Marked, float], blueprints: Mapping[str, Blueprint], setting: Setting
+) -> list[Reading]:
+    found: dict[str, Reading] = {}
+    left = sum(tried.values())
+    for marked, weight in tried.items():
+        if max((each.weight for each in found.values()), default=0) > 3 * left:
+            break
+        left -= weight
+        outcome: list[Automation] | Failure
+        try:
+            outcome = automations_in(marked, blueprints, setting)
+            key = repr(steps_of(outcome, blueprints))
+        except (Question, UnclearNumber) as question:
+            outcome, key = question, getattr(question, "name", "")
+            # A device that is named in words is no sign of a wrong reading.
+            weight *= 1 if not key or key.startswith(("source ", "target ")) else _OPEN_BLANK
+        except (Unfit, Failure):
+            continue
+        found.setdefault(key, Reading(marked, outcome)).weight += weight
+    return sorted(found.values(), key=lambda each: -each.weight)

@@ -1,0 +1,203 @@
+"""A marked request's parts, in the shapes that a blueprint's blanks take."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from flowhand.flows.sketch.numbers import readings
+from flowhand.guided.marks import OPERATORS, THINGS, Mark, Marked
+from flowhand.guided.quantities import Quantities, other_days
+from flowhand.guided.questions import Answers, Question, Unfit
+from flowhand.guided.things import Json, KnownDevices, Things, distinct, is_url
+from flowhand.locales.locale import Locale
+
+T = TypeVar("T")
+
+_LOWER_BOUNDS, _UPPER_BOUNDS = (">", ">="), ("<", "<=")
+_LIMITS = {"notbefore": "earliest", "notafter": "latest"}
+_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+_AROUND = "\"'`“”„«»「」 "
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a request is read with."""
+
+    locale: Locale
+    quantities: Quantities
+    replies: dict[str, str]
+    devices: KnownDevices
+
+
+class Parts:
+    """Each method raises `Question` for what is missing, and `Unfit` for what makes no sense."""
+
+    def __init__(self, marked: Marked, setting: Setting) -> None:
+        self.marked, self.locale, self.quantities = marked, setting.locale, setting.quantities
+        self.setting = setting
+        self.answers = Answers(setting.replies, setting.quantities)
+        self.things = Things(marked, self.answers, setting.devices)
+
+    def read(self, mark: Mark, kind: str, read: Callable[[str], T | None]) -> T:
+        if (found := read(mark.text)) is not None:
+            return found
+        return self.answers.to(Question(f"{kind} {mark.text}", "guided.ask.words", words=mark.text), read)
+
+    def one(self, role: str, kind: str, read: Callable[[str], T | None]) -> T | None:
+        """A request may say it twice, but not in two ways."""
+        found = distinct([self.read(mark, kind, read) for mark in self.marked.of(role)])
+        if len(found) > 1:
+            raise Unfit
+        return found[0] if found else None
+
+    def tests(self, *roles: str, of_result: bool = False) -> list[Json]:
+        """One for each source of each mark. That of a source with no value has no `is`."""
+        found = []
+        for mark in self.marked.of(*roles):
+            if mark.part in THINGS:
+                found += self.things.sources(mark)
+            elif of_result:
+                found.append(self._comparison(mark))
+            else:
+                against = self.things.linked(mark.versus)
+                minus = self.things.sources_among(against, needs_value=True)[:1] if against else []
+                test = self._comparison(mark, is_difference=bool(minus)) | (
+                    {"minus": minus[0]} if minus else {}
+                )
+                own = self.things.sources(mark, needs_value=True)
+                found += [source | test for source in own if source not in minus]
+        tested = [(each.get("topic"), each.get("field")) for each in found if "is" in each]
+        return distinct(
+            [each for each in found if "is" in each or (each["topic"], each.get("field")) not in tested]
+        )
+
+    def valued(self, tests: list[Json]) -> list[Json]:
+        """For a condition such as "only when it is dark", the user is asked what that is."""
+        questions = (
+            Question(f"test {each.get('topic')}", "guided.ask.test", thing=each.get("topic"))
+            for each in tests
+        )
+        return [
+            test if "is" in test else test | self.answers.to(question, self._typed_test)
+            for test, question in zip(tests, questions, strict=True)
+        ]
+
+    def starts(self, roles: Sequence[str], *, forwards: bool = False) -> list[Json]:
+        found = []
+        for test in self.tests(*(role for role in roles if role in ("when", "until", "pause"))):
+            if "minus" in test or is_url(test["topic"]):
+                raise Unfit
+            if test["topic"].startswith("/") and test["topic"].count("/") < 4 and "is" not in test:
+                method = self.method(test["topic"]) or ("POST" if forwards else "GET")
+                found.append({"do": "on_http", "method": method, "path": test["topic"]})
+            else:
+                found.append({"do": "on_mqtt"} | test)
+        for mark in self.marked.of(*roles):
+            if mark.part in ("at", "offat"):
+                days = {"days": days} if mark.part == "at" and (days := self.days()) else {}
+                found.append({"do": "at"} | self._moment(mark) | days)
+            elif mark.part == "every":
+                found += self._interval(self.read(mark, "duration", self.quantities.duration))
+        return distinct(found)
+
+    def days(self) -> list[str | int]:
+        on, off = (
+            [day for mark in self.marked.of(role) for day in self.read(mark, "days", self.quantities.days)]
+            for role in ("days", "notdays")
+        )
+        return distinct([day for day in on if day not in off] if on else off and other_days(off))
+
+    def window(self, *, with_days: bool) -> Json:
+        found: Json = {}
+        for end in ("from", "to"):
+            moment = self.one(end, "time", self.quantities.moment) or {}
+            found |= {end if name == "time" else f"{end}_{name}": value for name, value in moment.items()}
+        found = found or self.one("during", "daylight", self.quantities.daylight) or {}
+        found |= {"days": days} if with_days and (days := self.days()) else {}
+        return found | ({"not": True} if found and "outside" in self.marked.flags else {})
+
+    def method(self, address: str) -> str | None:
+        """The one that is named nearer to this address than to any other."""
+        web = [
+            mark
+            for mark in self.marked.marks
+            if mark.part in THINGS and re.match(r"(?i)/|https?:", mark.text)
+        ]
+        for mark in self.marked.of("method") if web else ():
+            nearest = min(web, key=lambda each: min(abs(each.start - mark.end), abs(mark.start - each.end)))
+            if nearest.text == address:
+                return next((each for each in _METHODS if mark.text.upper().startswith(each)), None)
+        return None
+
+    def _moment(self, mark: Mark) -> Json:
+        """With the limits that follow it, as in "at sunrise, but not before 7"."""
+        moment = self.read(mark, "time", self.quantities.moment)
+        suns = [
+            each
+            for each in self.marked.of("at", "offat")
+            if self.read(each, "time", self.quantities.moment)["time"].isalpha()
+        ]
+        for limit in self.marked.of(*_LIMITS):
+            if not suns:
+                raise Unfit
+            if mark == max(suns, key=lambda each: (each.start < limit.start, -abs(each.start - limit.start))):
+                moment[_LIMITS[limit.part]] = self.read(limit, "time", self.quantities.moment)["time"]
+        return moment
+
+    def _interval(self, every: Json) -> list[Json]:
+        """Full hours are times of day. Any other interval runs from the deploy."""
+        if (
+            "sharp" in self.marked.flags
+            and every["unit"] == "hours"
+            and every["amount"] in (1, 2, 3, 4, 6, 8, 12)
+        ):
+            return [{"do": "at", "time": f"{hour:02}:00"} for hour in range(0, 24, every["amount"])]
+        return [{"do": "every"} | every]
+
+    def _comparison(self, mark: Mark, *, is_difference: bool = False) -> Json:
+        operator, text = OPERATORS[mark.detail], mark.text.strip(_AROUND)
+        if operator in ("on", "off"):
+            return {"is": operator}
+        if is_difference:
+            return {
+                "is": operator,
+                "value": self.quantities.number(text) or 0 if re.search(r"\d", text) else 0,
+            }
+        if operator in (*_LOWER_BOUNDS, *_UPPER_BOUNDS):
+            return {"is": operator, "value": self.read(mark, "number", self.quantities.number)}
+        return {"is": operator, "value": text if operator == "contains" else self._payload(text)}
+
+    def _payload(self, text: str) -> Any:
+        if text.lower() in ("true", "false"):
+            return text.lower() == "true"
+        return self.quantities.number(text) if readings(text) else text
+
+    def _typed_test(self, reply: str) -> Json | None:
+        found = re.fullmatch(r"([<>]=?|!=|==?|)\s*(\S+)", reply)
+        value = self._payload(found[2]) if found else None
+        if not found or (found[1][:1] in ("<", ">") and isinstance(value, str)):
+            return None
+        return {"is": found[1] if found[1].strip("=") else "==", "value": value}
+
+
+def joined(tests: Sequence[Json], how: str) -> Json:
+    """`how` is `all` or `any`. Two tests of one value are joined so that the whole can be true or false."""
+    groups: dict[str, list[Json]] = {}
+    for test in tests:
+        groups.setdefault(repr([test.get(name) for name in ("topic", "field", "minus")]), []).append(test)
+    inner = [{"all" if _must_all_hold(each) else "any": each} for each in groups.values()]
+    if len(inner) == 1:
+        return inner[0]
+    return {
+        how: [each[0] if len(each) == 1 else one for each, one in zip(groups.values(), inner, strict=True)]
+    }
+
+
+def _must_all_hold(tests: Sequence[Json]) -> bool:
+    lows, highs = (
+        [each["value"] for each in tests if each.get("is") in ends] for ends in (_LOWER_BOUNDS, _UPPER_BOUNDS)
+    )
+    if lows and highs:
+        return bool(max(lows) < min(highs))
+    return len(tests) == 1 or any(each.get("is") == "!=" or each.get("not") for each in tests)

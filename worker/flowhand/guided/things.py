@@ -1,0 +1,115 @@
+"""The topics, fields and URLs that a request's marks stand for."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from flowhand.flows.sketch.addresses import Mentions
+from flowhand.flows.sketch.fields import field_name
+from flowhand.guided.marks import MESSAGES, Mark, Marked
+from flowhand.guided.questions import Answers, Question
+from flowhand.guided.words import NAMED_LEVEL
+
+Json = dict[str, Any]
+
+DEVICE = "{{device}}"
+_WILDCARDS = re.compile(r"(?<![^/])[+#](?:.*/[+#])?(?![^/])")
+
+
+@dataclass(frozen=True)
+class Device:
+    """What a few words, or a topic, are known to mean here."""
+
+    topic: str = ""
+    # The fields of its JSON payload. With one, that is the one meant.
+    fields: tuple[str, ...] = ()
+    # What to publish, by its meaning, such as "on".
+    payloads: Mapping[str, Any] = field(default_factory=dict)
+
+
+# By a mark's part, `source` or `target`, and its text.
+KnownDevices = Mapping[tuple[str, str], Device]
+
+
+class Things:
+    def __init__(self, marked: Marked, answers: Answers, devices: KnownDevices) -> None:
+        self._marked, self._marks, self._answers, self._devices = marked, marked.marks, answers, devices
+        text = marked.text
+        for mark in marked.of(*MESSAGES, "reply"):
+            text = text.replace(mark.text, " ") if "{" in mark.text else text
+        self.sample, self.sample_fields = text, Mentions.of(text).fields
+
+    def device(self, mark: Mark) -> Device:
+        return self._devices.get((mark.part, mark.text), Device())
+
+    def address(self, mark: Mark) -> str:
+        if "/" in mark.text:
+            # With no wildcard beside it, a level in another script is the topic's own.
+            has_wildcard = re.search("/[+#<{]|[+]/", self._marked.text)
+            return NAMED_LEVEL.sub("+", mark.text) if has_wildcard else mark.text
+        question = Question(f"{mark.part} {mark.text}", f"guided.ask.{mark.part}", thing=mark.text)
+        return self.device(mark).topic or self._answers.address(question)
+
+    def unnamed(self, part: str) -> str:
+        return self._answers.address(Question(part, f"building.ask.{part}"))
+
+    def sources(self, mark: Mark, *, needs_value: bool = False) -> list[Json]:
+        """Those that a test is about, or the one that a source's or a field's own mark stands for."""
+        own = [mark] if mark.part in ("source", "field") else self.linked(mark.links)
+        return self.sources_among(own, needs_value=needs_value)
+
+    def sources_among(self, marks: Sequence[Mark], *, needs_value: bool = False) -> list[Json]:
+        topics = {each.text: each for each in marks if each.part == "source"}
+        found: list[Json] = []
+        for mark in (each for each in marks if each.part == "field"):
+            homes = {each.text: each for each in self.linked(mark.links) if each.part == "source"}
+            chosen = [each for text, each in homes.items() if text in topics] or [*homes.values()]
+            addresses = [*map(self.address, chosen)] or [self.unnamed("source")]
+            found += [{"topic": each, "field": self._path(mark.text)} for each in addresses]
+        for mark in topics.values():
+            if all(each["topic"] != self.address(mark) for each in found):
+                name = self._only_field(mark) if needs_value else ""
+                found.append({"topic": self.address(mark)} | ({"field": name} if name else {}))
+        return distinct(found) or [{"topic": self.unnamed("source")}]
+
+    def linked(self, places: Sequence[int]) -> list[Mark]:
+        return [self._marks[at] for at in places]
+
+    def _path(self, written: str) -> str:
+        """The request may name only the last key of a path that its sample shows."""
+        name = written.removeprefix("msg.").removeprefix("payload.")
+        known = [*self.sample_fields, *(each for one in self._devices.values() for each in one.fields)]
+        fitting = (each for each in known if f".{each}".casefold().endswith(f".{name}".casefold()))
+        return field_name(name) if field_name(name) in known else next(fitting, field_name(name))
+
+    def _only_field(self, source: Mark) -> str:
+        """A payload that is known to be an object has no value to compare, but in one of its fields."""
+        is_alone = all(each.text == source.text for each in self._marks if each.part == "source")
+        own = (each for each in self._marks if each.part == "field")
+        marked = [
+            self._path(each.text)
+            for each in own
+            if source.text in (one.text for one in self.linked(each.links))
+        ]
+        known = self.device(source).fields or (self.sample_fields if is_alone else ())
+        if len(fields := distinct(marked or known)) < 2:
+            return fields[0] if fields else ""
+        question = Question(
+            f"field {source.text}", "guided.ask.field", thing=source.text, list=", ".join(fields)
+        )
+        return self._answers.to(
+            question, lambda reply: path if (path := self._path(reply)) in fields else None
+        )
+
+
+def as_target(address: str) -> str:
+    return _WILDCARDS.sub(DEVICE, address)
+
+
+def is_url(address: str) -> bool:
+    return address.lower().startswith(("http://", "https://"))
+
+
+def distinct(items: Sequence[Any]) -> list[Any]:
+    return [each for at, each in enumerate(items) if each not in items[:at]]
