@@ -70,6 +70,17 @@ async def test_it_runs_for_a_wildcard_and_attached_conditions_hold_it_back(sandb
     ("name", "blanks", "is_played"),
     [
         ("at_time", {"at": at("sunset", offset=-15, days=[1, "last"]), "then": sends("a/b", "x")}, True),
+        ("at_time", {"at": at("sunrise", earliest="07:00"), "then": sends("a/b", "x")}, True),
+        ("at_time", {"at": at("sunset", latest="00:30"), "then": sends("a/b", "x")}, True),
+        ("interval", {"every": [{"do": "every", "sharp": True} | minutes(15)], "then": sends("a", 1)}, True),
+        ("interval", {"every": [{"do": "every", "sharp": True} | minutes(480)], "then": sends("a", 1)}, True),
+        ("interval", {"every": [{"do": "every"} | minutes(1440)], "then": sends("a", 1)}, True),
+        (
+            "watchdog",
+            {"when": on("a/beat"), "for": minutes(5), "during": {"from": "9:00", "to": "17:00", "not": True}}
+            | switching("a/b"),
+            True,
+        ),
         ("on_off_times", {"at": at("sunset"), "offat": at("1:00")} | switching("a/b"), True),
         (
             "motion_light",

@@ -27,6 +27,8 @@ const Told = Object.assign(class extends Date {}, { now: () => time });
 while ((time = alarm.at) < msg.payload[1]) alarm.wake();
 return { payload: fired };"""
 
+DAILY = {"do": "every", "amount": 1, "unit": "days"}
+HOURLY = {"do": "every", "amount": 1, "unit": "hours", "sharp": True}
 # Where, the step, from when for how many days, and when it fires in UTC.
 SCHEDULES = [
     (BERLIN, {"time": "7:30"}, "2027-03-27", 2, ["03-27 06:30", "03-28 05:30"]),
@@ -45,6 +47,14 @@ SCHEDULES = [
     (BERLIN, {"time": "12:00", "days": 31}, "2027-02-01", 60, ["03-31 10:00"]),
     (TROMSO, {"time": "sunset"}, "2027-06-20", 3, []),
     (TROMSO, {"time": "sunrise"}, "2027-12-20", 3, []),
+    (BERLIN, {"time": "sunrise", "earliest": "07:00"}, "2027-06-20", 1, ["06-20 05:00"]),
+    (BERLIN, {"time": "sunrise", "earliest": "6:00", "latest": "7:30"}, "2027-12-20", 1, ["12-20 06:30"]),
+    (TROMSO, {"time": "sunrise", "latest": "09:00"}, "2027-12-20", 1, ["12-20 08:00"]),
+    (TROMSO, {"time": "sunset", "latest": "00:15", "days": "sun"}, "2027-06-20", 2, ["06-20 22:15"]),
+    ({"zone": "Asia/Kathmandu"}, HOURLY, "2027-01-04", 0.08, ["01-04 00:15", "01-04 01:15"]),
+    (BERLIN, HOURLY, "2027-10-30 23:30", 0.12, ["10-31 00:00", "10-31 01:00", "10-31 02:00"]),
+    (BERLIN, HOURLY | {"amount": 12}, "2027-03-27 12:00", 1, ["03-27 23:00", "03-28 10:00"]),
+    (BERLIN, DAILY, "2027-01-04 09:10", 2.5, ["01-05 09:10", "01-06 09:10"]),
 ]
 # The first two are the US Naval Observatory's times and the others timeanddate.com's, as the tests of the
 # skyfield and astral packages quote them.
@@ -53,6 +63,7 @@ SUN_TIMES = [
     (BLUFFTON, {"time": "Sunset", "offset": -15}, "2018-09-12 04:00", 1, ["09-12 23:35"]),
     (LONDON, {"time": "sunrise"}, "2015-01-01", 1, ["01-01 08:06"]),
     (LONDON, {"time": "sunset"}, "2015-12-12", 1, ["12-12 15:51"]),
+    (LONDON, {"time": "sunset", "earliest": "15:00", "latest": "00:00"}, "2015-12-12", 1, ["12-12 15:51"]),
 ]
 # Where, the window, and moments in UTC that are inside it and outside.
 WINDOWS = [
@@ -69,6 +80,12 @@ WINDOWS = [
         ["03-28 04:00", "10-31 05:00"],
     ),
     (BERLIN, {"from": "9:00", "to": "17:00"}, ["07-01 07:00"], ["07-01 06:59", "07-01 15:00"]),
+    (
+        BERLIN,
+        {"from": "22:00", "to": "6:00", "days": "fri", "not": True},
+        ["01-08 20:59", "01-09 22:00"],
+        ["01-08 21:00", "01-09 04:59"],
+    ),
     (BERLIN, {"from": "18:00"}, ["07-01 21:59"], ["07-01 22:00", "07-01 15:59"]),
     (BERLIN, {"to": "sunrise"}, ["07-01 22:00"], ["07-01 21:59", "07-01 05:00"]),
     (BERLIN, {"days": ["last"]}, ["10-31 22:59", "10-30 22:00"], ["10-31 23:00"]),
@@ -133,6 +150,15 @@ async def test_a_time_that_was_missed_is_made_up_soon_after_or_if_it_may_be_late
         runs = [("06:00", "06:59"), (back, "12:00")]
         await site.send(f"in/{at}", *([ms(f"2027-01-01 {time}") for time in run] for run in runs))
         assert [len(fired) for _, fired in await site.heard(2)] == [0, times]
+
+
+async def test_a_long_interval_goes_on_counting_through_restarts(site):  # noqa: F811
+    await site.deploy(running("daily", FAST_FORWARD % function_in({}, DAILY)["initialize"]))
+    runs = [("01 09:00", "01 20:00"), ("01 21:00", "02 10:00"), ("05 12:00", "06 10:00")]
+    await site.send("in/daily", *([ms(f"2027-01-{time}") for time in run] for run in runs))
+    wanted = [[], ["02 09:00"], ["05 12:00:01", "06 09:00"]]
+    fired = [each for _, each in await site.heard(3)]
+    assert fired == [[ms(f"2027-01-{time}") for time in run] for run in wanted]
 
 
 async def test_a_window_follows_the_users_zone_and_the_sun(site):  # noqa: F811

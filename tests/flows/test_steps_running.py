@@ -124,6 +124,13 @@ CASES = [
         [on(), do("silent_for", id="s", **SOON), say("gone"), say("back", after="s:1")],
         [("a", 1), ["gone"], ("a", 1), ["back", "gone"]],
     ),
+    ([on(), do("silent_for", **SOON), say("gone")], [1.5]),
+    (
+        [on(), do("silent_for", id="s", from_start=True, **SOON), say("{{value}}"), say("back", after="s:1")],
+        [["unknown"], ("a", 1), ["back", 1]],
+    ),
+    ([on(), do("convert", from_="inHg", to="mmHg"), say()], [("a", 10), [254]]),
+    ([on(), do("convert", from_="m3/h", to="l/min"), say()], [("a", 3), [50]]),
     ([on(), say(), do("delay", **SOON), say("{{value}} later")], [*a(1, 2), [1, 2, "1 later", "2 later"]]),
     (
         [on(), do("latch", id="l"), say("set"), on("b"), do("reset", of="l"), say("clear", after="l:1")],

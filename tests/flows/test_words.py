@@ -45,9 +45,14 @@ STARTS = [
     {"do": "watch", "topic": "b", "field": "f"},
     {"do": "on_http", "path": "/p"},
     {"do": "every", "amount": 2, "unit": "days"},
+    {"do": "every", "amount": 15, "unit": "minutes", "sharp": True},
+    {"do": "at", "time": "sunrise", "earliest": "07:00", "latest": "08:30"},
     {"do": "at", "time": "sunrise", "offset": 15, "days": [1, "last"], "late": True},
 ]
 MIDDLES = [
+    {"do": "during", "from": "22:00", "to": "06:00", "days": "fri", "not": True},
+    {"do": "during", "days": "weekends", "not": True},
+    {"do": "silent_for", "amount": 1, "unit": "hours", "from_start": True},
     {"do": "if", "any": [{"is": "contains", "value": "x", "not": True}, DARK], "not": True},
     {"do": "if", "topic": "w/+", "is": "on", "devices": "any", "stale": 60},
     {"do": "during", "days": ["weekends"]},

@@ -1,13 +1,12 @@
 """Tells the model the time, and what has become of the conversation's proposals."""
 
-import os
 import time
 from collections.abc import Sequence
 from datetime import datetime
-from functools import cache, lru_cache
-from pathlib import Path
+from functools import lru_cache
 
 from flowhand.changes.proposal import Standing
+from flowhand.flows.sketch.zones import local_zone
 from flowhand.locales.locale import Locale
 
 _TITLE_CHARS = 120
@@ -15,7 +14,8 @@ _TITLE_CHARS = 120
 
 def today(locale: Locale) -> str:
     """For a small model, which would read the last exchange again if each question came with its time."""
-    return locale.text("prompt.now", time=f"{datetime.now():%A %Y-%m-%d}", zone=_zone())
+    moment = datetime.now().astimezone()
+    return locale.text("prompt.now", time=f"{moment:%A %Y-%m-%d}", zone=local_zone() or f"{moment:%Z}")
 
 
 def now(locale: Locale) -> str:
@@ -26,7 +26,8 @@ def now(locale: Locale) -> str:
 def _at(locale: Locale, minute: int) -> str:
     """Each formatting of a time has the C library look for the zone's file."""
     moment = datetime.fromtimestamp(minute * 60).astimezone()
-    return locale.text("prompt.now", time=f"{moment:%A %Y-%m-%d %H:%M}", zone=f"{_zone()}, UTC{moment:%z}")
+    zone = f"{local_zone() or moment.tzname()}, UTC{moment:%z}"
+    return locale.text("prompt.now", time=f"{moment:%A %Y-%m-%d %H:%M}", zone=zone)
 
 
 def standings(locale: Locale, proposals: Sequence[Standing]) -> str:
@@ -34,12 +35,3 @@ def standings(locale: Locale, proposals: Sequence[Standing]) -> str:
     if any(each.state == "open" for each in proposals):
         lines.append(locale.text("prompt.open_proposals"))
     return "\n".join([locale.text("prompt.proposals"), *lines]) if lines else ""
-
-
-@cache
-def _zone() -> str:
-    """A name such as Europe/Berlin, which the C library takes from the same two places and does not tell."""
-    named = os.environ.get("TZ", "").lstrip(":") or str(Path("/etc/localtime").resolve())
-    return (
-        named.rpartition("zoneinfo/")[2] if named != "/etc/localtime" else f"{datetime.now().astimezone():%Z}"
-    )

@@ -49,12 +49,19 @@ class Calendar:
         first = after.astimezone(self.zone).date() - timedelta(1)
         for day in (first + timedelta(count) for count in range(_MOST_DAYS)):
             found = _is_on(day, start.get("days")) and self.moment(day, start["time"], start.get("offset", 0))
-            if found and start.get("earliest"):
-                found = max(found, self.moment(day, start["earliest"]) or found)
-            if found and start.get("latest"):
-                found = min(found, self.moment(day, start["latest"]) or found)
+            for name, pick in (("earliest", max), ("latest", min)):
+                if found and (limit := start.get(name)):
+                    is_next = start["time"] == "sunset" and int(limit.partition(":")[0]) < 12
+                    found = pick(found, self.moment(day + timedelta(is_next), limit) or found)
             if found and found > after:
                 yield found
+
+    def next_sharp(self, seconds: float, after: datetime) -> datetime:
+        """When the clock next shows a multiple of that interval."""
+        local = after.astimezone(self.zone)
+        midnight = local.replace(hour=0, minute=0, second=0, microsecond=0)
+        wait = timedelta(seconds=seconds - (local - midnight).total_seconds() % seconds)
+        return after + wait if seconds <= 3600 else (local + wait).astimezone(UTC)
 
     def windows(self, during: Mapping[str, Any], after: datetime) -> Iterator[tuple[datetime, datetime]]:
         """Each stretch in which `during` is open. Its day is that on which it opens."""

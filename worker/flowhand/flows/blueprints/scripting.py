@@ -200,6 +200,8 @@ class Script:
             if each["do"] == "every":
                 interval = seconds_of({key: each[key] for key in ("amount", "unit")})
                 seconds = (math.floor(self._seconds / interval + 1e-9) + 1) * interval
+                if each.get("sharp"):
+                    seconds = (self._calendar.next_sharp(interval, self._now) - self._start).total_seconds()
                 due.append((seconds, min(CLOCK_LEEWAY, interval / 4), name))
             elif moment := next(self._calendar.firings(each, self._now), None):
                 leeway = SUN_LEEWAY if each["time"] in SUN else CLOCK_LEEWAY

@@ -72,7 +72,7 @@ def _timeline(
         start=best[0].astimezone(calendar.zone),
         beats=best[1],
         is_whole=is_whole,
-        is_dated=filled.has("during") or any(each["do"] == "at" for each in schedules),
+        is_dated=filled.has("during") or any(each["do"] == "at" or each.get("sharp") for each in schedules),
         urls=[
             each["url"] for name in filled.of_type("sources") for each in filled.values[name] if "url" in each
         ],

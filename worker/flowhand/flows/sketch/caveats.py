@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from flowhand.errors import Failure
+from flowhand.flows.sketch.kinds.starts import counts_in_context
 from flowhand.flows.sketch.steps import Step
 
 
@@ -54,6 +55,8 @@ def lost_at_restart(steps: Sequence[Step]) -> list[Loss]:
     for at, step in enumerate(steps):
         if keeps := step.kind.keeps:
             losses.append(Loss(at, "timer" if step.do == "crosses" and step.seconds else keeps))
+        if counts_in_context(step):
+            losses.append(Loss(at, "timer"))
         if topics := _topics(step):
             losses.append(Loss(at, "latest", topics))
     return losses

@@ -9,7 +9,8 @@ if TYPE_CHECKING:
     from flowhand.flows.sketch.steps import Step
 
 SUN = ("sunrise", "sunset")
-TIME = r"([01]?\d|2[0-3]):[0-5]\d|sunrise|sunset"
+CLOCK_TIME = r"([01]?\d|2[0-3]):[0-5]\d"
+TIME = f"{CLOCK_TIME}|sunrise|sunset"
 
 _WEEK = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 _DAYS = {"daily": range(7), "weekdays": range(1, 6), "weekends": (0, 6)} | {
@@ -93,6 +94,11 @@ def ends_next_day(start: str, start_offset: float, end: str, end_offset: float) 
     if end in SUN:
         return end == "sunrise" and _minutes(start) >= 720
     return _minutes(end) + end_offset <= _minutes(start) + start_offset
+
+
+def limit_minutes(event: str, limit: str) -> int:
+    """From the start of the event's day. A limit on sunset that lies before noon is in the night after it."""
+    return _minutes(limit) + 1440 * (event == "sunset" and _minutes(limit) < 720)
 
 
 def _minutes(time: str) -> int:

@@ -156,6 +156,7 @@ class Drawing:
             per=self._scope.per(step),
             used=wiring.used(at),
             leads_to=self._beyond.union(self._steps[each].do for each in wiring.downstream(at)),
+            topics=self._topics_reaching(at) if step.from_start else (),
             is_reset=at in wiring.resets.values(),
             flags=self._flags,
             zone=self._sketch.zone,
@@ -215,11 +216,11 @@ class Drawing:
         return ports
 
     def _may_lack_device(self, at: int) -> bool:
+        return not all(map(has_wildcard, self._topics_reaching(at)))
+
+    def _topics_reaching(self, at: int) -> tuple[str, ...]:
         starts = (start for start, feeds in enumerate(self._wiring.feeds) if not feeds)
-        return any(
-            at in self._wiring.downstream(each) and not has_wildcard(self._steps[each].topic)
-            for each in starts
-        )
+        return tuple(self._steps[each].topic for each in starts if at in self._wiring.downstream(each))
 
     def _first_user(self, topic: str) -> int:
         heard = [(at, step) for at, step in enumerate(self._steps) if step.do in LISTENING]

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from flowhand.flows.export import Node
 from flowhand.flows.graph import records, text
+from flowhand.flows.sketch.clock import CLOCK_TIME
 from flowhand.flows.sketch.conditions import ORDERINGS
 from flowhand.flows.sketch.fields import WHOLE, reference
 from flowhand.flows.sketch.numbers import decimal, plain, read_number
@@ -34,6 +35,7 @@ _PLAIN: dict[str, dict[str, tuple[str, Kind]]] = {
     "inject": {"crontab": ("cron", "text"), "payload": ("message", "text")},
     "trigger": {"op1": ("first_message", "text"), "op2": ("later_message", "text")},
 }
+_CODE = ("func", "initialize")
 _OTHER = ("id", "type", "z", "g", "x", "y", "name", "label", "info", "outputs", "inputs")
 _MOST_OTHER = 6
 
@@ -128,22 +130,24 @@ def _function(node: Node) -> Iterator[EditableValue]:
     if not text(node, "func").startswith(MARK):
         yield EditableValue("code", "text", text(node, "func"), lambda _, to: {"func": sending(to)})
         return
-    for part in ("func", "initialize"):
-        yield from (
-            _setting(part, name, _numeric(value)) for name, value in SETTING.findall(text(node, part))
-        )
+    settings = dict(each for part in _CODE for each in SETTING.findall(text(node, part)))
+    yield from (_setting(name, _numeric(value)) for name, value in settings.items())
 
 
-def _setting(part: str, name: str, value: object) -> EditableValue:
+def _setting(name: str, value: object) -> EditableValue:
     def rewrite(node: Node, to: Any) -> Node:
         if name.endswith("seconds") and not 0 < to <= LONGEST_SECONDS:
             raise ValueError("a timer runs for more than 0 seconds, and 24 days at most")
         if name in ("count", "decimals") and (to % 1 or to < (name == "count")):
             raise ValueError("it is a whole number")
-        if name in ("time", "from", "to") and not re.fullmatch(r"([01]?\d|2[0-3]):[0-5]\d", to):
+        if name in ("time", "from", "to", "earliest", "latest") and not re.fullmatch(CLOCK_TIME, to):
             raise ValueError("it is a time such as 07:30")
         (line,) = setting_lines({name: to})
-        return {part: SETTING.sub(lambda found: line if found[1] == name else found[0], text(node, part))}
+        return {
+            part: SETTING.sub(lambda found: line if found[1] == name else found[0], text(node, part))
+            for part in _CODE
+            if name in dict(SETTING.findall(text(node, part)))
+        }
 
     return EditableValue(name, "text" if isinstance(value, str) else "number", value, rewrite)
 

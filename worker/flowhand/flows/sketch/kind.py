@@ -44,6 +44,8 @@ class Setting:
     used: frozenset[int] = frozenset({0})
     # The `do` of each step that its messages may reach.
     leads_to: frozenset[str] = frozenset()
+    # The topic of each start whose messages may reach it, or "" for a start that has none.
+    topics: tuple[str, ...] = ()
     is_reset: bool = False
     # The context keys of the timers and latches, by their ids.
     flags: Mapping[str, str] = field(default_factory=dict)

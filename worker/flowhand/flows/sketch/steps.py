@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from flowhand.flows.sketch.clock import SUN, TIME
+from flowhand.flows.sketch.clock import CLOCK_TIME, SUN, TIME
 from flowhand.flows.sketch.conditions import Comparison, Condition, Reference, Source, as_number
 from flowhand.flows.sketch.fields import paths
 from flowhand.flows.sketch.kind import CONDITION, Kind, Per
@@ -47,6 +47,7 @@ def _lower(value: object) -> object:
 
 
 Minutes = Annotated[float, Field(ge=-720, le=720), BeforeValidator(as_number)]
+ClockTime = Annotated[str, Field(pattern=f"^({CLOCK_TIME})?$"), BeforeValidator(_lower)]
 
 
 class Step(Comparison):
@@ -62,11 +63,15 @@ class Step(Comparison):
     url: str = ""
     time: Annotated[str, Field(pattern=f"^({TIME})?$"), BeforeValidator(_lower)] = ""
     offset: Minutes = 0
+    earliest: ClockTime = ""
+    latest: ClockTime = ""
     days: Annotated[
         list[Annotated[Day | Annotated[int, Field(ge=1, le=31)], BeforeValidator(_lower)]],
         BeforeValidator(_listed),
     ] = []
     late: bool = False
+    sharp: bool = False
+    from_start: bool = False
     amount: Annotated[float, Field(ge=0), BeforeValidator(as_number)] = 0
     unit: Unit = "seconds"
     number: Annotated[int, Field(ge=0), BeforeValidator(as_number)] = 0

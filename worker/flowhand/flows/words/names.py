@@ -81,7 +81,7 @@ def _other(say: Say, step: Step, origin: Origin) -> str:
         case "every":
             return say("name.repeat", time=say.short_time(step.seconds))
         case "at":
-            return statements.schedule(say, step.model_copy(update={"days": [], "late": False}))
+            return statements.schedule(say, Step(do="at", time=step.time, offset=step.offset))
         case "convert" | "compute":
             return statements.working(say, step, "")
         case "average" | "aggregate" | "summary":

@@ -27,7 +27,9 @@ def throughout(sketch: Sketch, told: Sequence[str], say: Say) -> Iterator[str]:
         yield say("all.stale", topics=_topics(say, names, "list.or"), time=say.time(seconds))
     if any(map(PLACEHOLDER.search, told)):
         yield say("all.braces")
-    if any(step.do in ("at", "during") for step in steps):
+    if any(step.from_start for step in steps) and not all(map(has_wildcard, heard)):
+        yield say("all.from_start")
+    if any(step.do in ("at", "during") or step.sharp for step in steps):
         yield say("all.zone", zone=say.exact(sketch.zone))
     if sketch.place and any(step.uses_sun for step in steps):
         latitude, longitude = say.number(sketch.place.latitude), say.number(sketch.place.longitude)

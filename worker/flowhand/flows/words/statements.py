@@ -12,6 +12,7 @@ from flowhand.flows.words.clauses import Opening
 from flowhand.flows.words.phrasing import Say
 
 _WEEKDAYS = {"mon", "tue", "wed", "thu", "fri"}
+_LIMITS = ("earliest", "latest")
 _EQUALS = ("==", "on", "off")
 _TESTS = {">": "over", ">=": "at_least", "<": "under", "<=": "at_most", "!=": "other"}
 # An unknown value fails both a test and its opposite, so `not` can be spoken as the opposite.
@@ -116,7 +117,8 @@ def opening(say: Say, step: Step) -> Opening:
     if step.do == "on_http":
         return Opening(say("start.http", call=call(say, step)))
     if step.do == "every":
-        return Opening(say.time(step.seconds, "every"))
+        every = say.time(step.seconds, "every")
+        return Opening(say("every.sharp", every=every, times=_first_times(step)) if step.sharp else every)
     if step.do == "at":
         return Opening(schedule(say, step))
     if step.do == "node":
@@ -127,6 +129,13 @@ def opening(say: Say, step: Step) -> Opening:
     return Opening(say(frame, source=source(say, step, ""), test=predicate(say, step)), is_statement=True)
 
 
+def _first_times(step: Step) -> str:
+    seconds = int(step.seconds)
+    times = [f"{at // 3600:02}:{at // 60 % 60:02}:{at % 60:02}" for at in range(0, 86400, seconds)[:4]]
+    shown = [time if seconds % 60 else time[:5] for time in times]
+    return ", ".join(shown) if seconds >= 86400 / 4 else ", ".join(shown[:3]) + "…"
+
+
 def call(say: Say, step: Step) -> str:
     return f"{step.method} {say.exact('/' + step.path.lstrip('/'))}"
 
@@ -135,16 +144,18 @@ def schedule(say: Say, step: Step) -> str:
     when = say(f"at.{step.time}") if step.time in SUN else say("at.time", time=step.time)
     when = _moment(say, step.time, step.offset, "at") if step.offset else when
     when = say("at.days", at=when, days=days) if (days := _days(say, step.days)) else when
+    if limits := [say(f"at.{name}", time=time) for name in _LIMITS if (time := getattr(step, name))]:
+        when = say("aside", text=when, aside=say.joined("list", limits))
     return say("at.late", at=when) if step.late else when
 
 
 def window(say: Say, step: Step) -> str:
-    days = _days(say, step.days)
+    days, key = _days(say, step.days), "window.not" if step.negated else "window"
     if days and not (step.source or step.to or step.from_offset or step.to_offset):
-        return say("window.day", days=days)
+        return say(f"{key}.day", days=days)
     start = _moment(say, step.source or "00:00", step.from_offset, "window")
     end = _moment(say, step.to or "24:00", step.to_offset, "window")
-    return say("window.days" if days else "window", start=start, end=end, days=days)
+    return say(f"{key}.days" if days else key, start=start, end=end, days=days)
 
 
 def _moment(say: Say, time: str, minutes: float, use: str) -> str:
@@ -241,7 +252,9 @@ def _reading(say: Say, step: Step, payload: str) -> str:
 
 def _unit(say: Say, name: str) -> str:
     return say.exact(
-        {"celsius": "°C", "fahrenheit": "°F", "kelvin": "K", "litre": "l", "m3": "m³"}.get(name, name)
+        {"celsius": "°C", "fahrenheit": "°F", "kelvin": "K", "litre": "l", "m3": "m³", "m3/h": "m³/h"}.get(
+            name, name
+        )
     )
 
 

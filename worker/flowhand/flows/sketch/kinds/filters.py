@@ -38,11 +38,12 @@ def _during(step: Step, setting: Setting) -> list[Node]:
             {f"({is_listed(step)}) &&" if step.days else ""}
             now >= {moment("from", start, step.from_offset)} &&
             now < {moment("to", end, step.to_offset, last_day)});
-        return inside ? [msg, null] : [null, msg];"""
+        return {"!" * step.negated}inside ? [msg, null] : [null, msg];"""
     settings = time_settings("from", start, step.from_offset) | time_settings("to", end, step.to_offset)
-    return [
-        script("inside the time window, or outside it.", above, code, below, outputs=2, settings=settings)
-    ]
+    about = (
+        "outside the time window, or inside it." if step.negated else "inside the time window, or outside it."
+    )
+    return [script(about, above, code, below, outputs=2, settings=settings)]
 
 
 def _check_window(step: Step) -> None:
@@ -87,7 +88,7 @@ KINDS = (
     Kind(
         "during",
         "Filters",
-        "from? to? from_offset? to_offset? days?",
+        "from? to? from_offset? to_offset? days? not?",
         "inside a window of times as in at",
         _during,
         _check_window,

@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from flowhand.flows.export import Node
+from flowhand.flows.mqtt import has_wildcard
 from flowhand.flows.sketch.connection import AWAY, needs_broker
 from flowhand.flows.sketch.kind import CONDITION, Kind, Setting
 from flowhand.flows.sketch.numbers import decimal
 from flowhand.flows.sketch.readings import testing
-from flowhand.flows.sketch.scripts import js, lines, on_reset, opened, saved, script
+from flowhand.flows.sketch.scripts import js, lines, on_reset, opened, saved, script, setting_lines
 
 if TYPE_CHECKING:
     from flowhand.flows.sketch.steps import Step
@@ -71,8 +72,24 @@ def _timed(
         wait,
         outputs=2,
         settings={"seconds": step.seconds},
-        on_start=f"{lines(resume)}\n{lines(wait)}",
+        on_start="\n".join([*_awaited(step, setting), lines(resume), lines(wait)]),
     )
+
+
+def _awaited(step: Step, setting: Setting) -> list[str]:
+    """On Start code that begins the wait for what has never been heard. A wildcard names no device."""
+    first = {
+        "/" + topic * (setting.per == "topic"): {"topic": topic, "payload": "unknown"}
+        for topic in setting.topics
+        if setting.per == "all" or not has_wildcard(topic)
+    }
+    code = f"""
+        const all = flow.get({js(setting.key)}) ?? {{}}, ms = seconds * 1000;
+        for (const [key, msg] of Object.entries({js(first)})) {{
+            all[key] ??= {{ began: Date.now(), due: Date.now() + ms, ms, msg }};
+        }}
+        {saved(setting)}"""
+    return [*setting_lines({"seconds": step.seconds}), lines(code)] if first else []
 
 
 def _timer(step: Step, setting: Setting) -> list[Node]:
@@ -87,9 +104,8 @@ def _timer(step: Step, setting: Setting) -> list[Node]:
 
 def _silent_for(step: Step, setting: Setting) -> list[Node]:
     code = """
-        if (all[key] && msg.retain) return null;
-        if (all[key]?.done) node.send([null, msg]);
-        start();"""
+        if (all[key]?.done && !msg.retain) node.send([null, msg]);
+        all[key] && msg.retain ? update() : start();"""
     about = "sends when messages have stopped. Output 2: they are back."
     return [_timed(about, step, setting, code, _STAYS_DONE, is_watchdog=True)]
 
@@ -178,8 +194,8 @@ KINDS = (
     Kind(
         "silent_for",
         "Timers and memory",
-        "amount unit per?",
-        'passes when messages stop, and "id:1" when they are back',
+        "amount unit from_start? per?",
+        'passes when messages stop (with from_start, or never come), and "id:1" when they are back',
         _silent_for,
         hears="states",
         per="topic",
