@@ -189,6 +189,25 @@ CASES = {
         ["go 1", 2],
         ["0 pump ON", "1 pump OFF"],
     ),
+    "rain that fell too long ago does not count, and no rain is a sum of 0": (
+        "recent_check",
+        {
+            "start": on("ask"),
+            "read": [{"topic": "rain"}],
+            "for": minutes(60),
+            "how": "sum",
+            "when": holds(None, "<", 5),
+            "then": sends("water"),
+        },
+        ["ask 1", "rain 10", 40, "rain 1", "ask 1", 30, "ask 1", "ask 1"],
+        ["0 water 0", "6 water 1", "7 water 1"],
+    ),
+    "a retained message of a button with no test is no press": (
+        "toggle",
+        {"when": on("key")} | switching("lamp") | DARK,
+        ["lux 5", "!key 1", "key 1"],
+        ["2 lamp ON"],
+    ),
     "a blank is no template of the file": (
         "on_event",
         {"when": on("$when"), "then": sends("out", "$for")},

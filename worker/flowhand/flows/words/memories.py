@@ -69,6 +69,10 @@ class Memories:
             return self._numbered(at, say("reset.repeat"))
         if step.do == "timer":
             return say("reset.timer", timer=self.timer(at))
+        if step.do == "summary" and step.seconds:
+            return self._numbered(
+                at, say("do.rolling", how=statistic(say, step), time=say.time(step.seconds))
+            )
         return self._numbered(at, say(f"reset.{self._family(at)}", how=statistic(say, step)))
 
     def only_pairs(self, at: int) -> bool:

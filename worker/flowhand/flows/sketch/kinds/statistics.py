@@ -86,6 +86,8 @@ def _check_average(step: Step) -> None:
 
 def _summary(step: Step, setting: Setting) -> list[Node]:
     how = step.how or "mean"
+    if step.seconds:
+        return [_looking_back(how, step.seconds, setting)]
     joined = _JOINED[how] % ("old.value", "value")
     result = "old.value / old.count" if how == "mean" else "old.value"
     reset = on_reset(setting, f"node.send({{ ...reply, payload: tidy({result}) }});")
@@ -94,6 +96,29 @@ def _summary(step: Step, setting: Setting) -> list[Node]:
         all[key] = {{ count: (old?.count ?? 0) + 1, value: old ? {joined} : value }};"""
     about = f"at each reset, sends the {how} of the readings since the last."
     return [script(about, opened(setting), reset, NO_EVENT, NUMBERS_ONLY, code, saved(setting))]
+
+
+def _looking_back(how: str, seconds: float, setting: Setting) -> Node:
+    """A rain gauge says nothing while it is dry, so the sum of no readings is 0. The others have no value."""
+    count = "kept.reduce((sum, each) => sum + each.count, 0)"
+    result = _statistic(how, "kept.map((each) => each.value)", count)
+    device = ", device: own.slice(1) || msg.device" * (setting.per == "device")
+    keys = 'key === "/" ? Object.keys(all) : [key]' if setting.per == "device" else "Object.keys(all)"
+    asked = f"""
+        if (msg.reset) {{
+            delete msg.reset;
+            const keys = {keys};
+            for (const own of keys.length ? keys : {"[]" if setting.per == "device" else "[key]"}) {{
+                const kept = (all[own] ?? []).filter((each) => Date.now() - each.at <= seconds * 1000);
+                const payload = kept.length ? {result} : {0 if how == "sum" else "undefined"};
+                if (payload !== undefined) node.send({{ ...msg{device}, payload }});
+            }}
+            return null;
+        }}"""
+    parts = (opened(setting), asked, NO_EVENT, NUMBERS_ONLY, _window(value=how), saved(setting))
+    return script(
+        f"at each reset, sends the {how} of the last readings.", *parts, settings={"seconds": seconds}
+    )
 
 
 def _difference(_: Step, setting: Setting) -> list[Node]:
@@ -247,8 +272,8 @@ KINDS = (
     Kind(
         "summary",
         "Values",
-        "how per?",
-        "collects readings, and sends at each reset",
+        "how amount? unit? per?",
+        "collects readings, and sends at each reset: of those since the last, or of that time",
         _summary,
         resets=True,
         hears="events",
