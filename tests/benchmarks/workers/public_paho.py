@@ -20,8 +20,12 @@ def _send(self, topic, payload, retain, properties):
     return self.publish(topic.decode(), payload, 1, retain, properties).mid
 
 
-# These two go together, as paho reports only on a message that it has kept.
-_PUBLISHING = {"send": _send, "_handle_pubackcomp": paho.Client._handle_pubackcomp}
+# These go together, as paho reports only on a message that it has kept.
+_PUBLISHING = {
+    "send": _send,
+    "_handle_pubackcomp": paho.Client._handle_pubackcomp,
+    "_acknowledge": lambda *_: False,
+}
 _WRITING = {"merge_packets": lambda self: None}
 _READING = {"loop_read": paho.Client.loop_read, "_sock_recv": paho.Client._sock_recv}
 PUBLIC = {

@@ -3,6 +3,7 @@
 `make bench ARGS="paho outbox"` measures each part against paho's public API.
 """
 
+import re
 from collections.abc import Callable
 from functools import cache
 from typing import Literal
@@ -18,6 +19,8 @@ Acknowledged = Callable[[int, ReasonCode | None], None]
 
 _READ_BYTES = 2**16
 _MAX_MERGED_BYTES = 2**17
+# Its type and length, the message's id, and perhaps a reason and an empty list of properties.
+_PUBACK = re.compile(rb"\x40(?:\x02..|\x03...|\x04...\x00)", re.DOTALL)
 
 
 class LeanPaho(paho.Client):
@@ -48,9 +51,17 @@ class LeanPaho(paho.Client):
 
     def loop_read(self, max_packets: int = 1) -> MQTTErrorCode:
         """To the end of what was received, since the socket does not report those bytes again."""
-        while not (fault := super().loop_read(max_packets)) and self._read_to < len(self._received):
+        while not (fault := super().loop_read(max_packets)) and self._has_more():
             pass
         return fault
+
+    def _has_more(self) -> bool:
+        """Acknowledgements come in runs, and those that lie here whole need none of paho's reading."""
+        while not self._in_packet["command"] and (ack := _PUBACK.match(self._received, self._read_to)):
+            if not self._acknowledge(ack[0][2:]):
+                break
+            self._read_to = ack.end()
+        return self._read_to < len(self._received)
 
     def _sock_recv(self, bufsize: int) -> bytes:
         """paho asks for a packet's header byte by byte."""
@@ -61,11 +72,15 @@ class LeanPaho(paho.Client):
         return data
 
     def _handle_pubackcomp(self, cmd: Literal["PUBACK", "PUBCOMP"]) -> MQTTErrorCode:
-        packet = self._in_packet["packet"]
+        if self._acknowledge(self._in_packet["packet"]):
+            return MQTTErrorCode.MQTT_ERR_SUCCESS
+        return super()._handle_pubackcomp(cmd)
+
+    def _acknowledge(self, packet: bytes | bytearray) -> bool:
         if not self.on_acknowledged or len(packet) < 2:
-            return super()._handle_pubackcomp(cmd)
+            return False
         self.on_acknowledged(packet[0] << 8 | packet[1], _reason(packet[2]) if len(packet) > 2 else None)
-        return MQTTErrorCode.MQTT_ERR_SUCCESS
+        return True
 
 
 @cache
