@@ -254,4 +254,4 @@ async def test_it_is_still_a_langchain_model(model):
         chat = providers.build(ModelSpec("openai", "m", f"{model.url}/chat/completions/"), session)
         assert (await chat.ainvoke("Hi")).content == "You said: Hi"
         official = providers.build(ModelSpec("openai", "m", api_key="key", max_tokens=5), session)
-        assert official._payload(PROMPT)["max_completion_tokens"] == 5
+        assert official._get_request_payload(PROMPT)["max_completion_tokens"] == 5

@@ -1,7 +1,7 @@
-"""A LangChain chat model for any OpenAI-compatible server.
+"""`ChatOpenAI` for any OpenAI-compatible server.
 
-It is no `ChatOpenAI`, which loads 20 MB of OpenAI's client, makes several objects for each token and drops
-fields that providers want sent back.
+LangChain builds the request. The response is read here, because the stock class makes several objects for
+each token and drops fields that providers want sent back.
 """
 
 import asyncio
@@ -12,11 +12,12 @@ from typing import Any
 import aiohttp
 import orjson
 import structlog
-from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessageChunk, BaseMessage, convert_to_openai_messages
+from langchain_core.language_models import LanguageModelInput
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.messages.ai import UsageMetadata
 from langchain_core.messages.tool import tool_call_chunk
-from langchain_core.outputs import ChatGenerationChunk, ChatResult
+from langchain_core.outputs import ChatGenerationChunk
+from langchain_openai import ChatOpenAI
 from pydantic import Field
 
 from flowhand.llm.deltas import Deltas, fault_in
@@ -34,13 +35,9 @@ MERGE_SECONDS = 0.06
 # The key in `additional_kwargs` of what goes back to the server with the message.
 _ECHO = "echo"
 _MAX_ERROR_BYTES = 65_536
-_STREAMED = {"stream": True, "stream_options": {"include_usage": True}}
 
 
-class CompatibleChat(BaseChatModel):
-    # What every request has, such as `model` and `temperature`.
-    fixed: dict[str, Any]
-    streaming: bool
+class CompatibleChat(ChatOpenAI):
     session: aiohttp.ClientSession = Field(exclude=True)
     url: str = Field(repr=False)
     responses_url: str = Field(repr=False)
@@ -48,23 +45,15 @@ class CompatibleChat(BaseChatModel):
     proxy: str | None = Field(default=None, repr=False, exclude=True)
     dialect: Dialect = Dialect()
 
-    @property
-    def _llm_type(self) -> str:
-        return "openai-compatible"
-
-    def _generate(self, *_: Any, **__: Any) -> ChatResult:
-        raise NotImplementedError("Its session belongs to the event loop. Use `ainvoke` or `astream`.")
-
-    def _payload(self, messages: Sequence[BaseMessage], **options: Any) -> dict[str, Any]:
-        written = convert_to_openai_messages(messages)
-        for message, sent in zip(messages, written, strict=True):
-            if "tool_calls" in sent:
-                sent["content"] = sent["content"] or None
-            if echo := message.additional_kwargs.get(_ECHO):
+    def _get_request_payload(self, input_: LanguageModelInput, **options: Any) -> dict[str, Any]:
+        payload: dict[str, Any] = super()._get_request_payload(input_, **options)
+        payload |= {"stream": True, "stream_options": {"include_usage": True}}
+        for message, sent in zip(input_, payload["messages"], strict=True):
+            if isinstance(message, AIMessage) and (echo := message.additional_kwargs.get(_ECHO)):
                 sent |= echo["message"]
                 for call in sent.get("tool_calls", ()):
                     call |= echo["calls"].get(call["id"], {})
-        return self.fixed | options | _STREAMED | {"messages": written}
+        return payload
 
     async def _astream(
         self, messages: list[BaseMessage], *_: Any, run_manager: Any = None, **options: Any
@@ -77,7 +66,7 @@ class CompatibleChat(BaseChatModel):
 
     async def chunks(self, messages: Sequence[BaseMessage], **options: Any) -> AsyncGenerator[Piece]:
         """`astream` without its callbacks, which cost more than the request. `<think>` is sorted out."""
-        response, deltas = await self._accepted(self._payload(messages, **options))
+        response, deltas = await self._accepted(self._get_request_payload(messages, **options))
         async with response:
             reading = _Reading(response.content, deltas, ThinkTags(is_topic=speaks_of_tags(messages)))
             while not reading.over:
@@ -98,7 +87,7 @@ class CompatibleChat(BaseChatModel):
                 raise fault
             dialect = other
         if dialect != first:
-            log.info("the model is asked in another way", model=self.fixed["model"], dialect=repr(dialect))
+            log.info("the model is asked in another way", model=self.model_name, dialect=repr(dialect))
             self.dialect = dialect
         return response, ResponseEvents() if dialect.responses_api else Deltas()
 

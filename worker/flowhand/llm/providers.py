@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from importlib.metadata import distribution, entry_points
-from runpy import run_path
+from importlib.metadata import entry_points
 from typing import Any, cast
 from urllib.parse import urlsplit
 
 import aiohttp
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import Runnable
+from pydantic import SecretStr
 
 from flowhand.default_models import DEFAULT_MODELS
 from flowhand.errors import SetupError
@@ -123,33 +123,31 @@ def _compatible(spec: ModelSpec, session: aiohttp.ClientSession) -> BaseChatMode
     url = endpoint(spec, "/chat/completions")
     # DeepSeek's models think unless told not to, which takes the time and the tokens meant for the answer.
     stops_thinking = spec.provider == "deepseek" and "reasoner" not in spec.model
-    fixed = {
-        "model": spec.model,
-        "temperature": spec.temperature,
-        "max_completion_tokens": spec.max_tokens,
-        "thinking": {"type": "disabled"} if stops_thinking else None,
-    }
-    efforts = _reasoning_efforts(spec.model)
-    is_openai = bool(efforts) or (urlsplit(url).hostname or "").endswith((".openai.com", ".azure.com"))
-    return CompatibleChat(
-        fixed={name: value for name, value in fixed.items() if value is not None},
-        streaming=True,
+    chat = CompatibleChat(
+        model=spec.model,
+        temperature=spec.temperature,
+        max_completion_tokens=spec.max_tokens,
+        model_kwargs={"thinking": {"type": "disabled"}} if stops_thinking else {},
         session=session,
         url=url,
         responses_url=endpoint(spec, "/responses"),
         headers=headers_for(spec),
         proxy=proxy_for(url),
-        dialect=Dialect(
-            token_limit="max_completion_tokens" if is_openai else "max_tokens",
-            reasoning="off" if "none" in efforts else "always" if efforts else "default",
-        ),
+        streaming=True,
+        use_responses_api=False,
+        # Given these, LangChain makes none of OpenAI's own clients, which would go unused.
+        api_key=SecretStr("unused"),
+        client=session,
+        async_client=session,
     )
-
-
-def _reasoning_efforts(model: str) -> Sequence[str]:
-    """What LangChain knows of a model only saves the first refusals. An import would load OpenAI's client."""
-    table = distribution("langchain-openai").locate_file("langchain_openai/data/_profiles.py")
-    return run_path(str(table))["_PROFILES"].get(model, {}).get("reasoning_effort_levels") or ()
+    # What LangChain knows of a model only saves the first refusals.
+    efforts = cast(Any, chat.profile or {}).get("reasoning_effort_levels") or ()
+    is_openai = bool(efforts) or (urlsplit(url).hostname or "").endswith((".openai.com", ".azure.com"))
+    chat.dialect = Dialect(
+        token_limit="max_completion_tokens" if is_openai else "max_tokens",
+        reasoning="off" if "none" in efforts else "always" if efforts else "default",
+    )
+    return chat
 
 
 def _native(spec: ModelSpec) -> BaseChatModel:
