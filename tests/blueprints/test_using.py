@@ -17,7 +17,7 @@ from tests.changes.site import Admin, Chat, eventually
 from tests.support.model import calls, last_message, says
 from tests.support.servers import CACHE, NodeRed
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = [pytest.mark.asyncio(loop_scope="module"), pytest.mark.slow]
 
 MOTION = {
     "when": on("hall/pir", "==", "ON"),
@@ -121,7 +121,6 @@ async def test_an_operators_blueprint_is_found_and_a_broken_one_is_refused(share
     assert (error["code"], 'expects "BLINK"' in error["message"]) == ("invalid_flow", True)
 
 
-@pytest.mark.slow
 async def test_a_secret_in_a_blank_is_shown_nowhere(shared):
     then = [
         {"do": "request", "method": "POST", "url": "http://hub.test/in", "message": {"password": "hunter2-x"}}
@@ -154,7 +153,6 @@ async def test_a_model_may_make_up_no_address_and_settle_no_unclear_number(share
     assert shared.user.events(done["requestId"], type="proposal") == []
 
 
-@pytest.mark.slow
 async def test_every_template_starts_and_the_csv_log_holds_no_formula(shared, red, broker):
     templates = (await Chat(shared.user).call("templates", limit=100))["templates"]
     flows = [each["flow"] for each in templates if each["blueprint"] in SHIPPED]

@@ -90,6 +90,19 @@ async def test_steps_are_rehearsed_too(shared):
     assert pairs(proposal["rehearsal"]) == [({"c": 4}, [(None, 8)])]
 
 
+async def test_a_blueprint_plays_its_scenarios_on_a_named_scratch_too(shared):
+    blanks = {
+        "when": [{"do": "on_http", "method": "POST", "path": "/ring"}],
+        "for": {"amount": 2, "unit": "hours"},
+        "then": [{"do": "debug", "message": "late"}],
+    }
+    proposal = await Chat(shared.user).tool(
+        "use-blueprint", automations={"blueprint": "delayed", "blanks": blanks}
+    )
+    assert proposal["rehearsal"]["status"] == "passed"
+    assert '- 0 s: a call to POST /ring → "OK" to HTTP\n- 2 h: → "late" to debug' in proposal["summary"]
+
+
 @pytest.mark.slow
 async def test_the_doctor_tells_the_scratch_instance_from_production(shared, worker_settings, production):
     def line(**changed):

@@ -82,7 +82,7 @@ class Rehearser:
         showing = Showing(trial, self._redactor, locale)
         if failures := [trouble for trouble in troubles if trouble.fails]:
             raise Failure("invalid_flow", "rehearsal.failed", failures=showing.failures(failures, given_ids))
-        played = [each for each in judged(tab, planned, result) if each.is_finished or not each.is_right]
+        played = [each for each in judged(tab, planned, result) if each.moments]
         if wrong := next((each.timeline for each in played if not each.is_right), None):
             await self._require_sound(hints.blueprints[wrong.blueprint], wrong.name, locale)
         troubles = [each for each in troubles if not played or each.kind != "silent"]

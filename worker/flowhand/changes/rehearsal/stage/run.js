@@ -41,7 +41,11 @@ const stage = {
     },
 
     timer(id, own, stores) {
-        const ends = { send: (msg) => own.send(msg), drop: () => note("dropped", id), stores };
+        const send = (msg) => {
+            moves += 1;
+            own.send(msg);
+        };
+        const ends = { send, drop: () => note("dropped", id), stores };
         return timerFor(resolved(plan.timers[id], stores.env), ends);
     },
 
@@ -86,7 +90,9 @@ const stage = {
                 const real = own[name];
                 own[name] = (...given) => {
                     if (name === "error") note("raised", id);
-                    if (count(`${name} ${id}`) <= most) real(...given);
+                    if (count(`${name} ${id}`) > most) return;
+                    if (name === "send") moves += 1;
+                    real(...given);
                 };
             }
             return [over, watch];

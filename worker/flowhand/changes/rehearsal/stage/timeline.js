@@ -3,6 +3,8 @@
 // Rounding must not carry a timer that ends with a beat over into the next.
 const SLACK_MS = 1;
 
+const tick = () => new Promise((resolve) => setTimeout(resolve, 1));
+
 async function played(deadline) {
     const { beats, injects } = plan.timeline;
     const { record } = current;
@@ -24,8 +26,11 @@ async function played(deadline) {
         const isOver = () => beat.untilMs !== undefined && record.count > before;
         while (!isOver() && clock.due[0]?.at <= end + SLACK_MS) {
             if (endless || Date.now() > deadline) return { ...record, unfinished: true };
+            const moved = moves;
             advance();
-            await quiet();
+            // A schedule wakes each hour, and mostly sends nothing.
+            await tick();
+            if (moves !== moved) await quiet();
         }
         if (!isOver()) clock.ms = Math.max(clock.ms, end);
         record.ends.push(clock.ms / 1000);
@@ -36,7 +41,7 @@ async function played(deadline) {
 async function quiet() {
     for (let still = 0; still < QUIET_TICKS && !endless; ) {
         const before = moves;
-        await new Promise((resolve) => setTimeout(resolve, 1));
+        await tick();
         still = moves === before ? still + 1 : 0;
     }
 }
