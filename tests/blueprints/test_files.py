@@ -100,6 +100,7 @@ def test_a_file_cannot_take_a_shipped_ones_name(tmp_path):
         ({"only_if": holds(None, "<", 5)}, "each condition takes a topic"),
         ({"only_if": holds("a/lux")}, "needs `is`"),
         ({"pause": on("a/b")}, "needs the blank pausefor"),
+        ({"then": sends("+/lamp", "ON")}, "needs a source with a wildcard"),
         ({"reply": "ok"}, "only an on_http"),
     ],
 )

@@ -120,7 +120,12 @@ def _switches_off(actions: object) -> bool:
 
 
 def _settle_devices(found: Filled) -> None:
-    for action in (each for each in found.actions if "topic" in each):
+    is_any_heard = any(has_wildcard(each["topic"]) for name in found.types for each in found.heard(name))
+    for action in (each for each in found.actions if "+" in each.get("topic", "").split("/")):
+        if not is_any_heard:
+            raise bad_blank(
+                found.blueprint, action["topic"], "a + in a target needs a source with a wildcard"
+            )
         action["topic"] = re.sub(r"(?<![^/])\+(?![^/])", "{{device}}", action["topic"])
     targets = [each.get("topic") or each.get("url") for each in found.actions]
     to_each = "device" in fields_in(targets)

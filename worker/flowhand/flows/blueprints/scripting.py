@@ -3,34 +3,25 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
-from statistics import fmean
-from typing import Any, Literal
+from typing import Literal
 
 from flowhand.flows.blueprints.blanks import SCHEDULES, Json, seconds_of, tests_in
 from flowhand.flows.blueprints.blueprint import ANSWER, NODE
 from flowhand.flows.blueprints.filled import Filled
+from flowhand.flows.blueprints.meanings import meanings
 from flowhand.flows.blueprints.messages import DEVICE, Message, Messages, Unfit, concrete, field_of
 from flowhand.flows.blueprints.moments import CLOCK_LEEWAY, SUN, SUN_LEEWAY, Calendar
 from flowhand.flows.blueprints.outcomes import outcome
 from flowhand.flows.blueprints.scenario import Formula, Line, Scenario
 from flowhand.flows.blueprints.splicing import turns_of
 from flowhand.flows.blueprints.timeline import Beat, Input, Output
-from flowhand.flows.sketch.units import _QUANTITIES
 
 # The attached blank that is to hold the action back, or "" for none.
 HeldBy = Literal["", "only_if", "during", "pause"]
 
 _MOST_TIMES = 30
-_STATISTICS: dict[str, Callable[[Any], float]] = {
-    "sum": sum,
-    "mean": fmean,
-    "min": min,
-    "max": max,
-    "product": math.prod,
-}
 
 
 class WrongReading(Unfit):
@@ -228,7 +219,7 @@ class Script:
             raise WrongTime
 
     def _expect(self, name: str, formula: Formula | None, line: Line, case: int) -> None:
-        value = formula.value(self._names()) if formula else None
+        value = formula.value(meanings(self._filled, self._x, self._messages.value)) if formula else None
         value = value[0] if isinstance(value, list) and len(value) == 1 else value
         number = value if type(value) in (int, float) else None
         if results := [self._values[each] for each in self._filled.of_type("result")]:
@@ -282,42 +273,5 @@ class Script:
         return Output(action["do"], place, number, margin=0.5001 * 10 ** -self._values.get("round", 5))
 
     def _number(self, formula: Formula) -> float:
-        value = round(formula.value(self._names()), 9)
+        value = round(formula.value(meanings(self._filled, self._x, self._messages.value)), 9)
         return int(value) if value == int(value) else float(value)
-
-    def _names(self) -> dict[str, Any]:
-        names: dict[str, Any] = {"x": self._x, "sum": sum, "convert": converted}
-        names["times"] = lambda count, value: [value] * int(count)
-        for name, kind in self._filled.types.items():
-            names[name] = self._meaning(kind, self._values[name])
-        tested = [each for name in self._filled.of_type("condition") for each in self._filled.heard(name)]
-        own = [
-            each
-            for each in tested
-            if each not in (self._filled.heard("only_if") if "only_if" in self._values else ())
-        ]
-        return names | {"value": self._messages.value(own[0]) if len(own) == 1 else None}
-
-    def _meaning(self, kind: str, value: Any) -> Any:
-        if kind == "duration":
-            return seconds_of(value)
-        if kind == "sources":
-            return [self._messages.value(each) for each in value if "topic" in each]
-        if kind == "statistic":
-            return lambda first, *rest: _STATISTICS[value](
-                first if isinstance(first, list) else [first, *rest]
-            )
-        return (lambda number: _worked_out(value, number)) if kind == "arithmetic" else value
-
-
-def converted(value: float, source: str, target: str) -> float:
-    quantity = next(each for each in _QUANTITIES if source in each and target in each)
-    return (value + quantity[source][0]) * quantity[source][1] / quantity[target][1] - quantity[target][0]
-
-
-def _worked_out(arithmetic: list[Json], number: float) -> float:
-    for part in arithmetic:
-        number = (
-            number * part.get("times", 1) / part.get("over", 1) + part.get("plus", 0) - part.get("minus", 0)
-        )
-    return number
