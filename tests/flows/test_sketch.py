@@ -15,7 +15,7 @@ from flowhand.flows.sketch.addresses import Known, Mentions, Unnamed
 from flowhand.flows.sketch.compiler import compile_sketch
 from flowhand.flows.sketch.fields import field_at
 from flowhand.flows.sketch.guided_edits import Edit, Revision
-from flowhand.flows.sketch.insertable import FILTERS, STARTS, TAKES
+from flowhand.flows.sketch.insertable import FILTERS, TAKES
 from flowhand.flows.sketch.mending import lost_wire, mends, renamings
 from flowhand.flows.sketch.packages import missing_packages
 from flowhand.flows.sketch.steps import Sketch
@@ -50,9 +50,12 @@ def wiring(nodes):
     return [f"{graph.by_id[w.source]['type']}:{w.port}>{graph.by_id[w.target]['type']}" for w in wires]
 
 
+STARTS = {"on_mqtt": ("topic",), "on_http": ("method", "path"), "every": ("amount", "unit"), "at": ("time",)}
+
+
 @pytest.mark.parametrize("name", [*STARTS, *FILTERS])
 def test_every_step_gives_a_tidy_flow_with_no_error(name):
-    step = {"do": name} | {part: SAMPLES[part] for part in TAKES[name]}
+    step = {"do": name} | {part: SAMPLES[part] for part in (STARTS | TAKES)[name]}
     nodes = built(*([] if name in STARTS else [HEAR]), step, SAY).nodes
     assert [found for found in check(nodes, PALETTE, deployed=[HOME]) if found.severity == "error"] == []
     graph = Graph(nodes)

@@ -231,6 +231,37 @@ CASES = [
         [*a("x", '"); node.send(msg); ("\u2028'), ["yes"], ("a", "${HOME}"), ["yes"]],
     ),
 ]
+# Each script's messages reach Node-RED in one piece.
+BURSTS = [
+    (
+        [on(field="t"), do("round"), do("summary", id="s", how="sum"), say(), on("b"), do("reset", of="s")],
+        [("a", {"t": 1}), ("b", 1), ("a", {"t": 2}), ("b", 1)],
+        [1, 2],
+    ),
+    (
+        [
+            *(on(is_="on"), when("<", 30, "c"), say("ON"), do("timer", id="t", **NEVER)),
+            *(on("b"), do("reset", of="t"), say("OFF", after="t:1")),
+        ],
+        [("c", 1), ("a", 1), ("b", 1), ("a", 1), ("b", 1)],
+        ["ON", "OFF", "ON", "OFF"],
+    ),
+    (
+        [on(), when("<", 30, "b"), say()],
+        [("a", 0), ("b", 10), ("a", 1), ("b", 90), ("a", 2), ("b", 10), ("a", 3), ("b", 90)],
+        [1, 3],
+    ),
+    (
+        [on("b", field="m"), do("remember", as_="m"), on(), when("on", state="m"), say()],
+        [("b", {"m": 1}), ("a", 1), ("b", {"m": 0}), ("a", 2), ("b", {"m": 1}), ("a", 3)],
+        [1, 3],
+    ),
+    (
+        [watch("w/+"), when("on", topic="w/+", devices="any"), say("open"), ELSE, say("shut")],
+        [("w/x", 1), ("w/x", 0), ("w/y", 0), ("w/y", 1)],
+        ["open", "shut", "shut", "open"],
+    ),
+]
 # These begin with the retained messages that are given first.
 RETAINED = [
     ({"a": "press"}, [on(), say("ON")], [("a", "press"), ["ON"]]),
@@ -297,6 +328,21 @@ async def play(site, cases, **broker):  # noqa: F811
 async def test_each_step_does_what_it_says(site):  # noqa: F811
     failed = await play(site, [*(({}, *case) for case in CASES), *RETAINED])
     assert not failed, "\n".join(map(str, failed))
+
+
+async def test_messages_of_one_burst_keep_their_order(site):  # noqa: F811
+    flows = [built(*numbered(steps, at)).nodes for at, (steps, *_) in enumerate(BURSTS)]
+    assert [found for nodes in flows for found in check(nodes, PALETTE, deployed=[HOME])] == []
+    # While this keeps Node-RED busy, the messages gather in its socket.
+    busy = do("code", code="for (const end = Date.now() + 200; Date.now() < end; );")
+    await site.client.subscribe("out/#", 1)
+    await site.deploy(*flows, built(do("on_mqtt", topic="busy"), busy).nodes)
+    for at, (steps, sent, wanted) in enumerate(BURSTS):
+        await site.send("busy", 1)
+        await asyncio.sleep(0.03)
+        for topic, payload in sent:
+            await site.client.publish(f"c{at}/{topic}", json.dumps(payload))
+        assert [payload for _, payload in await site.heard(len(wanted))] == wanted, steps
 
 
 @pytest.mark.slow

@@ -16,7 +16,8 @@ from flowhand.flows.sketch.addresses import Unnamed, require_known
 from flowhand.flows.sketch.brokers import broker_for
 from flowhand.flows.sketch.connection import AWAY, connection_watch
 from flowhand.flows.sketch.kind import Role, Setting
-from flowhand.flows.sketch.listeners import LIVE_ONLY, Listeners, for_each_device
+from flowhand.flows.sketch.listeners import Listeners, for_each_device, live_only
+from flowhand.flows.sketch.ordering import detours, needs_order
 from flowhand.flows.sketch.packages import package_of
 from flowhand.flows.sketch.payloads import body
 from flowhand.flows.sketch.readings import key_part
@@ -90,11 +91,12 @@ class Drawing:
         self._require_states()
         self.nodes: list[Node] = []
         self.origins: dict[str, Origin] = {}
-        self._scope = Scope(steps)
+        self._scope, self._in_order = Scope(steps), needs_order(steps)
         self._listeners = Listeners(
             [step.topic for step in steps if step.do in LISTENING],
             [each.topic for step in steps for each in step.readings if each.topic],
             [step.topic for step in steps if step.do == "publish" and "{{" not in step.topic],
+            whole={each.topic for step in steps for each in step.readings if getattr(each, "devices", None)},
             by_device=self._scope.needs_device,
         )
         self._draw()
@@ -143,9 +145,21 @@ class Drawing:
                 _wire(feeds, row[0])
         for at, target in wiring.resets.items():
             _wire([(self._rows[at][-1], 0)], self._rows[target][-1])
+        if self._in_order:
+            self._keep_order()
         publisher = next((node for node in self.nodes if node["type"] == "mqtt out"), None)
         if publisher and any(AWAY in text(node, "initialize") for node in self.nodes):
             self._add(connection_watch(id_of(publisher)), f"{self._prefix}mqtt", None)
+
+    def _keep_order(self) -> None:
+        by_id = {id_of(node): node for node in self.nodes}
+        for target, lacks in detours(self._steps, self._rows, self.nodes).items():
+            junctions = [{"type": "junction", "role": "order"}] * max(lacks.values())
+            row = self._add(junctions, target, self.origins[target].step)
+            _wire([(row[-1], 0)], by_id[target])
+            for wire, lack in lacks.items():
+                targets = by_id[wire.source]["wires"][wire.port]
+                targets[targets.index(target)] = id_of(row[-lack])
 
     def _row(self, at: int, step: Step) -> list[Node]:
         wiring = self._wiring
@@ -158,6 +172,7 @@ class Drawing:
             leads_to=self._beyond.union(self._steps[each].do for each in wiring.downstream(at)),
             topics=self._topics_reaching(at) if step.from_start else (),
             is_reset=at in wiring.resets.values(),
+            in_order=self._in_order,
             flags=self._flags,
             zone=self._sketch.zone,
             place=self._sketch.place,
@@ -166,7 +181,7 @@ class Drawing:
         if step.do in LISTENING:
             row = [
                 *self._listeners.picking(step.topic),
-                *([] if takes_retained(wiring, at) else [LIVE_ONLY]),
+                *([] if takes_retained(wiring, at) else [live_only(in_order=self._in_order)]),
                 *row,
             ]
         elif (topics := read_by_device(step)) and self._may_lack_device(at):

@@ -23,6 +23,7 @@ Role = Literal[
     "test",
     "take",
     "no_reset",  # Marks a message as no reset, before a step that can be reset.
+    "order",  # A junction that lengthens a way, so that its messages overtake no others.
     "devices",  # Repeats a message for each device.
     "answer",  # Says OK to a caller that no step answers.
     "status",  # With "connection": tells timers whether the broker is connected.
@@ -47,6 +48,8 @@ class Setting:
     # The topic of each start whose messages may reach it, or "" for a start that has none.
     topics: tuple[str, ...] = ()
     is_reset: bool = False
+    # Whether no stock switch may hold its messages up. See `ordering.py`.
+    in_order: bool = False
     # The context keys of the timers and latches, by their ids.
     flags: Mapping[str, str] = field(default_factory=dict)
     zone: str = "UTC"

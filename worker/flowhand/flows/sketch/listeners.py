@@ -1,13 +1,13 @@
 """Hears MQTT topics. Steps share one listener for a topic, which stores a message before any tests it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from flowhand.flows.export import Node
 from flowhand.flows.mqtt import has_wildcard
 from flowhand.flows.sketch.scripts import js, script
 
-LIVE_ONLY: Node = {
+_LIVE_ONLY: Node = {
     "type": "switch",
     "name": "not retained",
     "property": "retain",
@@ -21,9 +21,19 @@ _SHARED = re.compile(r"^\$share/[^/]+/")
 
 class Listeners:
     def __init__(
-        self, starts: Sequence[str], kept: Sequence[str], published: Iterable[str], *, by_device: bool
+        self,
+        starts: Sequence[str],
+        kept: Sequence[str],
+        published: Iterable[str],
+        *,
+        whole: Collection[str],
+        by_device: bool,
     ) -> None:
-        """`kept` are the topics whose latest messages are read, and `published` those that are sent to."""
+        """`kept` are the topics whose latest messages are read, and `published` those that are sent to.
+
+        `whole` are the wildcards of which all devices are read at once.
+        """
+        self._whole = whole
         self._starts, self._kept, self._by_device = starts, list(dict.fromkeys(kept)), by_device
         self._published = sorted(set(published))
         topics = list(dict.fromkeys([*starts, *kept]))
@@ -43,14 +53,16 @@ class Listeners:
             each for each in self._published if each not in (*self._starts, *kept) and _covers(topic, each)
         ]
         names_device = self._by_device and has_wildcard(topic)
-        if not (kept or echoes or names_device):
-            return [listener]
         passes_on = any(self.hearing(start) == topic for start in self._starts)
+        noted = self._kept if passes_on else []
+        if not (kept or noted or echoes or names_device):
+            return [listener]
         parts = [f"if ({js(echoes)}.includes(msg.topic)) return null; // The flow's own."] if echoes else []
         parts += [f"msg.device = {_device(topic)};"] if names_device else []
         for each in kept:
             call = f"keep({js(each)}, {_device(each)});"
-            parts += [f"msg.heard = {call}" if each == topic else f"if ({_fits(each)}) {call}"]
+            parts += [call if each == topic else f"if ({_fits(each)}) {call}"]
+        parts += [self._noting(topic)] if noted else []
         keep = """
             function keep(filter, device) {
                 const all = flow.get("latest") ?? {}, own = (all[filter] ??= {}), old = own["/" + device];
@@ -59,19 +71,39 @@ class Listeners:
                 const at = retain && RED.util.compareObjects(old?.payload, payload) ? old.at : Date.now();
                 own["/" + device] = RED.util.cloneMessage({ filter, topic, payload, at });
                 flow.set("latest", all);
-                return own["/" + device];
             }"""
         about = "keeps the latest message." if kept else "tells the messages of a wildcard apart."
+        about = "notes the latest values at this message's arrival." if noted and not kept else about
         store = script(about, *parts, "return msg;" * passes_on, keep * bool(kept), outputs=int(passes_on))
         return [listener, store | {"role": "store"}]
+
+    def _noting(self, topic: str) -> str:
+        """Code that gives a message the latest values as they are at its arrival."""
+        notes = []
+        for each in self._kept:
+            stored = f'flow.get("latest")?.[{js(each)}]'
+            key = '"/" + (msg.device ?? "")' if has_wildcard(each) else '"/"'
+            # A message that is of no device is repeated for each of them.
+            is_whole = each in self._whole or (has_wildcard(each) and not has_wildcard(topic))
+            noted = f"{{ ...{stored} }}" if is_whole else f"{{ [{key}]: {stored}?.[{key}] ?? null }}"
+            note = f"msg.heard.latest[{js(each)}] = {noted};"
+            # The retained messages of a connection come in no order that means anything.
+            notes.append(note if each == topic else f"if (!msg.retain) {note}")
+        return "\n".join(["msg.heard = { at: Date.now(), latest: {} };", *notes])
 
     def picking(self, topic: str) -> list[Node]:
         """What a start needs after a listener that is wider than its own topic."""
         if self.hearing(topic) == topic:
             return []
-        device = f"msg.device = {_device(topic)};" if has_wildcard(topic) else "delete msg.device;"
-        code = f"if (!({_fits(topic)})) return null;\n{device}\ndelete msg.heard;\nreturn msg;"
+        of_none = "delete msg.device;\ndelete msg.heard;"
+        device = f"msg.device = {_device(topic)};" if has_wildcard(topic) else of_none
+        code = f"if (!({_fits(topic)})) return null;\n{device}\nreturn msg;"
         return [script("takes one topic out of a wider wildcard.", code) | {"role": "pick"}]
+
+
+def live_only(*, in_order: bool) -> Node:
+    code = script("drops a retained message.", "return msg.retain ? null : msg;")
+    return code | {"role": "live"} if in_order else _LIVE_ONLY
 
 
 def for_each_device(topics: Sequence[str]) -> Node:

@@ -14,7 +14,7 @@ MARK = "// Flowhand: "
 # A line of such code that a guided edit may change.
 SETTING = re.compile(r"^const (\w+) = (.+); // setting$", re.MULTILINE)
 
-# Each is added below the code that calls it. An unknown value is `undefined` throughout.
+# Each is added below the code or earlier helper that calls it. An unknown value is `undefined` throughout.
 _HELPERS = {
     "numberIn": f"""
         function numberIn(value) {{
@@ -50,13 +50,18 @@ _HELPERS = {
         }""",
     "latest": """
         function latest(topic, device = "") {
-            // In a burst, a later message may be stored before this one gets here.
-            const isOwn = msg.heard?.filter === topic && (msg.device ?? "") === device;
-            return isOwn ? msg.heard : flow.get("latest")?.[topic]?.["/" + device];
+            const then = atArrival(topic)?.["/" + device];
+            return then === undefined ? flow.get("latest")?.[topic]?.["/" + device] : then;
         }""",
     "devicesOf": """
         function devicesOf(topic) {
-            return Object.keys(flow.get("latest")?.[topic] ?? {}).map((key) => key.slice(1));
+            const all = atArrival(topic) ?? flow.get("latest")?.[topic] ?? {};
+            return Object.keys(all).map((key) => key.slice(1));
+        }""",
+    "atArrival": """
+        // In a burst, a later message may be stored before this one gets here.
+        function atArrival(topic) {
+            return Date.now() - msg.heard?.at < 1000 ? msg.heard.latest[topic] : undefined;
         }""",
     "stored": """
         function stored(name) {
@@ -84,8 +89,9 @@ def script(
 ) -> Node:
     """A function node. Users' text gets into its code only through `js`."""
     code = "\n".join([MARK + about, *setting_lines(settings or {}), *(lines(part) for part in parts if part)])
-    helpers = [lines(helper) for name, helper in _HELPERS.items() if _calls(code, name)]
-    node = {"type": "function", "name": "", "func": "\n\n".join([code, *helpers]), "outputs": outputs}
+    for name, helper in _HELPERS.items():
+        code += f"\n\n{lines(helper)}" * _calls(code, name)
+    node = {"type": "function", "name": "", "func": code, "outputs": outputs}
     return node | ({"initialize": on_start} if on_start else {})
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def _if(step: Step, setting: Setting) -> list[Node]:
     outputs = max(setting.used, default=0) + 1
-    if step.is_current and not (step.parts or step.minus or step.negated) and outputs < 3:
+    if step.is_current and not (step.parts or step.minus or step.negated or setting.in_order) and outputs < 3:
         return [switch_for(step.field, step.operator, step.value, step.upper, has_else=outputs > 1)]
     ports = [f"holds === {outcome} ? msg : null" for outcome in ("true", "false", "undefined")[:outputs]]
     return [testing(step, setting, f"return [{', '.join(ports)}];", len(ports))]

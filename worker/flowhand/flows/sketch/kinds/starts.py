@@ -9,10 +9,11 @@ from flowhand.flows.export import Node
 from flowhand.flows.graph import text
 from flowhand.flows.sketch.clock import SUN, clock, is_listed, limit_minutes, moment, time_settings
 from flowhand.flows.sketch.connection import AWAY, needs_broker
-from flowhand.flows.sketch.fields import inside_payload, reference
+from flowhand.flows.sketch.fields import inside_payload, javascript, reference
 from flowhand.flows.sketch.kind import Kind, Setting
 from flowhand.flows.sketch.numbers import decimal
 from flowhand.flows.sketch.payloads import payload
+from flowhand.flows.sketch.readings import testing
 from flowhand.flows.sketch.scripts import MARK, js, lines, script, setting_lines
 from flowhand.flows.sketch.switches import switch_for, tested
 
@@ -42,14 +43,23 @@ def is_schedule(node: Node) -> bool:
     return text(node, "func").startswith(MARK + _SCHEDULE)
 
 
-def _heard(step: Step, _: Setting) -> list[Node]:
+def _heard(step: Step, setting: Setting) -> list[Node]:
     """What follows the listener, which the steps on one topic share."""
+    if step.has_test and setting.in_order:
+        current = step.model_copy(update={"topic": ""})
+        return [testing(current, setting, "return holds ? msg : null;", 1) | {"role": "test"}]
     if step.has_test:
         return [switch_for(step.field, step.operator, step.value, step.upper) | {"role": "test"}]
     if inside_payload(step.field) == "":
         return []
-    has_it = {"type": "switch", **tested(step.field), "rules": [{"t": "nnull"}], "outputs": 1, "role": "test"}
-    return [has_it, *(node | {"role": "take"} for node in payload(reference(step.field), step.field))]
+    has_it = {"type": "switch", **tested(step.field), "rules": [{"t": "nnull"}], "outputs": 1}
+    if setting.in_order:
+        code = f"return ({javascript(step.field)} ?? null) === null ? null : msg;"
+        has_it = script("drops a message without the field.", code)
+    return [
+        has_it | {"role": "test"},
+        *(node | {"role": "take"} for node in payload(reference(step.field), step.field)),
+    ]
 
 
 def _endpoint(step: Step, _: Setting) -> list[Node]:
