@@ -35,6 +35,19 @@ def level(kind, limit, word):
 # Events are "topic payload", "!topic payload" for a retained message, or minutes that pass. Each output
 # is given with the number of the event that it follows.
 CASES = {
+    "a device that is dead from the start is reported once": (
+        "watchdog",
+        {"when": on("beat"), "for": minutes(2), "then": sends("link", "down"), "else": sends("link", "up")},
+        [1, 1.5, 5, "beat 1"],
+        ["1 link down", "3 link up"],
+    ),
+    "a device that is dead from the start is power-cycled": (
+        "power_cycle",
+        {"when": on("beat"), "for": minutes(2), "wait": minutes(1)}
+        | {"then": sends("plug", "OFF"), "else": sends("plug", "ON")},
+        [2.5, 1],
+        ["0 plug OFF", "1 plug ON"],
+    ),
     "a lamp stays on though its own light fails the condition, and a bright room gets no OFF": (
         "motion_light",
         MOTION | DARK,
