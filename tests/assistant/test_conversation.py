@@ -87,15 +87,11 @@ async def test_an_amendment_replaces_its_proposal_and_the_model_hears_what_becam
     assert re.findall(r"- p\w+ \((\w+)\)", told(model.requests[-1])) == ["rejected", "superseded", "undone"]
 
 
-async def test_a_small_model_amends_from_the_request_behind_the_proposal(shared):
-    user, model, to = shared.user, shared.model, "ann/small"
-    for limit in (30, 40):
-        start, *steps = alarm(limit)["steps"]
-        steps[-1]["message"] = "ALARM" if limit == 30 else "Too hot"  # It words each try anew.
-        model.will(says(json.dumps({"label": f"Over {limit}", "start": start, "steps": steps})))
+async def test_a_small_model_amends_its_proposal_though_another_flow_is_selected(shared, embedding_model):
+    user, to = shared.user, "ann/small"
     (first,) = (await user.ask(ASKED, to, nodeId="small"))["proposals"]
     (second,) = (await user.ask("hmm no, 40", to, nodeId="small", selectedFlow={"id": "t1"}))["proposals"]
-    assert told(model.requests[-1]).endswith(f"{ASKED}\nhmm no, 40")
+    assert second["words"]["does"] == [each.replace("30", "40") for each in first["words"]["does"]]
     assert [await status(user, each) for each in (first, second)] == ["superseded", "open"]
 
 

@@ -59,7 +59,8 @@ class Actions:
     def _message(self, mark: Mark, target: Mark | None) -> object:
         text = mark.text.strip(_QUOTES)
         if mark.detail == "alert":
-            return self._parts.locale.text("guided.alert.over" if mark.part == "else" else self._alert)
+            # Its placeholders are the flow's to fill.
+            return self._parts.locale.messages["guided.alert.over" if mark.part == "else" else self._alert]
         if mark.detail == "like":
             question = Question(
                 f"message {text}", "guided.ask.message", words=text, list=" ".join(self._placeholders)

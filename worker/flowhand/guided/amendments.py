@@ -144,17 +144,10 @@ class Amendment:
         copy, things = deepcopy(automations[0]), self._parts.things
         addresses = [each for each in _values(copy.blanks) if each.kind in ("source", "target")]
         marks = [mark for mark in self._marked.marks if mark.part in ("source", "target")]
-        named = [
-            (mark.part, things.address(mark))
-            for mark in marks
-            if "/" in mark.text or not self._marked.of("another")
-        ]
-        if (
-            named
-            and all(kind == "target" for kind, _ in named)
-            and any(each.kind == "source" for each in addresses)
-            and not self._marked.of("another")
-        ):
+        is_room = bool(self._marked.of("another"))
+        given = [(mark, things.address(mark)) for mark in marks if "/" in mark.text or not is_room]
+        named = [(_side_of(topic, mark.part, addresses), topic) for mark, topic in given]
+        if named and not is_room and all(kind == "target" for kind, _ in named):
             return [_with_targets(each, [topic for _, topic in named]) for each in automations]
         swaps: dict[str, str] = {}
         for kind, topic in named or self._topics_for(addresses):
@@ -231,6 +224,12 @@ def _keeps_order(held: Value, number: float, values: Sequence[Value]) -> bool:
 
 def _address(held: Value) -> str:
     return str(held.holder[held.names[0]])
+
+
+def _side_of(topic: str, tagged: str, addresses: Sequence[Value]) -> str:
+    """ "Also for bath/leak" does not say whether it is a source. It is one if it ends as only sources do."""
+    alike = {each.kind for each in addresses if _words(_address(each))[-1:] == _words(topic)[-1:]}
+    return alike.pop() if len(alike) == 1 else tagged
 
 
 def _words(text: str) -> list[str]:

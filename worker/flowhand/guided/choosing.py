@@ -11,6 +11,7 @@ from flowhand.guided.blanks import SEVERAL, all_roles, automations_in
 from flowhand.guided.marks import Marked
 from flowhand.guided.parts import Setting
 from flowhand.guided.questions import Answers, Question, Unfit
+from flowhand.guided.sense import plausibility
 from flowhand.guided.tagger import Tagged
 
 _MOST_KINDS, _LEAST_CHANCE = 4, 0.01
@@ -18,7 +19,7 @@ _DRAWS, _MOST_TRIED = 60, 60
 # An operator's blueprint is more particular than the shipped ones, which fit the same request too.
 _OWN = 6
 # A reading that leaves a blank open counts for so much less.
-_OPEN_BLANK = 0.1
+_OPEN_BLANK = 0.03
 # The user chooses if the second blueprint has this share of the first one's weight.
 _CLOSE = 0.85
 # Nothing is proposed with less than this weight, or this share of the weight of all readings that fit.
@@ -51,7 +52,8 @@ def candidates(
         if chance > _LEAST_CHANCE and (kind in blueprints or kind == "several"):
             roles = SEVERAL if kind == "several" else all_roles(blueprints[kind])
             ways = tagged.as_kind(kind, roles, round(_DRAWS * chance**0.5))
-            found |= {marked: share * chance * (_OWN if kind in own else 1) for marked, share in ways.items()}
+            weight = chance * (_OWN if kind in own else 1)
+            found |= {marked: weight * share * plausibility(marked) for marked, share in ways.items()}
     return dict(sorted(found.items(), key=lambda each: -each[1])[:_MOST_TRIED])
 
 

@@ -20,8 +20,6 @@ _DETAILS_OF: dict[str, tuple[str, ...]] = {
 _WITH_CASES = ("levels", "mapping", "several")
 # Unlikely choices are drawn more often than they are right, since one of them may be all that fits.
 _BOLDNESS = 0.6
-# A request seldom names a topic for nothing.
-_IDLE_ADDRESS = 0.1
 
 
 class Draw:
@@ -74,11 +72,10 @@ class Marking:
     def _spans(self, draw: Draw) -> Iterator[slice]:
         words = self._words
         is_address = [word.shape in ADDRESS_SHAPES and word.setting == "prose" for word in words]
-        idle = [
-            share * (_IDLE_ADDRESS if one else 1)
-            for share, one in zip(self._unmarked, is_address, strict=True)
+        # A topic is never named for nothing.
+        is_marked = [
+            one or not draw.yes(share) for one, share in zip(is_address, self._unmarked, strict=True)
         ]
-        is_marked = [draw.one([share, 1 - own]) for share, own in zip(idle, self._unmarked, strict=True)]
         at = 0
         while at < len(words):
             start, at = at, at + 1

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from flowhand.flows.blueprints.blanks import seconds_of
 from flowhand.flows.sketch.numbers import readings
 from flowhand.guided.marks import OPERATORS, THINGS, Mark, Marked
 from flowhand.guided.quantities import Quantities, other_days
@@ -98,7 +99,7 @@ class Parts:
                 days = {"days": days} if mark.part == "at" and (days := self.days()) else {}
                 found.append({"do": "at"} | self._moment(mark) | days)
             elif mark.part == "every":
-                found += self._interval(self.read(mark, "duration", self.quantities.duration))
+                found.append(self._interval(self.read(mark, "duration", self.quantities.duration)))
         return distinct(found)
 
     def days(self) -> list[str | int]:
@@ -145,15 +146,10 @@ class Parts:
                 moment[_LIMITS[limit.part]] = self.read(limit, "time", self.quantities.moment)["time"]
         return moment
 
-    def _interval(self, every: Json) -> list[Json]:
-        """Full hours are times of day. Any other interval runs from the deploy."""
-        if (
-            "sharp" in self.marked.flags
-            and every["unit"] == "hours"
-            and every["amount"] in (1, 2, 3, 4, 6, 8, 12)
-        ):
-            return [{"do": "at", "time": f"{hour:02}:00"} for hour in range(0, 24, every["amount"])]
-        return [{"do": "every"} | every]
+    def _interval(self, every: Json) -> Json:
+        seconds = seconds_of(every)
+        is_sharp = "sharp" in self.marked.flags and seconds >= 60 and not 86_400 % seconds
+        return {"do": "every"} | every | ({"sharp": True} if is_sharp else {})
 
     def _comparison(self, mark: Mark, *, is_difference: bool = False) -> Json:
         operator, text = OPERATORS[mark.detail], mark.text.strip(_AROUND)

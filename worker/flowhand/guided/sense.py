@@ -1,13 +1,16 @@
 """Rules out readings that nobody would mean, so that a likelier one among the rest can win."""
 
+import re
 from itertools import combinations
 
 from flowhand.flows.blueprints.blanks import tests_in
 from flowhand.flows.blueprints.blueprint import Blueprint
-from flowhand.guided.marks import THINGS, Marked
+from flowhand.flows.sketch.addresses import Mentions
+from flowhand.guided.marks import TESTS, THINGS, Marked
 from flowhand.guided.questions import Unfit
 from flowhand.guided.things import Json
 
+_ODD, _RARE, _UNSHOWN_FIELD = 0.02, 0.1, 0.4
 _ORDERINGS = (">", ">=", "<", "<=")
 
 
@@ -20,6 +23,27 @@ def require_all_used(marked: Marked) -> None:
     _require(all((mark.part, mark.text) in texts for mark in marked.marks if mark.part in THINGS))
 
 
+def plausibility(marked: Marked) -> float:
+    """What the probability of a marking is multiplied by. The tagger judges each mark by itself."""
+    shown = [each.casefold() for each in Mentions.of(marked.text).fields]
+    weight = 1.0
+    for name, mark in {mark.text.casefold(): mark for mark in marked.marks if mark.part == "field"}.items():
+        homes = " ".join(marked.marks[at].text for at in mark.links).casefold()
+        if not any(f".{each}".endswith(f".{name}") for each in shown):
+            # "The temperature on room/temp" is more often the whole payload than a field of it.
+            is_odd = shown or not name.isascii() or name[:4] in homes
+            weight *= _ODD if is_odd else _UNSHOWN_FIELD
+    for mark in (mark for mark in marked.marks if mark.part in TESTS):
+        fields = {marked.marks[at].text for at in mark.links if marked.marks[at].part == "field"}
+        weight *= _RARE if len(fields) > 1 else 1
+        # A field that the sample shows as true or false is never another word.
+        is_flag = any(re.search(rf'"{re.escape(each)}": ?(true|false)', marked.text) for each in fields)
+        weight *= (
+            _ODD if is_flag and mark.detail == "eq" and mark.text.lower() not in ("true", "false") else 1
+        )
+    return weight * (_RARE if marked.of("every") and marked.of("when") and marked.kind == "on_event" else 1)
+
+
 def require_sense(blanks: Json, blueprint: Blueprint) -> None:
     types = {name: blank.type for name, blank in blueprint.takes.items() if name in blanks}
     sent = [blanks[name] for name in types if types[name] == "actions"]
@@ -29,9 +53,7 @@ def require_sense(blanks: Json, blueprint: Blueprint) -> None:
     conditions += [blanks[name] for name in types if types[name] == "starts"]
     # A target gets one message at a time, unless the blueprint goes through them.
     for actions in sent if blueprint.id != "toggle" else ():
-        _require(
-            not any(one.get("topic", 0) == other.get("topic") for one, other in combinations(actions, 2))
-        )
+        _require(len({each.get("topic") or each.get("url") for each in actions}) == len(actions))
     for tests in conditions:
         _require(not any(_clash(*pair) for pair in combinations(tests, 2)))
     for one, other in combinations(conditions, 2):

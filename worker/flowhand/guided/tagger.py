@@ -14,13 +14,13 @@ from flowhand.flows.sketch.addresses import Mentions
 from flowhand.guided.marking import Draw, Marking
 from flowhand.guided.marks import FLAGS, Marked, unmarked
 from flowhand.guided.network import SHIPPED, Network
-from flowhand.guided.words import ADDRESS_SHAPES, Splitter, Word
+from flowhand.guided.words import Splitter, Word
 from flowhand.llm.local_embeddings import LocalEmbeddings, Matrix, folder
 
 MOST_WORDS = 300
 _MOST_TOKENS = 510
 _ENOUGH = 0.97
-_LITERALS = (*ADDRESS_SHAPES, "number", "time")
+_LITERALS = ("number", "time")
 # At this cosine to one of its samples, an operator's blueprint is as likely meant as not.
 _LIKENESS, _LIKENESS_SPREAD = 0.74, 0.03
 
@@ -48,7 +48,7 @@ class Tagged:
         return found
 
     def unmarked(self, marked: Marked) -> list[str]:
-        """The request's addresses, numbers and times that are in no mark. A sample payload's do not count."""
+        """The request's numbers and times that are in no mark. A sample payload's do not count."""
         words = (word for word in self._words if word.shape in _LITERALS and word.setting == "prose")
         left = (
             word for word in words if not any(mark.start <= word.start < mark.end for mark in marked.marks)

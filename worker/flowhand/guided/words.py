@@ -28,6 +28,15 @@ NAMED_LEVEL = re.compile(
     r"(?<=/)(?:<[^\n/<>]{1,30}>|\{{1,2}[^\n/{}]{1,30}\}{1,2}|[(（][^\n/()（）]{1,30}[)）]"
     rf"|(?<=[0-9A-Za-z]/)[{_UNSPACED}]{{1,10}}(?=/[A-Za-z]))"
 )
+_PAYLOAD = (
+    "(?:on|off|an|aus|ein|auf|zu|open|opened|closed?|shut|up|down|start|stop|run|play|pause|wake|sleep|heat|cool|"
+    "wet|dry|low|high|green|red|home|away|online|offline|(?:un)?lock(?:ed)?|(?:dis|en)abled?|(?:dis)?arm(?:ed)?|"
+    "ja|nein|oui|non|s[ií]m?|n[aã]o|marche|arr[eê]t|(?:des)?ligar?|вы?кл|(?:от|за)крыт[оаы]?)"
+)
+# A unit such as 10 l/min, and a choice of payloads such as AUF/ZU.
+_NO_TOPIC = re.compile(
+    rf"(?i)[\d.,]*(?:[mk]?m|mg|l|u|м{{1,2}}|л)3?/(?:s|с|h|ч|l|min|мин)|(?!home/){_PAYLOAD}(?:/{_PAYLOAD})+|home/away"
+)
 _MOST_PIECES = {"topic": 6, "wildcard": 6, "url": 3, "path": 3, "number": 2, "time": 2}
 
 
@@ -81,7 +90,8 @@ class Splitter:
 def _spans(text: str) -> Iterator[tuple[int, int, str]]:
     wildcards = NAMED_LEVEL.sub(lambda found: "+" * len(found[0]), text)
     named, at = Mentions.of(wildcards), 0
-    shapes = {topic: "wildcard" if re.search("[+#]", topic) else "topic" for topic in named.topics}
+    topics = (re.split("[=×÷]", each)[0] for each in named.topics if not _NO_TOPIC.fullmatch(each))
+    shapes = {topic: "wildcard" if re.search("[+#]", topic) else "topic" for topic in topics if "/" in topic}
     shapes |= dict.fromkeys(named.urls, "url") | dict.fromkeys(named.paths, "path")
     longest_first = "|".join(map(re.escape, sorted(shapes, key=len, reverse=True)))
     for found in re.finditer(longest_first, wildcards) if shapes else ():

@@ -9,7 +9,7 @@ from typing import Any
 from flowhand.flows.blueprints.blanks import Json, seconds_of
 from flowhand.flows.blueprints.filled import Filled
 from flowhand.flows.blueprints.outcomes import Values
-from flowhand.flows.sketch.units import _QUANTITIES
+from flowhand.flows.sketch.units import QUANTITIES
 
 _STATISTICS: dict[str, Callable[[Any], float]] = {
     "sum": sum,
@@ -50,7 +50,7 @@ def _statistic(how: str, first: float | list[float], *rest: float) -> float:
 
 
 def _converted(value: float, source: str, target: str) -> float:
-    quantity = next(each for each in _QUANTITIES if source in each and target in each)
+    quantity = next(each for each in QUANTITIES if source in each and target in each)
     (offset, factor), (back, divisor) = quantity[source], quantity[target]
     return (value + offset) * factor / divisor - back
 

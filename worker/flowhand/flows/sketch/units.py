@@ -1,7 +1,7 @@
 """Units of measure. Models get a conversion's formula backwards, so they only name its two ends."""
 
 # For each quantity: a reading, plus the offset, times the factor, is in the first unit.
-_QUANTITIES: tuple[dict[str, tuple[float, float]], ...] = (
+QUANTITIES: tuple[dict[str, tuple[float, float]], ...] = (
     {"celsius": (0, 1), "fahrenheit": (-32, 5 / 9), "kelvin": (-273.15, 1)},
     *(
         {name: (0.0, factor) for name, factor in factors.items()}
@@ -20,12 +20,12 @@ _QUANTITIES: tuple[dict[str, tuple[float, float]], ...] = (
         )
     ),
 )
-UNITS = tuple(name for quantity in _QUANTITIES for name in quantity)
+UNITS = tuple(name for quantity in QUANTITIES for name in quantity)
 
 
 def conversion(source: str, target: str) -> str:
     """JavaScript over the number `value`. Twelve digits keep 0.30000000000000004 out of the result."""
-    quantity = next((each for each in _QUANTITIES if source in each and target in each), None)
+    quantity = next((each for each in QUANTITIES if source in each and target in each), None)
     if quantity is None:
         raise ValueError(f"{source} cannot be converted to {target}; use compute")
     (offset, factor), (back, divisor) = quantity[source], quantity[target]

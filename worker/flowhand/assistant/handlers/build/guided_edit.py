@@ -176,12 +176,12 @@ class GuidedEdit:
 
     def _messages(self, question: str) -> list[BaseMessage]:
         """All but the last are the same every time, so a local server reads them only once."""
-        instructions = SystemMessage(self._locale.text("building.edit.instructions"))
+        instructions = SystemMessage(self._locale.messages["building.edit.instructions"])
         budget = self._loop.prompt.budget
         if (room := budget - prompt_tokens([instructions]) - estimate_tokens(question)) < 0:
             raise Failure("too_large", "building.too_large", limit=budget)
         messages: list[BaseMessage] = [instructions]
-        for example in self._locale.text("building.edit.examples").split("\n\n"):
+        for example in self._locale.messages["building.edit.examples"].split("\n\n"):
             request, _, written = example.rpartition("\n")
             if (room := room - prompt_tokens(pair := [HumanMessage(request), AIMessage(written)])) >= 0:
                 messages += pair
