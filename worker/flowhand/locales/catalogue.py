@@ -1,16 +1,18 @@
 """Finds, reads and re-reads the locale folders."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Annotated
 
 import structlog
-from pydantic import BaseModel, RootModel
+from pydantic import AfterValidator, BaseModel, RootModel
 
 from flowhand import shipped
 from flowhand.errors import SetupError
 from flowhand.locales.intent import IntentFile
 from flowhand.locales.locale import Locale
+from flowhand.locales.packed import Packed
 from flowhand.locales.scenarios import ScenariosFile
 from flowhand.locales.tags import ENGLISH, folder_tag, match_tag
 from flowhand.userjson import read_file
@@ -18,7 +20,7 @@ from flowhand.userjson import read_file
 log = structlog.get_logger()
 
 
-class MessagesFile(RootModel[dict[str, str]]):
+class MessagesFile(RootModel[Annotated[Mapping[str, str], AfterValidator(Packed)]]):
     pass
 
 
@@ -158,15 +160,15 @@ def _locale(tag: str, files: list[BaseModel], parent: Locale | None) -> Locale:
     # pt-PT starts as a copy of pt-BR. A language of its own takes from English only what it lacks.
     regional = parent if parent and match_tag(tag, [parent.tag]) else None
     scenarios = dict(regional.scenarios) if regional else {}
-    intent = regional.intent if regional else IntentFile()
-    messages = dict(parent.messages) if parent else {}
+    intent = regional.intent if regional else None
+    messages = [parent.messages if parent else {}]
     for file in files:
         if isinstance(file, ScenariosFile):
             scenarios = file.over(scenarios)
         elif isinstance(file, MessagesFile):
-            messages |= file.root
+            messages.append(file.root)
         elif isinstance(file, IntentFile):
-            intent = file.over(intent)
+            intent = file.over(intent) if intent else file
     fallback = dict(parent.scenarios) if parent else {}
     filled = {key: own.over(fallback[key]) if key in fallback else own for key, own in scenarios.items()}
-    return Locale(tag, fallback | filled, messages, intent)
+    return Locale(tag, fallback | filled, Packed(*messages), intent or IntentFile())

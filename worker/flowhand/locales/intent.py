@@ -1,10 +1,12 @@
 """The format of `intent.json`, which `docs/reference/locales.md` describes."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator
 
+from flowhand.locales.packed import Packed
 from flowhand.locales.scenarios import Texts
 from flowhand.protocol.events import Intent
 from flowhand.protocol.wire import Incoming
@@ -31,7 +33,7 @@ def _regex(regex: str) -> str:
 
 
 IntentName = Annotated[Intent, BeforeValidator(_name)]
-Cues = dict[Annotated[str, BeforeValidator(_name)], Texts]
+Cues = Mapping[Annotated[str, BeforeValidator(_name)], Texts]
 
 
 class PatternRule(Incoming):
@@ -50,10 +52,10 @@ class IntentFile(Incoming):
     query_words: Texts = ()
     patterns: tuple[PatternRule, ...] = ()
     regexes: tuple[RegexRule, ...] = ()
-    cues: Cues = {}
+    cues: Annotated[Cues, AfterValidator(Packed)] = {}
     # Cues that every language uses, such as "flow" and "MQTT". They say nothing of a message's language.
     jargon: Cues = {}
-    examples: dict[IntentName, Texts] = {}
+    examples: Annotated[Mapping[IntentName, Texts], AfterValidator(Packed)] = {}
 
     def over(self, base: "IntentFile") -> "IntentFile":
         """This file, an operator's, added to the shipped one. Its rules come first, and its labels win."""
@@ -67,10 +69,10 @@ class IntentFile(Incoming):
             examples={
                 intent: self.examples.get(intent, ())
                 + tuple(text for text in base.examples.get(intent, ()) if text not in own)
-                for intent in base.examples | self.examples
+                for intent in (*base.examples, *self.examples)
             },
         )
 
 
 def _joined(first: Cues, second: Cues) -> Cues:
-    return {cue: first.get(cue, ()) + second.get(cue, ()) for cue in second | first}
+    return {cue: first.get(cue, ()) + second.get(cue, ()) for cue in (*second, *first)}

@@ -30,7 +30,7 @@ class Locale:
     intent: IntentFile
 
     def text(self, key: str, /, **values: object) -> str:
-        return fill(self.messages[key], values)
+        return fill(self.messages[key], values) if values else self.messages[key]
 
     def problem(self, failure: Failure) -> Problem:
         return Problem(code=failure.code, message=self.text(failure.key, **failure.values))
