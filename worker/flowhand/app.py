@@ -6,7 +6,6 @@ import gc
 import re
 import signal
 import socket
-from collections.abc import AsyncIterator
 from functools import partial
 from typing import Any
 
@@ -72,8 +71,9 @@ async def run_worker(settings: Settings) -> None:
     configure_logs(settings.log_level, redactor)
     allow_open_files(2 * settings.concurrency + _SPARE_FILES)  # Each running turn has a socket to its model.
     try:
-        async with Store(settings) as store, _services(settings, store, redactor) as (services, embedder):
-            await Worker(services, store, embedder).run()
+        async with contextlib.AsyncExitStack() as stack:
+            embedder = Embedder(settings)
+            await Worker(await _services(settings, redactor, embedder, stack), embedder).run()
     except* SetupError as errors:
         error: BaseException = errors
         while isinstance(error, BaseExceptionGroup):
@@ -81,50 +81,31 @@ async def run_worker(settings: Settings) -> None:
         raise error from None
 
 
-@contextlib.asynccontextmanager
 async def _services(
-    settings: Settings, store: Store, redactor: Redactor
-) -> AsyncIterator[tuple[Services, Embedder]]:
-    async with contextlib.AsyncExitStack() as stack:
-        enter = stack.enter_async_context
-        locales = Locales(settings.locales_dir)
-        models = await enter(Models(settings, redactor))
-        embedder = await enter(contextlib.aclosing(Embedder(settings)))
-        blueprints = Blueprints(settings.blueprints_folder)
-        memory = await enter(Memory(store, embedder, redactor, settings.memory_retention_days, blueprints))
-        nodered = await enter(NodeRed(settings, store))
-        if devices := Devices(settings, store, redactor):
-            from flowhand.devices.watcher import Watcher
+    settings: Settings, redactor: Redactor, embedder: Embedder, stack: contextlib.AsyncExitStack
+) -> Services:
+    enter = stack.enter_async_context
+    store = await enter(Store(settings))
+    locales = Locales(settings.locales_dir)
+    models = await enter(Models(settings, redactor))
+    await enter(contextlib.aclosing(embedder))
+    blueprints = Blueprints(settings.blueprints_folder)
+    memory = await enter(Memory(store, embedder, redactor, settings.memory_retention_days, blueprints))
+    nodered = await enter(NodeRed(settings, store))
+    if devices := Devices(settings, store, redactor):
+        from flowhand.devices.watcher import Watcher
 
-            await enter(Watcher(settings, store, redactor).running())
-        tools = _tools(settings, store, redactor, nodered, memory, devices, blueprints)
-        toolbox, proposals, palette = await enter(tools)
-        planner = Planner(locales, embedder)
-        parts = (settings, locales, redactor, planner, models, memory, toolbox, nodered, proposals)
-        yield Services(*parts, palette, TaggerLoader(settings.cache_dir), devices, blueprints), embedder
+        await enter(Watcher(settings, store, redactor).running())
+    rehearser = None
+    if settings.rehearses:
+        from flowhand.changes.rehearsal.rehearser import Rehearser
 
-
-@contextlib.asynccontextmanager
-async def _tools(
-    settings: Settings,
-    store: Store,
-    redactor: Redactor,
-    nodered: NodeRed,
-    memory: Memory,
-    devices: Devices,
-    blueprints: Blueprints,
-) -> AsyncIterator[tuple[Toolbox, Proposals, LivePalette]]:
+        rehearser = await enter(contextlib.aclosing(Rehearser(settings, nodered, redactor, devices.samples)))
     palette, observations, ledger = LivePalette(nodered), Observations(store), Ledger(store)
     site = Site(nodered, palette, ledger, observations, redactor, store.keys, settings.deploy_watch_seconds)
     # Tools make proposals, and an approval may run a tool: the performers close that circle.
     performers: dict[str, Performer] = {}
     decisions = Decisions(site, store, settings, performers)
-    proposals = Proposals(store, settings, decisions)
-    rehearser = None
-    if settings.rehearses:
-        from flowhand.changes.rehearsal.rehearser import Rehearser
-
-        rehearser = Rehearser(settings, nodered, redactor, devices.samples)
     resources = Resources(
         settings=settings,
         redactor=redactor,
@@ -132,7 +113,7 @@ async def _tools(
         nodered=nodered,
         palette=palette,
         observations=observations,
-        proposals=proposals,
+        proposals=Proposals(store, settings, decisions),
         drafts=FlowDrafts(nodered, palette, redactor, rehearser),
         memory=memory,
         devices=devices,
@@ -140,24 +121,24 @@ async def _tools(
         rehearsal_seconds=rehearser.longest_seconds if rehearser else 0,
     )
     tools = [each.tool(resources) for each in declarations().values()]
-    policy = McpPolicy(proposals, Journal(store), redactor)
-    toolbox = Toolbox(settings, redactor, tools, policy, ledger.last_change)
+    policy = McpPolicy(resources.proposals, Journal(store), redactor)
+    toolbox = await enter(Toolbox(settings, redactor, tools, policy, ledger.last_change))
     performers[MCP_CALL] = toolbox.run_approved
     for each in declarations().values():
         performers |= {kind: partial(perform, resources) for kind, perform in each.performers.items()}
-    async with (
-        contextlib.aclosing(rehearser) if rehearser else contextlib.nullcontext(),
-        toolbox,
-        Observer(nodered, store, redactor, settings.lease_seconds),
-        decisions,
-    ):
-        yield toolbox, proposals, palette
+    await enter(Observer(nodered, store, redactor, settings.lease_seconds))
+    await enter(decisions)
+    planner, tagger = Planner(locales, embedder), TaggerLoader(settings.cache_dir)
+    return Services(
+        **vars(resources), locales=locales, planner=planner, models=models, toolbox=toolbox, tagger=tagger
+    )
 
 
 class Worker:
-    def __init__(self, services: Services, store: Store, embedder: Embedder) -> None:
+    def __init__(self, services: Services, embedder: Embedder) -> None:
         settings = self._settings = services.settings
-        self._services, self._store, self._embedder = services, store, embedder
+        store = self._store = services.store
+        self._services, self._embedder = services, embedder
         host = re.sub(r"[^\w.-]", "-", socket.gethostname())[:40]
         self._id = settings.worker_id or f"{host}-{new_id()[:8]}"
         # Unique even when the id is set, so that a restarted worker inherits no lease and no claim.

@@ -37,9 +37,9 @@ class Resources:
     drafts: FlowDrafts
     memory: Memory
     devices: Devices
-    blueprints: Blueprints = field(default_factory=Blueprints)
+    blueprints: Blueprints
     # The longest that a rehearsal takes.
-    rehearsal_seconds: float = 0
+    rehearsal_seconds: float
 
 
 class NoParameters(BaseModel):
