@@ -14,6 +14,7 @@ from flowhand.intent.follow_ups import is_question
 from flowhand.intent.routes import Build
 from flowhand.memory.history import Asks, FlowRequest
 from flowhand.memory.templates import Template
+from flowhand.modules import preload
 from flowhand.protocol.events import Token
 from flowhand.store.client import persist
 
@@ -36,7 +37,8 @@ async def build(route: Build, loop: ToolLoop) -> Handled:
             return Handled(reply, flow_request=_left_open(request, asks, reply.text, loop))
     if loop.profile.tool_calls == "off" or not services.nodered.configured:
         return Handled(await with_briefing(loop, briefing).with_choices(may_need_tool=route.may_need_tool))
-    from flowhand.assistant.handlers.build.guided import GuidedBuild  # Loads numpy and the blueprints.
+    await preload("flowhand.assistant.handlers.build.guided")  # With numpy and the blueprints.
+    from flowhand.assistant.handlers.build.guided import GuidedBuild
 
     # Code words the outcome: a small model would be slow about it, and might claim that it is deployed.
     guided = GuidedBuild(loop, request, briefing)
