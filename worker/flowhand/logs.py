@@ -3,17 +3,25 @@
 import logging
 import sys
 import traceback
+from functools import lru_cache
 
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
 
 from flowhand.redaction import Redactor
 
+_SHORT = 80
+
 
 def configure_logs(level: str, redactor: Redactor) -> None:
+    # Most values are a line's fixed words, or a conversation's name.
+    recurring = lru_cache(256)(lambda text, _revision: redactor.text(text))
+
     def mask(_logger: WrappedLogger, _method: str, event: EventDict) -> EventDict:
-        return {
-            key: redactor.text(value) if isinstance(value, str) else value for key, value in event.items()
+        return dict(event) | {
+            key: recurring(value, redactor.revision) if len(value) <= _SHORT else redactor.text(value)
+            for key, value in event.items()
+            if isinstance(value, str)
         }
 
     threshold = logging.getLevelNamesMapping()[level.upper()]

@@ -26,9 +26,10 @@ class ToolOffer:
     def __init__(self, tools: list[Definition], outside: Collection[str], room: int) -> None:
         self._all = tools
         self._outside = [each for each in self._all if each.name in outside]
-        self._room = room - sum(each.tokens for each in self._all if each.name not in outside)
+        size = sum([each.tokens for each in tools])
+        self._room = room - size + sum(each.tokens for each in self._outside)
         self._places = MOST_TOOLS - len(self._all) + len(self._outside)
-        self.is_whole = len(self._all) <= MOST_TOOLS and sum(each.tokens for each in self._all) <= room
+        self.is_whole = len(self._all) <= MOST_TOOLS and size <= room
 
     @property
     def is_possible(self) -> bool:

@@ -96,7 +96,7 @@ class Turn:
             stored = await self._history(profile)
             proposals = await listing
             still_open = tuple(each.id for each in proposals if each.state == "open")
-            self._state = replace(state_after(stored), open_proposals=still_open)
+            self._state = state_after(stored, still_open)
             tagger = None if services.models.takes_tools(profile) else services.tagger
             router = Router(services.planner, services.devices, services.redactor, tagger)
             route = self._route = await router.route(request, self._message, self._state, profile.scenarios)
@@ -230,8 +230,10 @@ class Turn:
         """Run the handler with a budget that the model's server will not cut."""
         profile, context = await self._services.models.fitted(loop.profile)
         model, budget = profile.model.model, profile.prompt_tokens
+        if profile is not loop.profile or budget != loop.prompt.budget:
+            loop = replace(loop, profile=profile).with_prompt(budget=budget)
         try:
-            self._handled = await _handler(route, replace(loop, profile=profile).with_prompt(budget=budget))
+            self._handled = await _handler(route, loop)
         except Failure as failure:
             if context and failure.code == "too_large" and failure.values.get("limit") == budget:
                 raise Failure("too_large", "model.small_context", model=model, context=context) from None

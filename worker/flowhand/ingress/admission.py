@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 
 import structlog
@@ -103,10 +103,13 @@ class Admission:
             conversation = arrival.conversation or payload.conversation()
             check_id("user", conversation.user)
             check_id("session", conversation.session)
+            decided = (
+                {"user": conversation.user, "session": conversation.session} if arrival.conversation else {}
+            )
             verdict = Job(
                 request_id=request_id,
                 route=arrival.route,
-                body=payload.body(kind, **(asdict(conversation) if arrival.conversation else {})),
+                body=payload.body(kind, **decided),
                 language=language,
                 made_up_id=given_id is None,
             )

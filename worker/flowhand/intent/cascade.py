@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from flowhand.intent.language import OTHER
 from flowhand.intent.reader import Reader
 from flowhand.intent.rules import CHANGES
-from flowhand.intent.text import LETTER
+from flowhand.intent.text import LETTER, tokens
 from flowhand.intent.wording import INTENTS
 from flowhand.llm.embeddings import Embedder, EmbeddingsUnavailable
 from flowhand.protocol.events import Intent
@@ -29,12 +29,15 @@ async def decide(
     text: str, tag: str, reader: Reader, meaning: "Meaning | None", embedder: Embedder
 ) -> tuple[Intent, str]:
     """The intent of `text`, which is in the language `tag`, and the stage that decided it."""
-    if tag != OTHER and (sure := reader.rules[tag].match(text)):
+    words = tokens(text)
+    if tag != OTHER and (sure := reader.rules(tag).match(text, words)):
         return sure
     if not any(map(str.isalpha, text)):
         return "chat", "score"
     # The wording of a language without a locale tells nothing, though its embedding does.
-    scores = [float(intent == "chat") for intent in INTENTS] if tag == OTHER else reader.scores(text, tag)
+    scores = (
+        [float(intent == "chat") for intent in INTENTS] if tag == OTHER else reader.scores(text, words, tag)
+    )
     *_, second, first = sorted(scores)
     if meaning and first - second < _CLEAR_LEAD:
         try:

@@ -30,6 +30,7 @@ _SHIPPED = {GENERAL, "learning", "solution", "integration", "development", "conf
 # An operator's scenario is about one site, so its hints say more than any shipped word does.
 _OPERATORS_HINT = 4.0
 _FOLLOW_UP = 0.5
+_START = 2
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,14 @@ class Keywords:
         ]
         hints = ((_hint(hint), key) for key, scenario in scenarios for hint in scenario.hints if hint.strip())
         self._hints = list(dict.fromkeys(hints))
+        # The places of the hints that start a word, by their first letters, and of the others.
+        self._by_start: dict[str, list[int]] = {}
+        self._not_ascii: list[int] = []
+        for place, (hint, _) in enumerate(self._hints):
+            if hint.isascii():
+                self._by_start.setdefault(hint[1:].partition(" ")[0][:_START], []).append(place)
+            else:
+                self._not_ascii.append(place)
 
     def scenario(self, name: str | None) -> str | None:
         """The key of the scenario so named, in any letter case."""
@@ -80,7 +89,10 @@ class Keywords:
         scores = dict(_LEANINGS[intent])
         if intent == "chat" and previous:
             scores[previous] = _FOLLOW_UP
-        for hint, key in self._hints:
+        starts = {word[:length] for word in line.split(" ") for length in range(_START + 1)}
+        places = [place for start in starts & self._by_start.keys() for place in self._by_start[start]]
+        for place in sorted(places if text.isascii() else places + self._not_ascii):
+            hint, key = self._hints[place]
             if hint in line or (not hint.isascii() and hint in text):
                 # Between equal counts, the longer phrase is the more telling.
                 worth = (1 if key in _SHIPPED else _OPERATORS_HINT) + len(hint) / 1000

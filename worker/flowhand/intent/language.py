@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from operator import itemgetter
 from zlib import crc32
 
@@ -131,7 +132,8 @@ def _profile(words: list[str]) -> Profile:
 
 
 def _slots(words: Iterable[str]) -> list[int]:
-    return [crc32(gram.encode()) % _SLOTS for word in words for gram in _grams(word)]
+    grams = chain.from_iterable(map(_grams, words))
+    return [code % _SLOTS for code in map(crc32, map(str.encode, grams))]
 
 
 def _grams(word: str) -> list[str]:
@@ -139,7 +141,7 @@ def _grams(word: str) -> list[str]:
     if _script(word[0]) in _CHARACTERS_A_WORD:
         return list(word)
     spaced = f" {word} "
-    return [f"1{word}", f"2{word}", *(spaced[at : at + 3] for at in range(len(word)))]
+    return [f"1{word}", f"2{word}", *[spaced[at : at + 3] for at in range(len(word))]]
 
 
 @lru_cache(maxsize=512)

@@ -72,7 +72,7 @@ class Planner:
         else:
             tag, answer_language = written_in or ENGLISH, OTHER if written_in == OTHER else None
 
-        keywords = reader.keywords[tag]
+        keywords = reader.keywords(tag)
         asked = scenario if scenario in reader.locales[tag].scenarios else keywords.scenario(scenario)
         intent: Intent
         if literal:

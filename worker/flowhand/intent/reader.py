@@ -5,6 +5,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from flowhand.intent import learned
@@ -13,7 +14,7 @@ from flowhand.intent.keywords import Keywords
 from flowhand.intent.language import Detector, Vocabulary
 from flowhand.intent.learned import Learned
 from flowhand.intent.rules import Rules
-from flowhand.intent.text import prose
+from flowhand.intent.text import is_question, prose, tokens
 from flowhand.intent.wording import Features, features
 from flowhand.locales.catalogue import Locales
 from flowhand.locales.intent import Cues
@@ -29,10 +30,11 @@ class Reader:
         """English comes first. It learns only the locales that `known`, or else the shipped file, lacks."""
         english = locales[0]
         self.locales = {locale.tag: locale for locale in locales}
-        self.keywords = {locale.tag: Keywords(locale, english) for locale in locales}
-        self.rules = {locale.tag: Rules(locale.intent) for locale in locales}
+        # Each is made at its first use: most sites use one or two languages.
+        self.keywords = cache(lambda tag: Keywords(self.locales[tag], english))
+        self.rules = cache(lambda tag: Rules(self.locales[tag].intent))
+        self._lexicon = cache(lambda language: Lexicon(self._cues(language)))
         self._jargon = [locale.intent.jargon for locale in locales if locale.intent.jargon]
-        self._lexicons: dict[str, Lexicon] = {}
         vocabulary = Vocabulary(
             phrase for cues in self._jargon for phrases in cues.values() for phrase in phrases
         )
@@ -43,19 +45,21 @@ class Reader:
             for locale in changed:
                 profiles[digests[locale.tag]] = vocabulary.profile(map(prose, _own_texts(locale, english)))
             weights = weights.taught(
-                [(self._features(text, one.tag), intent) for one in changed for text, intent in examples(one)]
+                [
+                    (self._features(text, tokens(text), one.tag), intent)
+                    for one in changed
+                    for text, intent in examples(one)
+                ]
             )
         self.learned = Learned(weights, {digest: profiles[digest] for digest in digests.values()})
         self.detector = Detector({tag: profiles[digest] for tag, digest in digests.items()}, vocabulary)
 
-    def scores(self, text: str, tag: str) -> list[float]:
-        return self.learned.weights.scores(self._features(text, tag))
+    def scores(self, text: str, words: list[str], tag: str) -> list[float]:
+        return self.learned.weights.scores(self._features(text, words, tag))
 
-    def _features(self, text: str, tag: str) -> Features:
+    def _features(self, text: str, words: list[str], tag: str) -> Features:
         language = _language(tag)
-        if language not in self._lexicons:  # Most sites use one or two languages.
-            self._lexicons[language] = Lexicon(self._cues(language))
-        return features(text, language, self._lexicons[language])
+        return features(words, is_question(text), language, self._lexicon(language))
 
     def _cues(self, language: str) -> list[Cues]:
         """zh-CN and zh-TW share their cues, as an operator's pt-PT shares those of pt-BR."""

@@ -15,9 +15,9 @@ class Rules:
         self._patterns = [(_compile(rule.pattern), rule.intent) for rule in file.patterns]
         self._regexes = [(re.compile(rule.regex, re.IGNORECASE), rule.intent) for rule in file.regexes]
 
-    def match(self, text: str) -> tuple[Intent, str] | None:
-        """The intent, and the stage that is sure of it."""
-        line = " ".join(tokens(text))
+    def match(self, text: str, words: list[str] | None = None) -> tuple[Intent, str] | None:
+        """The intent, and the stage that is sure of it. `words` are the text's tokens, if at hand."""
+        line = " ".join(words or tokens(text))
         if line in self._query_words:
             return "query", "query_word"
         for pattern, intent in self._patterns:

@@ -1,6 +1,7 @@
 """Looks for the words of a locale's comma-separated list, such as `devices.cues.order`, in a message."""
 
 import re
+from functools import lru_cache
 
 from flowhand.locales.locale import Locale
 
@@ -8,14 +9,19 @@ from flowhand.locales.locale import Locale
 UNSPACED_FROM = "\u2e80"
 
 
-def cues(locale: Locale, key: str) -> list[str]:
-    return [cue.strip().casefold() for cue in locale.text(key).split(",") if cue.strip()]
+def cues(locale: Locale, key: str) -> tuple[str, ...]:
+    return _split(locale.messages[key])
+
+
+@lru_cache(maxsize=256)
+def _split(listed: str) -> tuple[str, ...]:
+    return tuple(cue.strip().casefold() for cue in listed.split(",") if cue.strip())
 
 
 def has_cue(message: str, locale: Locale, key: str) -> bool:
     """Anywhere, also inside a word."""
     folded = message.casefold().replace("\u2019", "'")
-    return any(cue in folded for cue in cues(locale, key))
+    return any(map(folded.__contains__, cues(locale, key)))
 
 
 def starts_a_word(message: str, locale: Locale, key: str) -> bool:

@@ -17,7 +17,7 @@ from typing import NamedTuple, get_args
 from zlib import crc32
 
 from flowhand.intent.cues import Lexicon
-from flowhand.intent.text import UNSPACED, is_question, tokens
+from flowhand.intent.text import UNSPACED
 from flowhand.protocol.events import Intent
 
 INTENTS: tuple[Intent, ...] = get_args(Intent)
@@ -41,8 +41,7 @@ class Features(NamedTuple):
     words: Sequence[int]
 
 
-def features(text: str, language: str, lexicon: Lexicon) -> Features:
-    words, question = tokens(text), is_question(text)
+def features(words: list[str], question: bool, language: str, lexicon: Lexicon) -> Features:
     return Features(
         _slots(_cue_features(words, language, lexicon, question), 0, _CUE_SLOTS),
         _slots(["", "?" * question, *_grams(words)], _CUE_SLOTS, _SLOTS - _CUE_SLOTS),

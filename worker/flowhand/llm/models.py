@@ -7,6 +7,8 @@ import time
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import add
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
@@ -31,6 +33,7 @@ from flowhand.settings import Settings
 log = structlog.get_logger()
 
 _TRIES = 3
+_DEFAULT_BUDGET = Settings.model_fields["prompt_tokens"].default
 _FIRST_PAUSE_SECONDS = 0.25
 _MAX_PAUSE_SECONDS = 8
 _MAX_DETAIL_CHARS = 300
@@ -73,7 +76,7 @@ class Meter:
 
     @property
     def usage(self) -> Usage:
-        return sum((reply.usage for reply in self.replies), Usage())
+        return reduce(add, [reply.usage for reply in self.replies] or [Usage()])
 
 
 class Models:
@@ -119,8 +122,7 @@ class Models:
     async def fitted(self, profile: Profile) -> tuple[Profile, int | None]:
         """The profile with a budget that its model's context holds, and that context if it is the limit."""
         # A budget that the operator has chosen outranks a guess.
-        is_default = profile.prompt_tokens == Settings.model_fields["prompt_tokens"].default
-        context = await self._contexts.of(profile.model, may_guess=is_default)
+        context = await self._contexts.of(profile.model, may_guess=profile.prompt_tokens == _DEFAULT_BUDGET)
         if not context or (room := prompt_room(context, profile.model.max_tokens)) >= profile.prompt_tokens:
             return profile, None
         return replace(profile, prompt_tokens=room), context

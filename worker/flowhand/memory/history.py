@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -90,11 +90,11 @@ class Message(Outgoing):
     device_words: tuple[str, ...] = ()
 
 
-def state_after(messages: Sequence[Message]) -> State:
+def state_after(messages: Sequence[Message], open_proposals: tuple[str, ...] = ()) -> State:
     if not messages:
-        return State()
+        return State(open_proposals=open_proposals)
     last, flow_id = messages[-1], next((each.flow_id for each in reversed(messages) if each.flow_id), None)
-    return State(last.language, last.scenario, flow_id, last.flow_request, last.device_words)
+    return State(last.language, last.scenario, flow_id, last.flow_request, last.device_words, open_proposals)
 
 
 class Session(Outgoing):
@@ -144,7 +144,7 @@ class History:
             self._expiry(sessions),
             *changes.changed(keys, conversation.user, "history", conversation.session),
         ]
-        return [replace(write, forgettable=True) for write in writes]
+        return [Write(each.command, each.key, each.arguments, forgettable=True) for each in writes]
 
     async def merge(self, conversation: Conversation, messages: Sequence[Message]) -> int:
         """Put those of `messages` that the conversation lacks among its own, by time. Returns how many."""

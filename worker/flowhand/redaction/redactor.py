@@ -45,6 +45,11 @@ class Redactor:
             spelling: re.compile(re.escape(spelling).join(edges)) for spelling in spellings
         }
 
+    @property
+    def revision(self) -> int:
+        """Differs whenever a secret has been added."""
+        return len(self._distinct) + len(self._ordinary)
+
     def text(self, text: str) -> str:
         return self._masked_text(text, Kind.PLAIN, Language.TEXT)
 

@@ -58,6 +58,8 @@ class Toolbox:
         self._cache = ToolCache(settings.tool_cache_seconds)
         # The names of the plugins' and the MCP servers' tools.
         self.outside: tuple[str, ...] = ()
+        # Differs whenever the tools do.
+        self.revision = 0
         self._name_tools()
 
     async def __aenter__(self) -> Self:
@@ -92,19 +94,20 @@ class Toolbox:
 
     @property
     def names(self) -> list[str]:
-        return list(self._schemas)
+        return list(self._definitions)
 
     def tool(self, name: str) -> Tool | None:
         return self._names.find(name)
 
     def schemas(self, names: Iterable[str]) -> list[dict[str, Any]]:
         """In OpenAI's function format, always in the same order, so that a provider can cache the prompt."""
-        wanted = {tool.name for name in names if (tool := self.tool(name))}
-        return [schema for name, schema in self._schemas.items() if name in wanted]
+        listed = (self._names.tools[each.name].definition for each in self.definitions(names))
+        return [{"type": "function", "function": each} for each in listed]
 
     def definitions(self, names: Iterable[str]) -> list[Definition]:
         """The same as a model's server takes them."""
-        return [self._definitions[schema["function"]["name"]] for schema in self.schemas(names)]
+        wanted = {tool.name for tool in map(self._names.find, names) if tool}
+        return [each for name, each in self._definitions.items() if name in wanted]
 
     def arguments(self, name: str, given: Given) -> dict[str, Any]:
         return by_name(self._known(name), given)
@@ -252,10 +255,7 @@ class Toolbox:
         held = [names.add(*each) for each in unlisted]
         # The MCP tools that the operator has not listed.
         self.unlisted = tuple(tool.name for tool in held if tool)
-        self._names = names
-        self._schemas = {
-            name: {"type": "function", "function": tool.definition} for name, tool in names.tools.items()
-        }
+        self._names, self.revision = names, self.revision + 1
         self._definitions = {name: Definition.of(tool.definition) for name, tool in names.tools.items()}
         self.outside = tuple(tool.name for tool in (*outside, *held) if tool)
 
