@@ -13,6 +13,7 @@ import pytest
 from flowhand.changes.observations import Observations, Observer
 from flowhand.nodered.admin import NodeRed as Api
 from flowhand.redaction import Redactor
+from flowhand.tasks import running
 from tests.changes.site import Admin, Chat, eventually, setting, two_tabs
 from tests.support.model import says
 from tests.support.servers import NodeRed
@@ -85,7 +86,7 @@ async def test_an_error_that_the_dead_worker_missed_still_rolls_back(start, admi
     """Another member of the pool follows /comms, and the error is over before anyone takes the deploy up."""
     async with (
         Api(settings.model_copy(update={"nodered_url": admin.server.url})) as api,
-        Observer(api, store, Redactor(), 15),
+        running(Observer(api, store, Redactor(), 15).run()),
     ):
         first = await start()
         fault = "setTimeout(() => node.error('late fault'), 1000)"

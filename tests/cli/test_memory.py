@@ -84,7 +84,7 @@ async def test_the_documented_layout_keeps_its_times_and_expires_from_now(flowha
     said = await flowhand("import", database(DOCUMENTED), "--user", "ann")
     assert "3 messages, 1 preference, 2 facts, 0 templates" in said
     assert "neither the user's nor the assistant's: 1" in said
-    history = await memory.recent(HERE, 10)
+    history = await memory.history.recent(HERE, 10)
     assert [(each.role, each.content) for each in history] == [
         ("user", "yes"),
         ("assistant", "Sure?"),
@@ -110,11 +110,11 @@ async def test_the_other_layout_is_masked_and_its_odd_sessions_are_kept(
     said = await flowhand("import")
     assert "for owner: 2 messages, 1 preference, 0 facts, 2 templates" in said
     assert "templates whose JSON is no flow: 1" in said
-    sessions = await memory.sessions("owner", 10)
+    sessions = await memory.history.titled("owner", 10)
     assert len(sessions) == 2
     for each in sessions:
         assert each.session_id in said
-        (message,) = await memory.recent(Conversation("owner", each.session_id), 10)
+        (message,) = await memory.history.recent(Conversation("owner", each.session_id), 10)
         assert message.timestamp == "2020-05-01T10:00:00.000Z"
     assert "hunter2" not in str(await everything(store))
     found = await memory.templates(Conversation("owner"), "led", 5)
@@ -137,7 +137,12 @@ async def test_importing_again_changes_nothing_and_never_the_file(flowhand, data
         "import", path, "--user", "ann"
     )
     assert await everything(store) == before
-    assert contents(await memory.recent(HERE, 10)) == ["yes", "Sure?", "yes", "said before the import"]
+    assert contents(await memory.history.recent(HERE, 10)) == [
+        "yes",
+        "Sure?",
+        "yes",
+        "said before the import",
+    ]
     assert path.read_bytes() == original
 
 
@@ -148,7 +153,7 @@ async def test_a_long_conversation_is_cut_to_its_newest_once(flowhand, database,
     )
     assert "newest 1,000: 5" in await flowhand("import", path, "--user", "ann")
     assert ": 0 messages" in await flowhand("import", path, "--user", "ann")
-    assert contents(await memory.recent(HERE, 1000)) == [f"m{number}" for number in range(5, 1005)]
+    assert contents(await memory.history.recent(HERE, 1000)) == [f"m{number}" for number in range(5, 1005)]
 
 
 async def test_an_export_restores_whole_into_another_pool(
@@ -239,7 +244,7 @@ async def test_messages_and_notes_are_ordered_by_moment_whatever_their_zone(flow
         history = {"here": [{"role": "user", "content": text, "timestamp": time}]}
         notes = [{"key": text, "value": "x", "timestamp": time}]
         await flowhand("restore", backup(tmp_path, history=history, preferences=notes))
-    assert contents(await memory.recent(HERE, 10)) == ["before", "noon"]
+    assert contents(await memory.history.recent(HERE, 10)) == ["before", "noon"]
     assert [note.key for note in await memory.notes(HERE, "preferences")] == ["noon", "before"]
 
 

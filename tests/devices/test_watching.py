@@ -10,6 +10,7 @@ from flowhand.devices.devices import Devices
 from flowhand.devices.report import entry
 from flowhand.devices.watcher import Watcher
 from flowhand.redaction import Redactor
+from flowhand.tasks import running
 from tests.changes.site import SECRET, eventually
 from tests.devices.home import PUMP, home, plug
 from tests.support.servers import Mosquitto
@@ -52,7 +53,7 @@ def watching(settings, store, locales):
     @contextlib.asynccontextmanager
     async def start(*read, **more):
         own = settings.model_copy(update={"device_read": read, "lease_seconds": 1} | more)
-        async with Watcher(own, store, Redactor()).running():
+        async with running(Watcher(own, store, Redactor()).run()):
             await (devices := Devices(own, store, Redactor())).ready()
             yield Reader(devices, locales.english)
 

@@ -41,7 +41,7 @@ def messages(*texts):
 
 
 async def say(store, memory, conversation, *texts):
-    await store.apply(memory.writes(conversation, messages(*texts)))
+    await store.apply(memory.history.writes(conversation, messages(*texts)))
 
 
 def contents(hits):

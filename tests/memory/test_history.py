@@ -29,17 +29,17 @@ async def test_a_message_comes_back_with_all_its_fields(store, memory):
         node_ids=("a", "b"),
         tools=("get-flow",),
     )
-    await store.apply(memory.writes(HERE, [message]))
-    assert await memory.recent(HERE, 10) == [message]
-    assert await memory.recent(HERE, 0) == await memory.recent(THERE, 10) == []
+    await store.apply(memory.history.writes(HERE, [message]))
+    assert await memory.history.recent(HERE, 10) == [message]
+    assert await memory.history.recent(HERE, 0) == await memory.history.recent(THERE, 10) == []
 
 
 async def test_a_conversation_keeps_its_newest_thousand(store, memory):
     await say(store, memory, HERE, "aardvark", "hm")
     assert contents(await memory.search(HERE, "aardvark", 5)) == ["aardvark"]
     await say(store, memory, HERE, *map(str, range(1000)))
-    assert contents(await memory.recent(HERE, 10**30)) == list(map(str, range(1000)))
-    assert contents(await memory.recent(HERE, 2)) == ["998", "999"]
+    assert contents(await memory.history.recent(HERE, 10**30)) == list(map(str, range(1000)))
+    assert contents(await memory.history.recent(HERE, 2)) == ["998", "999"]
     assert await memory.search(HERE, "aardvark", 5) == []
 
 
@@ -47,7 +47,7 @@ async def test_old_messages_of_an_active_conversation_expire(store, memory):
     await say_long_ago(store, HERE, 31, "stale pump")
     await say_long_ago(store, HERE, 29, "fresh pump")
     await say(store, memory, HERE, "today")
-    assert contents(await memory.recent(HERE, 10)) == ["fresh pump", "today"]
+    assert contents(await memory.history.recent(HERE, 10)) == ["fresh pump", "today"]
     assert contents(await memory.search(HERE, "pump", 10)) == ["fresh pump"]
     assert (await memory.stats("ann")).messages == 2
     await memory.sweep()
@@ -64,7 +64,7 @@ async def test_only_history_expires(store, open_memory):
         while await store.redis.exists(store.keys.history(HERE), store.keys.sessions("ann")):
             await asyncio.sleep(0.05)
     assert contents(await memory.search(HERE, "pump", 10)) == ["pump: in the cellar"]
-    assert await memory.sessions("ann", 10) == []
+    assert await memory.history.titled("ann", 10) == []
     lasting = [key for key in await everything(store) if await store.redis.ttl(key) == -1]
     assert lasting == [store.keys.notes("ann", "facts")]
 
@@ -84,7 +84,7 @@ async def test_an_absurd_retention_does_not_fail_a_turn(store, open_memory, days
     memory = await open_memory(days)
     await say(store, memory, HERE, "hello")
     await memory.sweep()
-    assert contents(await memory.recent(HERE, 1)) == ["hello"]
+    assert contents(await memory.history.recent(HERE, 1)) == ["hello"]
 
 
 async def test_sessions_and_stats_are_the_users_own(store, memory):
@@ -92,9 +92,9 @@ async def test_sessions_and_stats_are_the_users_own(store, memory):
     await say(store, memory, THERE, "c", "d", "e", "f")
     await say(store, memory, OTHER_USER, "g")
     await memory.remember(HERE, "preferences", "units", "metric")
-    listed = [(each.session_id, each.messages) for each in await memory.sessions("ann", 10)]
+    listed = [(each.session_id, each.messages) for each in await memory.history.titled("ann", 10)]
     assert listed == [("there", 4), ("here", 2)]
-    assert len(await memory.sessions("ann", 1)) == 1
+    assert len(await memory.history.titled("ann", 1)) == 1
     assert (await memory.stats("ann")).model_dump() == {
         "conversations": 2,
         "messages": 6,

@@ -47,10 +47,10 @@ async def test_a_failed_or_stopped_turn_is_kept_but_neither_recalled_nor_found(s
     ]
     await say(store, memory, THERE, BOILER[0])
     for conversation in (THERE, HERE, THERE):
-        await store.apply(memory.writes(conversation, failed))
+        await store.apply(memory.history.writes(conversation, failed))
         assert await recalled(memory, "boiler") == [BOILER[0]]
         assert contents(await memory.search(HERE, "boiler", 10)) == [BOILER[0]]
-    assert await memory.recent(HERE, 10) == failed
+    assert await memory.history.recent(HERE, 10) == failed
 
 
 async def test_the_last_ten_messages_are_left_to_the_prompt(store, memory):

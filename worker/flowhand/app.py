@@ -51,6 +51,7 @@ from flowhand.runner.turns import Turns
 from flowhand.settings import Settings
 from flowhand.store.client import Store, persist
 from flowhand.store.journal import Journal
+from flowhand.tasks import running
 from flowhand.tools.built_in import declarations
 from flowhand.tools.declaration import Resources
 from flowhand.tools.mcp_policy import MCP_CALL, McpPolicy
@@ -95,7 +96,7 @@ async def _services(
     if devices := Devices(settings, store, redactor):
         from flowhand.devices.watcher import Watcher
 
-        await enter(Watcher(settings, store, redactor).running())
+        await enter(running(Watcher(settings, store, redactor).run()))
     rehearser = None
     if settings.rehearses:
         from flowhand.changes.rehearsal.rehearser import Rehearser
@@ -126,7 +127,8 @@ async def _services(
     performers[MCP_CALL] = toolbox.run_approved
     for each in declarations().values():
         performers |= {kind: partial(perform, resources) for kind, perform in each.performers.items()}
-    await enter(Observer(nodered, store, redactor, settings.lease_seconds))
+    if nodered.configured:
+        await enter(running(Observer(nodered, store, redactor, settings.lease_seconds).run()))
     await enter(decisions)
     planner, tagger = Planner(locales, embedder), TaggerLoader(settings.cache_dir)
     return Services(
@@ -249,12 +251,12 @@ class Worker:
             runner.stop()
         if not work:
             return
-        leading, *running = work
-        finished: asyncio.Future[Any] = asyncio.gather(*running, return_exceptions=True)
+        _, *runners = work
+        finished: asyncio.Future[Any] = asyncio.gather(*runners, return_exceptions=True)
         hurry: asyncio.Future[Any] = asyncio.ensure_future(self._hurry.wait())
         await asyncio.wait(
             [finished, hurry], timeout=self._settings.drain_seconds, return_when="FIRST_COMPLETED"
         )
-        for task in (hurry, *running):
+        for task in (hurry, *runners):
             task.cancel()
-        await asyncio.wait([leading, *running])
+        await asyncio.wait(work)

@@ -49,7 +49,7 @@ async def answer_call(
             return Answer(decision.model_dump(exclude_none=True))
         case calls.ListProposals():
             listed = await services.proposals.listing(origin, call.limit, call.proposal_id)
-            return Answer({"proposals": listed, "approver": services.proposals.may_approve(origin)})
+            return Answer({"proposals": listed, "approver": services.proposals.approvers.include(origin)})
         case calls.Audit():
             return Answer({"audit": await services.proposals.audit(origin, call.limit)})
         case _:
@@ -100,7 +100,7 @@ async def _ask_memory(services: Services, conversation: Conversation, call: Memo
         case calls.MemoryStats():
             return {"stats": await memory.stats(user, only_session=session)}
         case calls.History():
-            messages = await memory.recent(conversation, call.limit)
+            messages = await memory.history.recent(conversation, call.limit)
             return {"history": [each.model_dump(exclude=_INTERNAL, exclude_none=True) for each in messages]}
         case calls.Search():
             category = None if call.category == "all" or call.category == "" else call.category
@@ -121,6 +121,6 @@ async def _ask_memory(services: Services, conversation: Conversation, call: Memo
             details = (call.name, call.flow, call.description, call.tags)
             return {"template": await memory.save_template(conversation, *details, conversation_only=only)}
         case calls.Sessions():
-            return {"sessions": await memory.sessions(user, call.limit, only_session=session)}
+            return {"sessions": await memory.history.titled(user, call.limit, session)}
         case _:
             assert_never(call)

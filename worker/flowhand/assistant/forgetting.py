@@ -4,11 +4,12 @@ from flowhand.assistant.services import Services
 from flowhand.protocol.calls import Forget
 from flowhand.queue.jobs import Line, Origin
 from flowhand.queue.traces import Traces
+from flowhand.store.disk import ask_for_rewrite
 
 
-async def forget(services: Services, traces: Traces, line: Line, origin: Origin, call: Forget) -> int:
+async def forget(services: Services, line: Line, origin: Origin, call: Forget) -> int:
     """Returns how many messages and notes went. It is safe to repeat, as after a crash half way."""
-    user, own = origin.conversation.user, origin.conversation.session
+    user, own, traces = origin.conversation.user, origin.conversation.session, Traces(services.store)
     apart = services.models.profiles.select(user, None).conversation_only
     # The conversation to forget, or None for all of them. A profile may keep the user to their own.
     session = call.key or (own if apart or call.scope == "conversation" else None)
@@ -23,5 +24,5 @@ async def forget(services: Services, traces: Traces, line: Line, origin: Origin,
     count = await services.memory.forget(origin.conversation, call.scope, call.key, conversation_only=apart)
     # An answer in any conversation may quote a note.
     await traces.erase_replies(user, own if apart else session if call.scope == "conversation" else None)
-    await traces.erase_from_disk()
+    await ask_for_rewrite(services.store)
     return count

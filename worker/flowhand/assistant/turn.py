@@ -9,7 +9,7 @@ from typing import assert_never
 
 from flowhand.assistant.answer_text import AnswerText
 from flowhand.assistant.gathering import look_up, make_prompt
-from flowhand.assistant.handlers.answer import answer
+from flowhand.assistant.handlers.answer import reply_freely
 from flowhand.assistant.handlers.answer_typed import answer_typed
 from flowhand.assistant.handlers.build.handler import build
 from flowhand.assistant.handlers.decide import decide
@@ -54,7 +54,7 @@ def _handler(route: AskingRoute, loop: ToolLoop) -> Awaitable[Handled]:
         case OrderDevice():
             return order_device(route, loop)
         case Answer():
-            return answer(route, loop)
+            return reply_freely(loop, may_need_tool=route.may_need_tool)
         case _:
             assert_never(route)
 
@@ -165,13 +165,13 @@ class Turn:
             flow_request=self._handled.flow_request,
             device_words=route.device_words[:20] if route else (),
         )
-        return self._services.memory.writes(self._origin.conversation, [question, reply])
+        return self._services.memory.history.writes(self._origin.conversation, [question, reply])
 
     async def _history(self, profile: Profile) -> list[Message]:
         """The last messages, without those of failed and stopped turns."""
         if not profile.memory:
             return []
-        recent = partial(self._services.memory.recent, self._origin.conversation)
+        recent = partial(self._services.memory.history.recent, self._origin.conversation)
         stored = await persist(partial(recent, MESSAGES_IN_PROMPT))
         if any(each.status for each in stored):
             stored = await persist(partial(recent, _MOST_SEARCHED))

@@ -19,6 +19,7 @@ from flowhand.queue.jobs import Origin
 from flowhand.settings import Settings
 from flowhand.store.client import Store, persist
 from flowhand.store.lease import Lease
+from flowhand.tasks import stop
 
 log = structlog.get_logger()
 
@@ -37,7 +38,7 @@ class Decisions:
         self, site: Site, store: Store, settings: Settings, performers: Mapping[str, Performer]
     ) -> None:
         self._site, self._ledger, self._performers = site, site.ledger, performers
-        self._approvers = Approvers(settings)
+        self.approvers = Approvers(settings)
         self._new_lock = partial(Lease, store, store.keys.deploy_lock, settings.lease_seconds)
         self._perform_ms = (settings.tool_timeout_seconds + 2) * 1000
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -49,9 +50,7 @@ class Decisions:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        if self._sweeping:
-            self._sweeping.cancel()
-            await asyncio.wait([self._sweeping])
+        await stop(self._sweeping)
         if tasks := list(self._tasks):
             log.info("waiting for an approved change to end")
             await asyncio.wait(tasks, timeout=_EXIT_SECONDS)
@@ -91,7 +90,7 @@ class Decisions:
         while True:
             entry = await self._ledger.get(proposal_id)
             if not entry or not (
-                entry.heading.user == origin.conversation.user or self._approvers.include(origin)
+                entry.heading.user == origin.conversation.user or self.approvers.include(origin)
             ):
                 raise Failure("not_found", "changes.not_found", id=proposal_id)
             if report := await self._ledger.report(proposal_id, origin.request):

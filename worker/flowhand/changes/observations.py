@@ -7,7 +7,7 @@ import time
 from collections import deque
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import structlog
 
@@ -79,7 +79,7 @@ class _Heard:
 
 
 class Observer:
-    """While it is open, this worker follows `/comms` whenever no other does."""
+    """While it runs, this worker follows `/comms` whenever no other does."""
 
     def __init__(self, nodered: NodeRed, store: Store, redactor: Redactor, lease_seconds: float) -> None:
         self._nodered, self._store, self._redactor = nodered, store, redactor
@@ -88,19 +88,8 @@ class Observer:
         self._heard: dict[str, _Heard] = {}
         self._deployed_at: float | None = None
         self._news = asyncio.Event()
-        self._task: asyncio.Task[None] | None = None
 
-    async def __aenter__(self) -> Self:
-        if self._nodered.configured:
-            self._task = asyncio.create_task(self._run())
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        if self._task:
-            self._task.cancel()
-            await asyncio.wait([self._task])
-
-    async def _run(self) -> None:
+    async def run(self) -> None:
         while True:
             try:
                 async with self._lock.held(self._ask_every), asyncio.TaskGroup() as tasks:

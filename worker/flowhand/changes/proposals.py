@@ -7,7 +7,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from flowhand.changes.amending import Amending
-from flowhand.changes.approvers import Approvers
 from flowhand.changes.decisions import Decisions
 from flowhand.changes.ledger import MOST_LISTED, MOST_RECALLED, Ledger
 from flowhand.changes.proposal import Draft, Entry, Heading, Progress, Standing, Verb, moment, publishable
@@ -28,7 +27,7 @@ _LARGE = ("flow", "before", "masked")
 class Proposals:
     def __init__(self, store: Store, settings: Settings, decisions: Decisions) -> None:
         self.showings = Showings(store)
-        self._ledger, self._approvers = Ledger(store), Approvers(settings)
+        self._ledger, self.approvers = Ledger(store), decisions.approvers
         self._replacing = Replacing(self._ledger, self.showings)
         self._settings, self._decisions = settings, decisions
 
@@ -77,7 +76,7 @@ class Proposals:
         if origin.read_only:
             raise Failure("forbidden", "http.read_only")
         if verb != "reject":
-            self._approvers.require(origin)
+            self.approvers.require(origin)
         proposal_id, siblings = (proposal_id.lower(), []) if proposal_id else await self._meant(verb, origin)
         report = await self._decisions.decide(verb, proposal_id, origin, locale, begun or asyncio.Event())
         entry = await self._ledger.get(proposal_id)
@@ -139,11 +138,8 @@ class Proposals:
             if session in (None, heading.session) and not needed:
                 await self._ledger.erase(entry)
 
-    def may_approve(self, origin: Origin) -> bool:
-        return self._approvers.include(origin)
-
     def _sees(self, origin: Origin) -> str | None:
-        return None if self._approvers.include(origin) else origin.conversation.user
+        return None if self.approvers.include(origin) else origin.conversation.user
 
     async def _meant(self, verb: Verb, origin: Origin) -> tuple[str, list[str]]:
         """The id that a command without one means, and those of its answer if that made several."""
@@ -196,7 +192,7 @@ class Proposals:
         ]
         words, advice = (
             await self._words(draft, replaced, locale),
-            self._approvers.advice(origin, proposal_id, locale),
+            self.approvers.advice(origin, proposal_id, locale),
         )
         summary = "\n".join([*draft.lines[:1], *words.lines, *draft.lines[1:], *notes, advice])
         fields = {

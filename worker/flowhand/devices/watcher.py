@@ -1,8 +1,6 @@
 """Subscribes to the devices' topics whenever no other worker of the pool does."""
 
 import asyncio
-import contextlib
-from collections.abc import AsyncIterator
 
 import aiomqtt
 import structlog
@@ -28,16 +26,7 @@ class Watcher:
         discovery = () if settings.device_discovery == ("off",) else settings.device_discovery
         self._filters = Scope([*discovery, *self._read], settings.topic_prefix).filters
 
-    @contextlib.asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        task = asyncio.create_task(self._run())
-        try:
-            yield
-        finally:
-            task.cancel()
-            await asyncio.wait([task])
-
-    async def _run(self) -> None:
+    async def run(self) -> None:
         seconds = self._settings.lease_seconds
         lease = Lease(self._store, self._store.keys.device_watcher, seconds)
         while True:

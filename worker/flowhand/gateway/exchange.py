@@ -43,7 +43,7 @@ class Exchange:
     def __init__(self, store: Store, followers: Followers, settings: Settings) -> None:
         self._store = store
         self._followers = followers
-        self._inboxes = Inboxes(store, settings)
+        self.inboxes = Inboxes(store, settings)
 
     async def submit(self, line: Line, job: Job) -> Place:
         """A repeat of a request that is under way is followed from its start."""
@@ -51,7 +51,7 @@ class Exchange:
         # In this order, as the replies may come before `enqueue` returns.
         end = await self._followers.end(conversation)
         position = await self._start(line, request_id) or end
-        if outcome := await self._inboxes.enqueue(line, job):
+        if outcome := await self.inboxes.enqueue(line, job):
             return Place(line, request_id, end, outcome, finished=True)
         accepted = encode(Accepted(), job.request_id, conversation.session) if line.kind == "turn" else None
         return Place(line, request_id, position, accepted)
@@ -60,7 +60,7 @@ class Exchange:
         """A turn that was submitted earlier, through any gateway."""
         line = Line(conversation)
         start = await self._start(line, request_id)
-        known, outcome = await self._inboxes.receipt(line, request_id)
+        known, outcome = await self.inboxes.receipt(line, request_id)
         if not known:
             raise Failure("not_found", "cancel.unknown_target")
         if outcome and not position:
@@ -70,11 +70,8 @@ class Exchange:
     async def resume(self, line: Line, job: Job, position: str) -> Place:
         """It never starts a turn: the queue is asked only whether this is the same request."""
         place = await self.find(line.conversation, str(job.request_id), position)
-        await self._inboxes.enqueue(line, job)
+        await self.inboxes.enqueue(line, job)
         return place
-
-    async def pending(self, conversation: Conversation) -> list[Job]:
-        return await self._inboxes.unfinished(conversation)
 
     async def call(self, line: Line, job: Job, seconds: float) -> dict[str, Any]:
         """With no worker it is not queued: nobody expects an approval to run when one turns up."""
@@ -96,7 +93,7 @@ class Exchange:
         conversation, position, sieve = place.line.conversation, place.position, _Sieve(place)
         if not place.first and (seen := await persist(partial(self._followers.at, conversation, position))):
             sieve.is_new(seen)
-        receipt = partial(self._inboxes.receipt, place.line, place.request_id)
+        receipt = partial(self.inboxes.receipt, place.line, place.request_id)
         known, outcome = (True, None) if place.first else await persist(receipt)
         async with self._followers.following(conversation, position) as news:
             while True:
@@ -122,7 +119,7 @@ class Exchange:
 
     async def _start(self, line: Line, request_id: str) -> str | None:
         """Just before the request arrived. Redis numbers a stream's entries by the same clock."""
-        arrived_ms = await self._inboxes.arrival(line, request_id)
+        arrived_ms = await self.inboxes.arrival(line, request_id)
         return f"{arrived_ms - 1}-0" if arrived_ms else None
 
     async def _has_worker(self) -> bool:

@@ -122,7 +122,7 @@ class Routes:
         # Masked as history will have it. A silent turn is never going to be shown there.
         pending = [
             {"requestId": job.request_id, "message": self._redactor.text(job.body["message"])}
-            for job in await self._exchange.pending(_conversation(request))
+            for job in await self._exchange.inboxes.unfinished(_conversation(request))
             if not job.body.get("silent")
         ]
         return JSONResponse({"ok": True, "pending": pending})

@@ -1,6 +1,5 @@
 """Runs the gateway from its start to a drained stop."""
 
-import asyncio
 import signal
 import socket
 
@@ -17,6 +16,7 @@ from flowhand.queue.followers import Followers
 from flowhand.redaction import Redactor
 from flowhand.settings import Settings
 from flowhand.store.client import Store, persist
+from flowhand.tasks import running
 
 log = structlog.get_logger()
 
@@ -36,12 +36,10 @@ async def run_gateway(settings: Settings, logins: Logins) -> None:
         async with Store(settings) as store:
             followers = Followers(store)
             server = _server(settings, build_site(settings, logins, store, followers, redactor))
-            watching = asyncio.create_task(_watch(store, followers))
-            watching.add_done_callback(lambda _: setattr(server, "should_exit", True))
-            log.info("listening", host=settings.http_host, port=settings.http_port)
-            await server.serve([listener])
-            watching.cancel()
-            await asyncio.wait([watching])
+            async with running(_watch(store, followers)) as watching:
+                watching.add_done_callback(lambda _: setattr(server, "should_exit", True))
+                log.info("listening", host=settings.http_host, port=settings.http_port)
+                await server.serve([listener])
     if not watching.cancelled():
         watching.result()
     log.info("stopped")

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -22,6 +22,7 @@ from flowhand.queue.jobs import Job, Line, Outcome, Route
 from flowhand.queue.replies import Replies
 from flowhand.settings import Settings
 from flowhand.store.client import persist
+from flowhand.store.lease import Lease
 
 log = structlog.get_logger()
 
@@ -65,8 +66,8 @@ class Admission:
         self._limited_until: dict[str, float] = {}
         self._dropped: Counter[str] = Counter()
 
-    async def admit(self, arrivals: Iterable[Arrival], leading: Callable[[], Awaitable[None]]) -> None:
-        """When this returns, all may be acknowledged. `leading` is awaited before each write to Redis.
+    async def admit(self, arrivals: Iterable[Arrival], lease: Lease) -> None:
+        """When this returns, all may be acknowledged. Each write to Redis waits for the `lease`.
 
         Conversations share round trips, and within each the order is kept.
         """
@@ -76,11 +77,11 @@ class Admission:
         for request in filter(None, map(self._read, arrivals)):
             conversations.setdefault(request.line.conversation, []).append(request)
         if len(conversations) == 1:
-            await self._admit_in_order(*conversations.values(), leading=leading)
+            await self._admit_in_order(lease, *conversations.values())
             return
         async with asyncio.TaskGroup() as tasks:
             for requests in conversations.values():
-                tasks.create_task(self._admit_in_order(requests, leading=leading))
+                tasks.create_task(self._admit_in_order(lease, requests))
 
     def drop(self, reason: str) -> None:
         self._metrics.dropped(reason)
@@ -118,9 +119,7 @@ class Admission:
         line = Line(conversation, str(request_id) if kind == "call" else None)
         return _Request(line, request_id, arrival.route, language, verdict)
 
-    async def _admit_in_order(
-        self, requests: list[_Request], *, leading: Callable[[], Awaitable[None]]
-    ) -> None:
+    async def _admit_in_order(self, lease: Lease, requests: list[_Request]) -> None:
         limited = False
         for request in requests:
             is_turn, user = request.line.kind == "turn", request.line.conversation.user
@@ -130,15 +129,15 @@ class Admission:
                 self.drop("flood")  # Its refusal would be throttled, and asking Redis holds up other users.
             else:
                 try:
-                    await persist(partial(self._enqueue, request.line, request.verdict, leading))
+                    await persist(partial(self._enqueue, request.line, request.verdict, lease))
                 except Failure as failure:
                     limited = is_turn and failure.code == "rate_limited"
                     if limited and failure.key in _USER_LIMITS:
                         self._limited_until[user] = time.monotonic() + _LIMITED_SECONDS
                     self._refuse(request, failure)
 
-    async def _enqueue(self, line: Line, job: Job, leading: Callable[[], Awaitable[None]]) -> None:
-        await leading()
+    async def _enqueue(self, line: Line, job: Job, lease: Lease) -> None:
+        await lease.confirmed()
         conversation = line.conversation
         if outcome := await self._inboxes.enqueue(line, job):
             self._replies.outcome(line, Outcome(outcome, (job.route,)))

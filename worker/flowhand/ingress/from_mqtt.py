@@ -11,7 +11,6 @@ from redis.exceptions import RedisError
 from flowhand.backoff import Backoff
 from flowhand.ingress.admission import Admission, Arrival
 from flowhand.ingress.client_id import private_id, public_id
-from flowhand.ingress.way_in import WayIn
 from flowhand.mqtt.client import Client, Session, connect
 from flowhand.mqtt.topics import Topics
 from flowhand.protocol.ids import new_id
@@ -30,10 +29,11 @@ _BATCH = 100
 _MAX_TOPIC_BYTES = 65_000
 
 
-class FromMqtt(WayIn):
+class FromMqtt:
     def __init__(self, admission: Admission, lease: Lease, store: Store, settings: Settings) -> None:
-        super().__init__(admission, lease)
-        self._store = store
+        self._admission, self._lease, self._store = admission, lease, store
+        # Held from storing a request to acknowledging it. To stop in between would have it delivered again.
+        self.busy = asyncio.Lock()
         self._settings = settings
         self._topics = Topics(settings.topic_prefix)
         self._backlog: deque[tuple[Client, MQTTMessage]] = deque()
@@ -42,6 +42,7 @@ class FromMqtt(WayIn):
         self.subscribed = asyncio.Event()
 
     async def run(self) -> None:
+        """Take requests until cancelled."""
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._stay_connected())
             while True:
@@ -58,7 +59,7 @@ class FromMqtt(WayIn):
     async def _stay_connected(self) -> None:
         backoff = Backoff()
         while True:
-            await self._leading()  # Connecting takes the session away from whoever has it.
+            await self._lease.confirmed()  # Connecting takes the session away from whoever has it.
             try:
                 # Every leader has the same id, and so inherits what its predecessor had not acknowledged.
                 session = Session(await self._client_id(), self._receive)
@@ -113,7 +114,7 @@ class FromMqtt(WayIn):
         self._backlog_bytes -= sum(_weight(message) for _, message in batch)
         # What came with QoS 1 on a connection that has ended, the broker sends again.
         arrivals = (self._arrival(message) for client, message in batch if client.is_open or not message.qos)
-        await self._admit(filter(None, arrivals))
+        await self._admission.admit(filter(None, arrivals), self._lease)
         for client, message in batch:
             client.acknowledge(message)
 

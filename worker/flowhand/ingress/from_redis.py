@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from flowhand.ingress.admission import Admission, Arrival
-from flowhand.ingress.way_in import WayIn
 from flowhand.queue.jobs import Route
 from flowhand.store.client import BLOCK_MS, Script, Store, persist
 from flowhand.store.lease import Lease
@@ -18,12 +17,14 @@ _ROUTE = Route(via="redis")
 _BATCH = 16
 
 
-class FromRedis(WayIn):
+class FromRedis:
     def __init__(self, admission: Admission, lease: Lease, store: Store) -> None:
-        super().__init__(admission, lease)
-        self._store = store
+        self._admission, self._lease, self._store = admission, lease, store
+        # Held from storing a request to acknowledging it. To stop in between would have it delivered again.
+        self.busy = asyncio.Lock()
 
     async def run(self) -> None:
+        """Take requests until cancelled."""
         # Each in a task of its own, so that a key of the wrong type stops only its own way in.
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._follow(self._store.keys.requests))
@@ -45,8 +46,9 @@ class FromRedis(WayIn):
         while True:
             reply: Any = await persist(partial(redis.xread, {stream: "0"}, _BATCH, BLOCK_MS))
             if entries := dict(reply[0][1] if reply else ()):
+                arrivals = (_arrival(stream, *entry) for entry in entries.items())
                 async with self.busy:
-                    await self._admit(_arrival(stream, *entry) for entry in entries.items())
+                    await self._admission.admit(arrivals, self._lease)
                     await persist(partial(redis.xdel, stream, *entries))
 
 

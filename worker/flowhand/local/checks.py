@@ -5,7 +5,7 @@ import contextlib
 import logging
 import re
 import shutil
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,7 +44,7 @@ class Result:
         return f"{'FAILED' if self.state == 'failed' else self.state:<7}{self.part:<10}{self.detail}"
 
 
-Check = Callable[[Settings], Awaitable[Result]]
+Check = Callable[[Settings], Coroutine[Any, Any, Result]]
 Outcome = tuple[State, str]
 
 

@@ -65,14 +65,11 @@ class Interview:
                     raise
                 print(error)
                 continue
-            print(result := asyncio.run(self._try(check)))
+            print(result := asyncio.run(check(self.settings)))
             if result.state != "failed":
                 return True
             if not can_repeat or not self._read("Change it? [y/N]").lower().startswith("y"):
                 return False
-
-    async def _try(self, check: checks.Check) -> checks.Result:
-        return await check(self.settings)
 
     def _broker(self) -> bool:
         before = self.settings.mqtt_url

@@ -181,7 +181,9 @@ class History:
             if count
         ]
 
-    async def titled(self, user: str, sessions: Sequence[Session]) -> list[Session]:
+    async def titled(self, user: str, limit: int, only: str | None = None) -> list[Session]:
+        """The most recently active first."""
+
         async def one(session: Session) -> Session:
             key = self._store.keys.history(Conversation(user, session.session_id))
             first: Any = await self._store.redis.xrange(key, min=self._oldest_ms(), count=1)
@@ -189,7 +191,7 @@ class History:
             cut = title if len(title) <= _TITLE_CHARS else f"{title[: _TITLE_CHARS - 1]}…"
             return session.model_copy(update={"title": cut})
 
-        return await asyncio.gather(*map(one, sessions))
+        return await asyncio.gather(*map(one, await self.sessions(user, limit, only)))
 
     async def trim(self, user: str) -> None:
         """Remove what has expired, and apply today's retention to the rest."""

@@ -14,7 +14,7 @@ from flowhand.flows.export import read_export
 from flowhand.llm.embeddings import Embedder
 from flowhand.memory.background import Background
 from flowhand.memory.finder import Finder
-from flowhand.memory.history import History, Message, Session, timestamp
+from flowhand.memory.history import History, timestamp
 from flowhand.memory.index import Source
 from flowhand.memory.indexes import Indexes
 from flowhand.memory.masking import mask_note
@@ -35,7 +35,7 @@ from flowhand.protocol.calls import Category
 from flowhand.protocol.ids import Conversation
 from flowhand.protocol.wire import Outgoing
 from flowhand.redaction import Redactor
-from flowhand.store.client import Store, Write
+from flowhand.store.client import Store
 from flowhand.store.disk import keep_rewriting
 from flowhand.store.lease import Lease
 
@@ -66,11 +66,11 @@ class Memory:
     ) -> None:
         self._store, self._embedder, self._redactor = store, embedder, redactor
         self._retention_days = retention_days
-        self._history = History(store, retention_days)
+        self.history = History(store, retention_days)
         self._notes = Notes(store)
         self._background = Background()
-        self._indexes = Indexes(store, self._history, self._notes, self._background)
-        self._finder = Finder(store, embedder, self._history, self._indexes, self._background)
+        self._indexes = Indexes(store, self.history, self._notes, self._background)
+        self._finder = Finder(store, embedder, self.history, self._indexes, self._background)
         self._shipped = ShippedTemplates(embedder, Blueprints() if blueprints is None else blueprints)
 
     async def __aenter__(self) -> Self:
@@ -80,14 +80,6 @@ class Memory:
 
     async def __aexit__(self, *_: object) -> None:
         await self._background.stop()
-
-    async def recent(self, conversation: Conversation, limit: int) -> list[Message]:
-        """The newest messages, oldest first."""
-        return await self._history.recent(conversation, limit)
-
-    def writes(self, conversation: Conversation, messages: Sequence[Message]) -> list[Write]:
-        """The commands that add masked messages, for the script that commits their turn."""
-        return self._history.writes(conversation, messages)
 
     def committed(self, conversation: Conversation) -> None:
         """A hint that there is something new to embed. Without it, the next search does that."""
@@ -123,9 +115,7 @@ class Memory:
     ) -> list[Template]:
         """The best matches first. With no query, the user's own and then the shipped ones."""
         if not query.strip():
-            own = await self._notes.all(
-                conversation.user, "flow_templates", _only(conversation, conversation_only)
-            )
+            own = await self.notes(conversation, "flow_templates", conversation_only=conversation_only)
             return await self._shipped.templates([*own, *await self._shipped.notes()][:limit])
         found = await self._finder.search(
             conversation, query, min(limit, MAX_RESULTS), "flow_templates", conversation_only
@@ -175,12 +165,8 @@ class Memory:
         """The newest first."""
         return await self._notes.all(conversation.user, category, _only(conversation, conversation_only))
 
-    async def sessions(self, user: str, limit: int, *, only_session: str | None = None) -> list[Session]:
-        """The most recently active first."""
-        return await self._history.titled(user, await self._history.sessions(user, limit, only_session))
-
     async def stats(self, user: str, *, only_session: str | None = None) -> Stats:
-        sessions = await self._history.sessions(user, only=only_session)
+        sessions = await self.history.sessions(user, only=only_session)
         return Stats(
             conversations=len(sessions),
             messages=sum(session.messages for session in sessions),
@@ -204,9 +190,9 @@ class Memory:
         count = 0
         if scope in ("conversation", "history", "all"):
             named = conversation.session if scope == "conversation" and key is None else key
-            sessions = await self._history.every_session_id(user)
+            sessions = await self.history.every_session_id(user)
             if chosen := [each for each in sessions if named in (None, each) and only in (None, each)]:
-                count += await self._history.forget(user, chosen)
+                count += await self.history.forget(user, chosen)
         folded = None if key is None else fold_key(self._redactor.text(key))
         for category in NOTE_CATEGORIES:
             if scope in (category, "all"):
@@ -219,10 +205,10 @@ class Memory:
     async def sweep(self) -> None:
         """Trim every conversation. Keys expire by themselves, but not old messages among new ones."""
         for user in await users_with_history(self._store):
-            await self._history.trim(user)
+            await self.history.trim(user)
 
     async def _keep_tidy(self) -> None:
-        retention = self._history.retention_ms / 1000
+        retention = self.history.retention_ms / 1000
         period = min(max(retention / 10, 1), _SWEEP_SECONDS) if retention else _SWEEP_SECONDS
         while True:
             await asyncio.sleep(min(period, 60))

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any, Generic, TypeVar
 
+from flowhand.tasks import stop
+
 T = TypeVar("T")
 
 
@@ -24,6 +26,4 @@ class SharedCall(Generic[T]):
         return task.result()
 
     async def cancel(self) -> None:
-        if self._task:
-            self._task.cancel()
-            await asyncio.wait([self._task])
+        await stop(self._task)

@@ -12,7 +12,6 @@ from flowhand.protocol.ids import Conversation, RequestId
 from flowhand.queue import scripts
 from flowhand.queue.budget import daily_limits, spent_today
 from flowhand.queue.jobs import REPEAT_SECONDS, Job, Line, Outcome
-from flowhand.queue.traces import Traces
 from flowhand.settings import Settings
 from flowhand.store.client import Store
 
@@ -34,7 +33,6 @@ class Inboxes:
         self._store = store
         self._keys = store.keys
         self._settings = settings
-        self.traces = Traces(store)
 
     async def enqueue(self, line: Line, job: Job) -> bytes | None:
         """Store a request, unless it is a repeat. A repeat of a finished one gets its outcome back."""

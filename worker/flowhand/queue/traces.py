@@ -7,7 +7,6 @@ from flowhand.protocol.ids import Conversation, RequestId
 from flowhand.queue import scripts
 from flowhand.queue.jobs import Line
 from flowhand.store.client import Store
-from flowhand.store.disk import ask_for_rewrite
 
 
 class Traces:
@@ -50,6 +49,3 @@ class Traces:
         ids = [id_ for id_, each in senders.items() if each.user == user and session in (None, each.session)]
         # Even with none: the stream may still hold the bytes of one that was dropped or replayed.
         await self._store.run(scripts.WIPE, [self._keys.dead_letters], ids)
-
-    async def erase_from_disk(self) -> None:
-        await ask_for_rewrite(self._store)

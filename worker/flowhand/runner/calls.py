@@ -59,8 +59,8 @@ class Calls:
         if isinstance(call, Cancel):
             return Answer(await self._cancel(conversation, call))
         if isinstance(call, Forget):
-            erase = partial(forget, self._services, self._inboxes.traces, claim.ticket.line, claim.origin)
-            return Answer({"forgotten": await persist(partial(erase, call))})
+            erase = partial(forget, self._services, claim.ticket.line, claim.origin, call)
+            return Answer({"forgotten": await persist(erase)})
         locale = self._locales.get(claim.job.language)
         return await persist(partial(answer_call, self._services, claim.origin, call, locale))
 

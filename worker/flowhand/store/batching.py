@@ -12,6 +12,8 @@ from hiredis import pack_command
 from redis import exceptions
 from redis.asyncio import ConnectionPool, Redis
 
+from flowhand.tasks import stop
+
 # The commands of a turn's path. None of them holds the connection, unless it is told to BLOCK.
 _BATCHED = {"EVALSHA", "HGET", "XDEL", "XRANGE", "XREAD", "XREVRANGE", "ZRANGEBYSCORE"}
 
@@ -45,9 +47,7 @@ class BatchingRedis(Redis):
         return await reply
 
     async def aclose(self, close_connection_pool: bool | None = None) -> None:
-        if self._sender:
-            self._sender.cancel()
-            await asyncio.wait([self._sender])
+        await stop(self._sender)
         await self._line.disconnect()
         await super().aclose(close_connection_pool=True)
 

@@ -10,6 +10,7 @@ from redis.exceptions import RedisError
 
 from flowhand.protocol.ids import new_id
 from flowhand.store.client import Script, Store, persist
+from flowhand.tasks import running
 
 _LEASE = Script(Path(__file__).with_name("lease.lua"))
 _RELEASE_SECONDS = 1
@@ -34,6 +35,11 @@ class Lease:
         """By this worker's own clock, so that after a freeze it knows at once that it may be replaced."""
         return time.monotonic() < self._held_until
 
+    async def confirmed(self) -> None:
+        """Wait while it is in doubt. If it turns out to be lost, whoever renews it cancels the caller."""
+        while not self.is_held:  # noqa: ASYNC110 (It lapses by the clock, with no event to wait for.)
+            await asyncio.sleep(0.05)
+
     async def take(self, *, beat: bool = False) -> bool:
         """Take it if it is free, or extend it. False if another has it."""
         return await self._ask(self._milliseconds, "beat" if beat else "")
@@ -49,16 +55,12 @@ class Lease:
     @contextlib.asynccontextmanager
     async def held(self, ask_every: float) -> AsyncIterator[None]:
         """Wait for it, and renew it until the block ends."""
-        renewing = None
         try:
             while not await persist(self.take):  # noqa: ASYNC110  The holder is another process.
                 await asyncio.sleep(ask_every)
-            renewing = asyncio.create_task(self._keep_renewing())
-            yield
+            async with running(self._keep_renewing()):
+                yield
         finally:
-            if renewing:
-                renewing.cancel()
-                await asyncio.wait([renewing])
             with contextlib.suppress(RedisError, TimeoutError):  # Then it lapses.
                 async with asyncio.timeout(_RELEASE_SECONDS):
                     await self.release()

@@ -6,11 +6,6 @@ from flowhand.assistant.handlers.build.vetting import vetted
 from flowhand.assistant.handlers.handled import Handled
 from flowhand.assistant.tool_loop import ToolLoop
 from flowhand.devices.briefing import Briefing
-from flowhand.intent.routes import Answer
-
-
-async def answer(route: Answer, loop: ToolLoop) -> Handled:
-    return await reply_freely(loop, may_need_tool=route.may_need_tool)
 
 
 async def reply_freely(loop: ToolLoop, *, may_need_tool: bool = False) -> Handled:

@@ -8,6 +8,7 @@ from flowhand.changes.proposals import Proposals
 from flowhand.intent.routes import Decide
 from flowhand.protocol.events import Token
 from flowhand.queue.jobs import Origin
+from flowhand.tasks import running
 
 
 async def decide(
@@ -20,10 +21,7 @@ async def decide(
         await begun.wait()
         await say(Token(content=locale.text("changes.begun") + "\n"))
 
-    announcing = asyncio.create_task(announce())
-    try:
+    async with running(announce()):
         decision = await proposals.decide(command.verb, command.proposal_id, origin, locale, begun)
-    finally:
-        announcing.cancel()
     await say(Token(content=decision.message))
     return Handled(decision=decision)

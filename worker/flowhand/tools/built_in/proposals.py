@@ -84,7 +84,7 @@ async def _waiting(worker: Resources, context: ToolContext, _: NoParameters) -> 
         if not context.conversation_only
         or (each.user, each.session) == (conversation.user, conversation.session)
     ]
-    facts = {"mayApprove": worker.proposals.may_approve(origin)} | _whose(worker, context)
+    facts = {"mayApprove": worker.proposals.approvers.include(origin)} | _whose(worker, context)
     return _fitted("waiting", listed, context) | facts
 
 
@@ -106,7 +106,8 @@ def _whose(worker: Resources, context: ToolContext) -> dict[str, str]:
     """So that a model does not take an empty list for "nothing"."""
     if context.conversation_only:
         return {"covers": "this conversation only"}
-    return {"covers": "all users" if worker.proposals.may_approve(origin_of(context)) else "this user only"}
+    sees_all = worker.proposals.approvers.include(origin_of(context))
+    return {"covers": "all users" if sees_all else "this user only"}
 
 
 def _fitted(name: str, newest_first: list[dict[str, Any]], context: ToolContext) -> dict[str, Any]:
