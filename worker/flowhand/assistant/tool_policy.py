@@ -15,6 +15,8 @@ from flowhand.tools.toolbox import Toolbox
 
 BUILDING_TOOLS = ("use-blueprint", "build-flow", "create-flow", "update-flow", "delete-flow", "validate-flow")
 
+Names = tuple[str, ...]
+
 
 @dataclass(frozen=True)
 class ToolPolicy:
@@ -40,28 +42,13 @@ class ToolPolicy:
 
     def offered(self, plan: Plan, *, literal: bool, can_read_flows: bool) -> list[str]:
         """For a model with native tool calls. Where there are flows, any intent keeps their tools."""
-        wanted = (plan.scenario, plan.intent, plan.tools, literal, can_read_flows)
-        return list(self._offered(self.toolbox.revision, *wanted))
-
-    @lru_cache(256)  # noqa: B019  Policies are values, so that turns with equal ones share the answer.
-    def _offered(
-        self,
-        _revision: int,
-        scenario: str,
-        intent: Intent,
-        named: tuple[str, ...],
-        literal: bool,
-        flows: bool,
-    ) -> list[str]:
-        occasions = ("always", "with_flows") if flows else ("always",)
-        more = (name for name, each in declarations().items() if each.offered in occasions)
-        tools = self._usable(scenario, intent, named, more, literal)
+        tools = self._fitting(plan, ("always", "with_flows") if can_read_flows else ("always",), literal)
         names = [tool.name for tool in tools]
         return names + [name for name in _with_proposals(tools) if name not in names and self.permits(name)]
 
     def choices(self, plan: Plan, *, literal: bool) -> list[str]:
         """The short list that a small model chooses from."""
-        return [tool.name for tool in self._usable(plan.scenario, plan.intent, plan.tools, (), literal)]
+        return [tool.name for tool in self._fitting(plan, (), literal)]
 
     @cached_property
     def _of_its_scenarios(self) -> set[str]:
@@ -69,15 +56,19 @@ class ToolPolicy:
         always = (name for name, each in declarations().items() if each.offered == "always")
         return {*(tool.name for tool in own), *_with_proposals(own), *always}
 
+    def _fitting(self, plan: Plan, occasions: Names, literal: bool) -> list[Tool]:
+        return self._usable(plan.scenario, plan.intent, plan.tools, occasions, literal, self.toolbox.revision)
+
+    @lru_cache(256)  # noqa: B019  Policies are values, so turns with equal ones share the answer.
     def _usable(
-        self, scenario: str, intent: Intent, named: Iterable[str], more: Iterable[str], literal: bool
+        self, scenario: str, intent: Intent, named: Names, occasions: Names, literal: bool, _revision: int
     ) -> list[Tool]:
         """An unknown scenario is plain chat. A literal message is data, which must change nothing."""
         if scenario not in self.locale.scenarios:
             return []
-        fitting = (
-            name for name, each in declarations().items() if intent in each.intents or each.device_filter
-        )
+        declared = declarations().items()
+        fitting = (name for name, each in declared if intent in each.intents or each.device_filter)
+        more = (name for name, each in declared if each.offered in occasions)
         tools = self._known([*self._of(scenario), *named, *fitting, *more, *self.toolbox.outside])
         return [
             tool
