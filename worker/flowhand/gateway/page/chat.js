@@ -65,7 +65,7 @@ export class Chat {
     }
 
     #switchTo(sessionId) {
-        this.frame.closeDrawer();
+        this.frame.setDrawer(false);
         if (sessionId !== this.#conversation.sessionId) this.#open(sessionId);
         this.composer.focus();
     }

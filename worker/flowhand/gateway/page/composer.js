@@ -4,8 +4,6 @@ import { html } from "./dom.js";
 import { forTab } from "./storage.js";
 
 export class Composer {
-    #busy = false;
-
     /** `above` is shown over the field. What is typed is kept under `draftKey` until it is sent. */
     constructor({ t, above, draftKey, send, stop, onScenario }) {
         Object.assign(this, { t, draftKey, send });
@@ -37,7 +35,7 @@ export class Composer {
     }
 
     set busy(busy) {
-        this.#busy = this.sendButton.hidden = busy;
+        this.sendButton.hidden = busy;
         this.stopButton.hidden = !busy;
     }
 
@@ -64,7 +62,7 @@ export class Composer {
 
     #submit() {
         const message = this.field.value.trim();
-        if (!message || this.#busy) return;
+        if (!message || this.sendButton.hidden) return;
         this.field.value = "";
         this.#changed();
         this.send(message);

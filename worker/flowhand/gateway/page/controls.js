@@ -21,8 +21,9 @@ export function icon(name) {
     return svg("svg", attributes, svg("path", { d: ICONS[name] }));
 }
 
-export function logo() {
-    return html("img", { class: "logo", alt: "", src: new URL("icon.svg", import.meta.url) });
+export function logo(size) {
+    const src = new URL("icon.svg", import.meta.url);
+    return html("img", { class: "logo", alt: "", src, width: size, height: size });
 }
 
 export function button(label, iconName, onclick, look = "") {

@@ -7,16 +7,16 @@ export class Frame {
     banner = html("p", { class: "banner", role: "status" });
 
     constructor({ t, startNew, sessions, settings, scroller, composer }) {
-        this.opener = iconButton(t("sessions"), "menu", () => this.#setDrawer(true));
+        this.opener = iconButton(t("sessions"), "menu", () => this.setDrawer(true));
         const close = () => {
-            this.closeDrawer();
+            this.setDrawer(false);
             this.opener.focus();
         };
         this.closer = iconButton(t("close"), "close", close);
         const nav = html(
             "nav",
             { "aria-label": t("sessions"), onkeydown: (event) => event.key === "Escape" && close() },
-            html("header", {}, logo(), html("h1", {}, "Flowhand"), this.closer),
+            html("header", { class: "row" }, logo(28), html("h1", {}, "Flowhand"), this.closer),
             button(t("new"), "plus", startNew),
             sessions,
             settings,
@@ -25,14 +25,10 @@ export class Frame {
         const main = html("main", {}, bar, this.banner, scroller, composer);
         const shade = html("div", { class: "shade", onclick: close });
         this.element = html("div", { class: "flowhand chat", lang: t.tag }, nav, shade, main);
-        this.closeDrawer();
+        this.setDrawer(false);
     }
 
-    closeDrawer() {
-        this.#setDrawer(false);
-    }
-
-    #setDrawer(open) {
+    setDrawer(open) {
         this.element.classList.toggle("drawer-open", open);
         this.opener.setAttribute("aria-expanded", String(open));
         if (open) this.closer.focus();

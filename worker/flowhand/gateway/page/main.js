@@ -29,7 +29,7 @@ function askForToken(t, problem) {
 
 function setTheme(theme) {
     forBrowser.set("theme", theme);
-    document.documentElement.dataset.theme = theme;
+    document.documentElement.style.colorScheme = theme;
 }
 
 function settings(t, user) {
@@ -85,9 +85,8 @@ async function start() {
         } catch (error) {
             if (mine !== starts) return;
             if (!error.passing) return askForToken(t, explain(error, t));
-            show(
-                html("main", { class: "flowhand signin" }, html("p", { role: "status" }, explain(error, t))),
-            );
+            const notice = html("p", { class: "muted", role: "status" }, explain(error, t));
+            show(html("main", { class: "flowhand signin" }, notice));
             await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
         }
     }

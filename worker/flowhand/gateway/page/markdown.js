@@ -17,7 +17,7 @@ const DRAW = {
     code({ language, text }, t) {
         const bar = html(
             "div",
-            { class: "bar" },
+            { class: "bar row muted" },
             html("span", {}, language),
             copyButton(t("copy"), () => text, t),
         );

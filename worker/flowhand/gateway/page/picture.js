@@ -6,13 +6,13 @@ import { MARKS, sceneOf } from "./scene.js";
 const SIGNS = { added: "+", changed: "~", removed: "−" };
 const MARGIN = 26;
 const SMALLEST_SCALE = 0.35;
-const FAMILIES = [
-    [/^(inject|complete|catch|status|link )/, "common"],
-    [/^debug$/, "debug"],
-    [/^(function|template|exec)$/, "code"],
-    [/^(switch|change|range|rbe|split|join|sort|batch|csv|html|json|xml|yaml)$/, "logic"],
-    [/^(delay|trigger)$/, "time"],
-    [/^(mqtt|http|websocket|tcp|udp)/, "network"],
+const TINTS = [
+    [/^(inject|complete|catch|status|link )/, "#7da2c9"],
+    [/^debug$/, "#6aa564"],
+    [/^(function|template|exec)$/, "#f5a356"],
+    [/^(switch|change|range|rbe|split|join|sort|batch|csv|html|json|xml|yaml)$/, "#d9c93e"],
+    [/^(delay|trigger)$/, "#a08ce6"],
+    [/^(mqtt|http|websocket|tcp|udp)/, "#c589c5"],
 ];
 
 function portY(box, port) {
@@ -28,12 +28,12 @@ function drawWire({ from, port, to, mark }) {
 
 function drawBox(box, wiredTo, t) {
     const { node, label, mark, left, top, width, height } = box;
-    const family = FAMILIES.find(([types]) => types.test(node.type))?.[1] ?? "";
+    const color = TINTS.find(([types]) => types.test(node.type))?.[1] ?? "#9aa3ad";
     const port = (x, y) => svg("rect", { class: "port", x: x - 4, y: y - 4, width: 8, height: 8, rx: 2 });
     const corner = { x: left + width - 8, y: top - 3 };
     return svg(
         "g",
-        { class: `node ${family} ${mark ?? ""} ${node.d ? "disabled" : ""}` },
+        { class: `node ${mark ?? ""} ${node.d ? "disabled" : ""}`, color },
         svg("title", {}, [label, node.type, mark && t(`diff.${mark}`)].filter(Boolean).join(" · ")),
         svg("rect", { class: "body", x: left, y: top, width, height, rx: 6 }),
         svg("text", { class: "label", x: left + width / 2, y: top + height / 2 }, label),

@@ -65,7 +65,7 @@ export class ProposalCard {
         this.element = html(
             "section",
             { class: "proposal", tabindex: -1, "aria-label": title },
-            html("header", {}, html("h2", {}, title), this.#badge),
+            html("header", { class: "row" }, html("h2", {}, title), this.#badge),
             proposal.words && told(proposal.words),
             picture(proposal, place.t),
             diff.length > 0 && html("div", { class: "diff" }, diff.map(diffLine)),

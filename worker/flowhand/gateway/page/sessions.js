@@ -23,7 +23,7 @@ export class Sessions {
         if (state === this.#shown) return;
         this.#shown = state;
         const rows = sessions.map((session) => this.#row(html("li"), session, session.sessionId === current));
-        fill(this.element, rows.length ? rows : html("li", { class: "none" }, this.t("sessions.none")));
+        fill(this.element, rows.length ? rows : html("li", { class: "none muted" }, this.t("sessions.none")));
     }
 
     #row(row, session, isCurrent) {
@@ -32,7 +32,7 @@ export class Sessions {
         const keep = () => this.#row(row, session, isCurrent).firstChild.focus();
         const confirm = () => {
             const choices = [
-                button(t("delete"), null, () => this.forget(sessionId), "danger"),
+                button(t("delete"), null, () => this.forget(sessionId), "error"),
                 button(t("keep"), null, keep),
             ];
             fill(row, html("div", { class: "confirm" }, html("span", {}, title || sessionId), choices));
@@ -47,7 +47,7 @@ export class Sessions {
                 onclick: () => this.open(sessionId),
             },
             html("span", { dir: "auto" }, title || sessionId),
-            html("time", {}, when(lastActive, t.tag)),
+            html("time", { class: "muted" }, when(lastActive, t.tag)),
         );
         return fill(row, link, iconButton(t("delete"), "trash", confirm));
     }

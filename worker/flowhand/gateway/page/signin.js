@@ -23,9 +23,9 @@ export function signIn(t, problem, submit) {
     const form = html(
         "form",
         { onsubmit },
-        logo(),
+        logo(48),
         html("h1", {}, "Flowhand"),
-        html("p", {}, t("token.help")),
+        html("p", { class: "muted" }, t("token.help")),
         html("label", {}, t("token"), field),
         problem && html("p", { class: "error", role: "alert" }, problem),
         html("button", { class: "button primary" }, t("sign_in")),

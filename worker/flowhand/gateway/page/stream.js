@@ -40,10 +40,10 @@ export async function* follow(gateway, { sessionId, requestId, request }, signal
             clearTimeout(silence);
             silence = setTimeout(hangUp, SILENCE_MS);
         };
-        signal.addEventListener("abort", hangUp);
+        const until = AbortSignal.any([signal, connection.signal]);
         heard();
         try {
-            const common = { signal: connection.signal, headers: lastId && { "Last-Event-ID": lastId } };
+            const common = { signal: until, headers: lastId && { "Last-Event-ID": lastId } };
             const response = await (request && !lastId
                 ? gateway.open("stream-chat", { ...common, body: { ...request, sessionId, requestId } })
                 : gateway.open(`events/${encodeURIComponent(sessionId)}`, {
@@ -63,7 +63,6 @@ export async function* follow(gateway, { sessionId, requestId, request }, signal
             if (!(error instanceof Refusal && error.passing)) throw error;
         } finally {
             clearTimeout(silence);
-            signal.removeEventListener("abort", hangUp);
             hangUp();
         }
         if (signal.aborted) return;

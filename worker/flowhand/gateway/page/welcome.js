@@ -12,9 +12,9 @@ export function welcome(scenarios, chosen, t, ask) {
     const starter = (text) =>
         html("button", { type: "button", class: "starter", onclick: () => ask(text) }, text);
     return [
-        logo(),
+        logo(48),
         html("h2", {}, t("welcome")),
-        html("p", {}, scenario?.description || t("promise")),
+        html("p", { class: "muted" }, scenario?.description || t("promise")),
         html("div", { class: "starters" }, starters.slice(0, scenario ? undefined : STARTERS).map(starter)),
     ];
 }
