@@ -120,7 +120,7 @@ async def test_a_model_that_only_the_terminal_of_up_knows_has_not_failed(tmp_pat
     assert (await checks.model(settings)).state == "failed"
 
 
-def test_nothing_waits_for_a_server_while_the_models_client_loads(monkeypatch):
+async def test_nothing_waits_for_a_server_while_the_models_client_loads(monkeypatch):
     steps = []
 
     def noting(name):
@@ -135,5 +135,5 @@ def test_nothing_waits_for_a_server_while_the_models_client_loads(monkeypatch):
     for name in ("broker", "access", "redis", "model", "node_red", "locales", "worker"):
         monkeypatch.setattr(checks, name, noting(name))
     monkeypatch.setattr(checks, "silence_logs", lambda: None)
-    assert command.run(argparse.Namespace(data_dir=None)) == 0
+    assert await command.run(argparse.Namespace(data_dir=None)) == 0
     assert steps[-4:] == ["model", "model", "locales", "locales"]

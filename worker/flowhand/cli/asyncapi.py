@@ -11,6 +11,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "It names your broker, without its login, and your topic prefix."
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     print(json.dumps(document(load_settings(arguments.data_dir)), indent=2))
-    return 0

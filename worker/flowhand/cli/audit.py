@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
 
 
-async def run(arguments: argparse.Namespace) -> int:
+async def run(arguments: argparse.Namespace) -> None:
     if arguments.limit < 1:
         raise SetupError("--limit must be 1 or more.")
     async with for_command(load_settings(arguments.data_dir)) as store:
@@ -25,7 +25,6 @@ async def run(arguments: argparse.Namespace) -> int:
         print(json.dumps(entry) if arguments.json else _line(entry))
     if not entries and not arguments.json:
         print("No decision has been recorded.")
-    return 0
 
 
 def _line(entry: dict[str, Any]) -> str:

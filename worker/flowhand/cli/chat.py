@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "In the chat, /help lists the commands and keys."
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     conversation = conversation_of(arguments)
     if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         raise SetupError("`flowhand chat` needs a terminal. In a pipe or a script, use `flowhand ask`.")
@@ -23,4 +23,3 @@ def run(arguments: argparse.Namespace) -> int:
 
     settings = load_settings(arguments.data_dir)
     Chat(settings, conversation, options_of(arguments), own_locale(arguments.language)).run()
-    return 0

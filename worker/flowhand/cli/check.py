@@ -1,17 +1,19 @@
 """`flowhand check FILE`: exit status 1 for an error finding, and 2 when nothing could be checked."""
 
 import argparse
+import asyncio
+import contextlib
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from flowhand.errors import Failure, SetupError
-
-if TYPE_CHECKING:
-    from flowhand.flows.palette import Palette
-    from flowhand.locales.locale import Locale
-    from flowhand.settings import Settings
+from flowhand.flows.check import check
+from flowhand.flows.export import read_export
+from flowhand.flows.palette import Palette, stock_palette
+from flowhand.locales.locale import Locale
+from flowhand.settings import Settings, load_settings
+from flowhand.terminal.language import own_locale
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,11 +24,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from flowhand.flows.check import check
-    from flowhand.flows.export import read_export
-    from flowhand.settings import load_settings
-    from flowhand.terminal.language import own_locale
-
     locale, path = own_locale("en"), Path(arguments.file)
     try:
         if arguments.file != "-" and (path.is_dir() or path.suffix.lower() == ".toml"):
@@ -52,10 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 1 if errors else 0
 
 
-def _check_blueprints(path: Path, settings: "Settings", locale: "Locale", *, as_json: bool) -> int:
-    import asyncio
-    import contextlib
-
+def _check_blueprints(path: Path, settings: Settings, locale: Locale, *, as_json: bool) -> int:
     from flowhand.changes.rehearsal.blueprint_check import check_file
     from flowhand.changes.rehearsal.sandbox import Sandbox
     from flowhand.flows.blueprints.collection import files_in
@@ -96,18 +90,14 @@ def _read(name: str) -> str:
         raise SetupError("not UTF-8. Save the file as UTF-8.") from None
 
 
-def _palette(settings: "Settings", locale: "Locale") -> "Palette":
-    from flowhand.flows.palette import stock_palette
-
+def _palette(settings: Settings, locale: Locale) -> Palette:
     if not settings.nodered_url:
         return stock_palette()
-
-    import asyncio
 
     from flowhand.nodered.admin import NodeRed
     from flowhand.nodered.palette import LivePalette
 
-    async def live() -> "Palette":
+    async def live() -> Palette:
         async with NodeRed(settings) as nodered:
             return await LivePalette(nodered).get()
 

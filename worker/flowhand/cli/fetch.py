@@ -10,7 +10,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-model", action="store_true", help="leave out the chat model and Ollama")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     from flowhand.local import prerequisites
     from flowhand.local.children import stop_on_signals
     from flowhand.settings import load_settings
@@ -24,4 +24,3 @@ def run(arguments: argparse.Namespace) -> int:
         variables += f" FLOWHAND_LOCAL_MODEL={settings.local_model}"
     print("Done. Copy the folder with tar or cp -a to a machine of the same kind, and name it there:")
     print(f"  {variables} flowhand up")
-    return 0

@@ -1,7 +1,7 @@
 """Picks the subcommand.
 
-A subcommand's module has `add_arguments(parser)` and `run(arguments)`, which returns the exit status
-and may be a coroutine. Only the chosen one is imported, so that `--help` answers at once.
+A subcommand's module has `add_arguments(parser)` and `run(arguments)`, which may be a coroutine
+and returns the exit status, or nothing for 0. Only the chosen one is imported, so `--help` answers at once.
 """
 
 import argparse

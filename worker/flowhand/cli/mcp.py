@@ -14,9 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "With --http, FLOWHAND_MCP_TOKENS, as user=token pairs, says who may call."
 
 
-def run(arguments: argparse.Namespace) -> int:
-    import asyncio
-
+async def run(arguments: argparse.Namespace) -> None:
     from flowhand.settings import load_settings
 
     user, settings = checked_id("user", arguments.user), load_settings(arguments.data_dir)
@@ -29,9 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
     from flowhand.redaction import Redactor
 
     configure_logs(settings.log_level, Redactor(settings.secrets()))
-    asyncio.run(
-        serve_http(settings, arguments.host, arguments.port)
-        if arguments.http
-        else serve_stdio(settings, user)
-    )
-    return 0
+    if arguments.http:
+        await serve_http(settings, arguments.host, arguments.port)
+    else:
+        await serve_stdio(settings, user)

@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     action("stats", "count what each user has", everyone)
 
 
-async def run(arguments: argparse.Namespace) -> int:
+async def run(arguments: argparse.Namespace) -> None:
     try:
         if arguments.user is not None:
             valid_id(arguments.user)
@@ -67,7 +67,6 @@ async def run(arguments: argparse.Namespace) -> int:
                 await _export(archivist, arguments.file, users)
             else:
                 await _stats(store, settings.memory_retention_days, users)
-    return 0
 
 
 async def _import(archivist: Archivist, file: Path | None, user: str) -> None:

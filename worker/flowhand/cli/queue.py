@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="list as JSON")
 
 
-async def run(arguments: argparse.Namespace) -> int:
+async def run(arguments: argparse.Namespace) -> None:
     if arguments.action != "list" and not (arguments.ids or arguments.all):
         raise SetupError(
             f"Name the dead letters to {arguments.action}, or give --all. `flowhand queue` lists them."
@@ -32,7 +32,7 @@ async def run(arguments: argparse.Namespace) -> int:
         letters = _chosen(await read_letters(store), arguments.ids)
         if arguments.action == "list":
             _list(letters, settings, arguments.json)
-            return 0
+            return
         for letter in letters:
             if arguments.action == "drop":
                 await drop(store, letter)
@@ -43,7 +43,6 @@ async def run(arguments: argparse.Namespace) -> int:
             except Failure as failure:
                 raise SetupError(f"{letter.id} stays: {Locales().english.problem(failure).message}") from None
             print(f"Queued {letter.id} in {letter.line.conversation} with the requestId {request_id}.")
-    return 0
 
 
 def _chosen(letters: list[DeadLetter], ids: list[str]) -> list[DeadLetter]:

@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "It needs only Redis, and is for a Node-RED that no longer starts. Otherwise use /undo."
 
 
-async def run(arguments: argparse.Namespace) -> int:
+async def run(arguments: argparse.Namespace) -> None:
     path: Path = arguments.file.expanduser()
     if path.exists() and not (arguments.force and path.is_file()):  # noqa: ASYNC240  Nothing else runs.
         raise SetupError(f"{path} exists. Name another file, or replace a plain file with --force.")
@@ -38,4 +38,3 @@ async def run(arguments: argparse.Namespace) -> int:
     print(f"Wrote {path}: all flows as they were at {moment(kept['time'])}, before {kept['proposalId']}.")
     print("Stop Node-RED, put this file in place of its flows.json, readable by its user, and start it.")
     print("Any edit made since that time is not in it. Leave flows_cred.json as it is.")
-    return 0

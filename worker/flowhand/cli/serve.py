@@ -10,7 +10,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     from flowhand.gateway.logins import Logins
     from flowhand.settings import load_settings
 
@@ -22,4 +22,3 @@ def run(arguments: argparse.Namespace) -> int:
     from flowhand.gateway.server import run_gateway  # Last, so that a wrong setting is reported at once.
 
     uvloop.run(run_gateway(settings, logins))
-    return 0

@@ -10,7 +10,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     from flowhand.settings import load_settings
 
     settings = load_settings(arguments.data_dir)
@@ -24,4 +24,3 @@ def run(arguments: argparse.Namespace) -> int:
     if sys.modules["rich"] is None:
         del sys.modules["rich"]
     uvloop.run(run_worker(settings))
-    return 0
