@@ -60,7 +60,12 @@ class LocalModel:
         """Of a model that is not here yet, only the default's size is known."""
         is_default = self.hub_id == Settings.model_fields["local_model"].default
         size = room.size_of(self.store) or (_DEFAULT_MODEL_SIZE if is_default else 0)
-        room.require_memory(self.hub_id, size + _MEMORY_OVERHEAD)
+        if (available := room.available_memory()) < (needed := size + _MEMORY_OVERHEAD):
+            raise SetupError(
+                f"{self.hub_id} needs {needed / 1e9:.1f} GB of memory and {available / 1e9:.1f} GB is free. "
+                "Close other programs, set a key such as OPENAI_API_KEY, "
+                "or name a smaller FLOWHAND_LOCAL_MODEL."
+            )
 
     def fetch(self) -> None:
         provide(self.store, self._import)

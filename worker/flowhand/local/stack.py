@@ -7,7 +7,7 @@ import sys
 from collections.abc import Coroutine
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from flowhand.errors import SetupError
 from flowhand.local import checks, gateway, model, servers
@@ -44,10 +44,11 @@ def model_tuning(own: Settings) -> tuple[dict[str, str], int]:
     return {variable_name(field): str(value) for field, value in unset.items()}, context
 
 
-class Stack:
+class Stack(ExitStack):
     """Leaving it stops the children, the worker first."""
 
     def __init__(self, own: Settings, data: DataFolder) -> None:
+        super().__init__()
         self.settings = own
         self.variables: dict[str, str] = {}
         self.gateway_url: str | None = None
@@ -55,13 +56,6 @@ class Stack:
         self._own = own
         self._drain = own.drain_seconds if "drain_seconds" in own.model_fields_set else _DRAIN_SECONDS
         self._children: list[Child] = []
-        self._cleanup = ExitStack()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._cleanup.close()
 
     def start(self, parts: Prerequisites, listen: str, *, http: bool) -> None:
         if parts.mosquitto:
@@ -107,7 +101,7 @@ class Stack:
 
     def _keep(self, server: str, started: tuple[Child, int]) -> int:
         child, port = started
-        self._children.append(self._cleanup.enter_context(child))
+        self._children.append(self.enter_context(child))
         self.data.keep_port(server, port)
         return port
 
@@ -171,6 +165,6 @@ class Stack:
         command = [sys.executable, "-P", "-m", "flowhand", "worker", "--data-dir", str(self.data.path)]
         worker = Child("The worker", command, self.data.log("worker"), environment)
         worker.stop_seconds += self._drain
-        self._children.append(self._cleanup.enter_context(worker))
+        self._children.append(self.enter_context(worker))
         if not self.watch(checks.worker_ready(self.settings, _READY_SECONDS, worker_id)):
             raise SetupError(f"The worker was not ready in {_READY_SECONDS} s. See why in {worker.log}")

@@ -10,7 +10,7 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.history import InMemoryHistory
 from prompt_toolkit.input.typeahead import clear_typeahead
-from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.key_binding import KeyBindings
 
 COMMANDS = ("/approve", "/reject", "/undo", "/show", "/proposals", "/new", "/help", "/quit")
 
@@ -20,7 +20,7 @@ class Prompt:
 
     def __init__(self, earlier: list[str], proposal_ids: Callable[[], Iterable[str]]) -> None:
         keys = KeyBindings()
-        keys.add("escape", "enter")(_new_line)
+        keys.add("escape", "enter")(lambda event: event.current_buffer.insert_text("\n"))
         self._session: PromptSession[str] = PromptSession(
             [("bold ansicyan", "> ")],
             prompt_continuation="  ",
@@ -54,10 +54,6 @@ def no_echo() -> Iterator[None]:
         yield
     finally:
         termios.tcsetattr(sys.stdin, termios.TCSANOW, before)
-
-
-def _new_line(event: KeyPressEvent) -> None:
-    event.current_buffer.insert_text("\n")
 
 
 class _Commands(Completer):

@@ -43,9 +43,7 @@ _LOOKS = ("name", "info", "x", "y", "g", "l", "wires")
 
 
 class Rehearser:
-    def __init__(
-        self, settings: Settings, production: NodeRed, redactor: Redactor, samples: Samples | None = None
-    ) -> None:
+    def __init__(self, settings: Settings, production: NodeRed, redactor: Redactor, samples: Samples) -> None:
         self._scratch = place_to_rehearse(settings, production)
         self._redactor, self._samples = redactor, samples
         # A change may take two runs.
@@ -117,8 +115,6 @@ class Rehearser:
         return RehearsedTab(Graph(safe), tabs[0]), masked
 
     async def _real(self, tab: RehearsedTab) -> dict[str, Sequence[Sample]]:
-        if not self._samples:
-            return {}
         filters = dict.fromkeys(tab.filter_of(tab.nodes[key]) for key in tab.of_type("mqtt in"))
         found = {each: await self._samples(each, _REAL_PAYLOADS) for each in filters if each}
         # A flow could only fail on the placeholder of a value that was masked whole.

@@ -10,7 +10,6 @@ from flowhand.changes.rehearsal.sent_showing import SentShowing, one_line, short
 from flowhand.changes.rehearsal.timeline_showing import TimelineShowing
 from flowhand.changes.rehearsal.timers import waits
 from flowhand.changes.rehearsal.verdict import Trial, Trouble
-from flowhand.flows.export import Node
 from flowhand.flows.findings import brief, mention
 from flowhand.flows.graph import home_of, id_of, subflow_of
 from flowhand.flows.visible import visible
@@ -64,7 +63,7 @@ class Showing(SentShowing):
             self._say("title" if len(records) > 1 or played else "no_input"),
             *self.timelines.lines([each for each in played if each in told]),
             *(self._line(at, records[at]) for at in shown),
-            *(self._say(kind, list=self._names(nodes)) for kind, nodes in lists.items() if nodes),
+            *(self._say(kind, list=", ".join(map(mention, nodes))) for kind, nodes in lists.items() if nodes),
             *(f"! {warning}" for warning in warned),
         ]
         lines = list(map(visible, lines))  # As in the summary, where the chat page looks for them.
@@ -127,6 +126,3 @@ class Showing(SentShowing):
         values = {name: one_line(self._redactor.text(value)) for name, value in trouble.values.items()}
         node, given = self._name(trouble.node_id, given_ids), self._given_words(trouble.at)
         return self._say(f"trouble.{trouble.kind}", node=node, given=given, **values)
-
-    def _names(self, nodes: Sequence[Node]) -> str:
-        return ", ".join(map(mention, nodes))
