@@ -85,7 +85,7 @@ class Router:
             return _build(plan, _amended(earlier, message, state))
         if kind in _AMENDING and state.flow_id:
             plan = replace(plan, intent="modify_flow")
-        elif kind not in ("", "other", *_AMENDING) and plan.intent in ("chat", "query"):
+        elif kind not in ("", "other", *_AMENDING):
             plan = replace(plan, intent="create_flow")
         if plan.intent == "create_flow" or plan.intent == "modify_flow":
             route = _build(plan, FlowRequest(intent=plan.intent, said=(message,)))
@@ -102,7 +102,7 @@ class Router:
             if has_addresses or state.flow_request or state.flow_id
             else ""
         )
-        return kind if has_addresses or kind in _AMENDING else ""
+        return kind if has_addresses or kind in ("other", *_AMENDING) else ""
 
     async def _answer(self, message: str, plan: Plan, words: tuple[str, ...]) -> Answer:
         is_query, devices = plan.intent == "query", await device_lookup(message, words, plan, self._devices)

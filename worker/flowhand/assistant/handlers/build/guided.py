@@ -38,12 +38,10 @@ _AMENDING = ("amend", "also")
 
 class GuidedBuild:
     def __init__(self, loop: ToolLoop, request: FlowRequest, devices: Briefing) -> None:
-        self._loop, self._services, self._locale, self._devices = (
-            loop,
-            loop.services,
-            loop.plan.locale,
-            devices,
-        )
+        self._loop, self._services, self._locale = loop, loop.services, loop.plan.locale
+        self._devices = devices
+        # A briefing is empty where the profile may not read devices.
+        self._live = loop.services.devices if devices.text else None
         last = request.said[-1]
         if request.asks and request.reading:
             replies = request.replies | {request.question: last}
@@ -89,13 +87,12 @@ class GuidedBuild:
         """The intent alone cannot tell "send X to Y" for a new flow from the same for the open one."""
         request, named = self.request, Mentions.of(self._text)
         earlier = [Automation.model_validate(each) for each in request.automations]
-        if (
-            earlier
-            and not (built := self._tabs_made_of(earlier))
-            and (request.proposal_id or not request.flow_id)
-        ):
+        made = (tab for tab in self._graph.tabs if earlier and origin_of(tab, self._graph) == earlier)
+        built = request.flow_id or next(made, None)
+        # A proposal that is open, or that was never deployed, is made again.
+        if earlier and (request.proposal_id or not built):
             return await self._amend(earlier, request.flow_id)
-        chosen = request.flow_id or (built[0] if earlier and built else self._loop.runs.context.flow_id)
+        chosen = built or self._loop.runs.context.flow_id
         tabs = [tab for tab in homes_named(self._graph, chosen) if tab in self._graph.tabs] if chosen else []
         users = self._tabs_using(named)
         if not (len(tabs) == 1 and has_cue(self._text, self._locale, "building.cues.this_flow")):
@@ -116,11 +113,6 @@ class GuidedBuild:
         users = (node for node in self._graph.nodes if {text(node, "topic"), text(node, "url")} & addresses)
         return [home for home in dict.fromkeys(map(home_of, users)) if home in self._graph.tabs]
 
-    def _tabs_made_of(self, automations: list[Automation]) -> list[str]:
-        """None while the proposal of these is open, though an older tab may have the same."""
-        tabs = () if self.request.proposal_id else self._graph.tabs
-        return [tab for tab in tabs if origin_of(tab, self._graph) == automations][-1:]
-
     async def _tagged(self) -> Tagged:
         return await asyncio.to_thread((await self._services.tagger.get()).read, self._text)
 
@@ -128,14 +120,9 @@ class GuidedBuild:
         return await self._services.tagger.kind_of(self._text) in _AMENDING
 
     async def _create(self) -> str:
-        tagger, tagged, blueprints = (
-            await self._services.tagger.get(),
-            await self._tagged(),
-            self._services.blueprints,
-        )
-        tried = await asyncio.to_thread(
-            lambda: candidates(tagged, blueprints, tagger.unlearned(self._text, blueprints))
-        )
+        tagger, blueprints = await self._services.tagger.get(), self._services.blueprints
+        tagged, own = await self._tagged(), await asyncio.to_thread(tagger.unlearned, self._text, blueprints)
+        tried = await asyncio.to_thread(candidates, tagged, blueprints, own)
         setting = await self._setting(list(tried))
         marked, automations = await asyncio.to_thread(choose, tagged, tried, blueprints, setting)
         return await self._propose(automations, None, marked, tagged.unmarked(marked))
@@ -161,20 +148,15 @@ class GuidedBuild:
 
     async def _setting(self, readings: list[Marked]) -> Setting:
         services, said = self._services, said_numbers(self.request.said, self._loop.plan)
-        live = services.devices if self._devices.text or self._devices.topics else None
         topics = [*Mentions.of(self._notes).topics, *topics_in_use(self._loop, self._graph)]
-        devices = await known_devices(readings, live, topics, self._locale)
+        devices = await known_devices(readings, self._live, topics, self._locale)
         return Setting(
             self._locale, Quantities(services.locales, self._locale, said), self.request.replies, devices
         )
 
     async def _known_topics(self, marked: Marked) -> list[str]:
-        live, words = self._services.devices, " ".join(mark.text for mark in marked.of("another"))
-        found = (
-            (await live.find("#", words, self._locale)).topics
-            if live and words and self._devices.text
-            else []
-        )
+        words = " ".join(mark.text for mark in marked.of("another"))
+        found = (await self._live.find("#", words, self._locale)).topics if self._live and words else []
         return [*topics_in_use(self._loop, self._graph), *found]
 
     async def _propose(
@@ -186,7 +168,7 @@ class GuidedBuild:
         title = blueprints[automations[0].blueprint].title(self._locale)
         arguments: dict[str, Any] = {"label": f"{title}: {subject}"[:100].strip(": ")}
         said = "\n".join([replies.get("broker", ""), *self.request.said, self._notes])
-        if broker := next(iter(Mentions.of(said).brokers), replies.get("broker", "").strip()):
+        if not tab and (broker := next(iter(Mentions.of(said).brokers), replies.get("broker", "").strip())):
             arguments["broker"] = broker
         # Compiled here too, so that a missing address or place is a question and not a failed tool.
         try:
@@ -201,10 +183,9 @@ class GuidedBuild:
             arguments |= {"id": tab, "label": ""}
         outcome = await self._use(("use-blueprint", arguments | {"automations": list(_stored(automations))}))
         self.request = self.request.model_copy(update={"automations": _stored(automations), "flow_id": tab})
-        left = (
-            self._locale.text("guided.unused", list=", ".join(unused)) if unused and outcome.proposal else ""
-        )
-        return f"{self._worded(outcome)}\n\n{left}".strip()
+        if unused and outcome.proposal:
+            return f"{self._worded(outcome)}\n\n{self._locale.text('guided.unused', list=', '.join(unused))}"
+        return self._worded(outcome)
 
     async def _use(self, action: Action) -> ToolOutcome:
         tool, arguments = action
