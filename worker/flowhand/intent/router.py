@@ -85,7 +85,7 @@ class Router:
             return _build(plan, _amended(earlier, message, state))
         if kind in _AMENDING and state.flow_id:
             plan = replace(plan, intent="modify_flow")
-        elif kind not in ("", "other", *_AMENDING):
+        elif kind not in ("", "other", *_AMENDING) and not _is_complaint(message, plan):
             plan = replace(plan, intent="create_flow")
         if plan.intent == "create_flow" or plan.intent == "modify_flow":
             route = _build(plan, FlowRequest(intent=plan.intent, said=(message,)))
@@ -97,11 +97,9 @@ class Router:
         if not self._tagger or plan.tools:
             return ""
         has_addresses = len(Mentions.of(message).addresses) > 1
-        kind = (
-            await self._tagger.kind_of(message)
-            if has_addresses or state.flow_request or state.flow_id
-            else ""
-        )
+        if not (has_addresses or state.flow_request or state.flow_id):
+            return ""
+        kind = await self._tagger.kind_of(message)
         return kind if has_addresses or kind in ("other", *_AMENDING) else ""
 
     async def _answer(self, message: str, plan: Plan, words: tuple[str, ...]) -> Answer:
@@ -141,6 +139,11 @@ def _command(message: str, plan: Plan) -> Route | None:
         return None
     explained = replace(plan, preface=plan.locale.text("prompt.explain_tool"))
     return RunTool(plan=explained, lookups=Lookups(names=bool(plan.tools)), command=command)
+
+
+def _is_complaint(message: str, plan: Plan) -> bool:
+    """A request for a repair may describe the whole automation too."""
+    return plan.intent == "modify_flow" and has_cue(message, plan.locale, "building.cues.trouble")
 
 
 def _amends(message: str, kind: str, plan: Plan) -> bool:
