@@ -150,6 +150,10 @@ class Filler:
             sentence = self._blueprint.sentence(parts.locale)
             question = Question(name, f"guided.ask.{blank.type}", sentence=sentence)
             return parts.answers.to(question, getattr(parts.quantities, blank.type))
+        if name == "unit" and (read := self._marked.of("read")):
+            return parts.answers.to(
+                Question(name, "guided.ask.unit", thing=read[0].text), parts.quantities.unit
+            )
         if self._roles[name] == ("then",):
             return [{"do": "publish", "topic": parts.things.unnamed("target")}]
         if self._roles[name] == ("read",):

@@ -21,9 +21,11 @@ _OWN = 6
 # A reading that leaves a blank open counts for so much less.
 _OPEN_BLANK = 0.03
 # The user chooses if the second blueprint has this share of the first one's weight.
-_CLOSE = 0.85
+_CLOSE = 0.7
 # Nothing is proposed with less than this weight, or this share of the weight of all readings that fit.
-_LEAST_WEIGHT, _LEAST_SHARE = 0.002, 0.25
+_LEAST_WEIGHT, _LEAST_SHARE = 0.01, 0.5
+# With no good reading, this probability that no blueprint fits is enough to say so.
+_LEAST_BEYOND = 0.05
 
 
 class Declined(Failure):
@@ -48,7 +50,7 @@ def candidates(
 ) -> dict[Marked, float]:
     """The likeliest first. `own` has the probabilities of blueprints that the tagger has not learned."""
     found: dict[Marked, float] = {}
-    for kind, chance in [*own.items(), *list(tagged.kinds.items())[:_MOST_KINDS]]:
+    for kind, chance in [*own.items(), *list(_as_automation(tagged).items())[:_MOST_KINDS]]:
         if chance > _LEAST_CHANCE and (kind in blueprints or kind == "several"):
             roles = SEVERAL if kind == "several" else all_roles(blueprints[kind])
             ways = tagged.as_kind(kind, roles, round(_DRAWS * chance**0.5))
@@ -62,24 +64,30 @@ def choose(
 ) -> tuple[Marked, list[Automation]]:
     """Raises `Question`, `UnclearNumber` and `Declined`."""
     readings = _readings(tried, blueprints, setting)
-    whole, beyond = sum(each.weight for each in readings), tagged.kinds["none"] + tagged.kinds["other"]
-    if (
-        beyond > min(0.5, whole**0.5)
-        or not readings
-        or readings[0].weight < max(_LEAST_WEIGHT, _LEAST_SHARE * whole)
-    ):
+    whole, beyond = sum(each.weight for each in readings), _as_automation(tagged)["none"]
+    close = [each for each in readings[:2] if each.weight > _CLOSE * readings[0].weight]
+    is_choice = len({each.marked.kind for each in close} & blueprints.keys()) == 2
+    weight = sum(each.weight for each in close[: 1 + is_choice])
+    if beyond > min(0.5, whole**0.5) or weight < max(_LEAST_WEIGHT, _LEAST_SHARE * whole):
         nearest = next(blueprints[kind] for kind in tagged.kinds if kind in blueprints)
         raise Declined(
-            "guided.cannot" if beyond > 0.15 else "guided.unsure", nearest.sentence(setting.locale)
+            "guided.cannot" if beyond > _LEAST_BEYOND else "guided.unsure", nearest.sentence(setting.locale)
         )
-    best, *close = (each for each in readings[:2] if each.weight > _CLOSE * readings[0].weight)
-    if len({each.marked.kind for each in (best, *close)} & blueprints.keys()) == 2:
-        options = [blueprints[each.marked.kind].sentence(setting.locale) for each in (best, *close)]
+    best = readings[0]
+    if is_choice:
+        options = [blueprints[each.marked.kind].sentence(setting.locale) for each in close]
         answers = Answers(setting.replies, setting.quantities)
-        best = (best, *close)[answers.choice("blueprint", "guided.ask.blueprint", options)]
+        best = close[answers.choice("blueprint", "guided.ask.blueprint", options)]
     if isinstance(best.outcome, Failure):
         raise best.outcome
     return best.marked, best.outcome
+
+
+def _as_automation(tagged: Tagged) -> dict[str, float]:
+    """The kinds' probabilities, given that the route has taken the message for a request for a flow."""
+    kinds = {kind: chance for kind, chance in tagged.kinds.items() if kind not in ("other", "amend", "also")}
+    whole = max(sum(kinds.values()), _LEAST_BEYOND)
+    return {kind: chance / whole for kind, chance in kinds.items()}
 
 
 def _readings(

@@ -31,14 +31,16 @@ class TaggerLoader:
         return self._tagger
 
     async def kind_of(self, message: str) -> str:
-        """What the tagger is sure that the message is, or "". It waits for no download."""
+        """`automation`, `amendment` or `other` if the tagger is sure, else "". It waits for no download."""
         try:
             if not self._tagger and not await asyncio.to_thread(has_local, self._cache_dir):
                 return ""
             kinds = (await asyncio.to_thread((await self.get()).read, message)).kinds
         except Failure:
             return ""
-        return next((kind for kind, chance in kinds.items() if chance > _SURE), "")
+        amends, other = kinds["amend"] + kinds["also"], kinds["other"]
+        chances = {"automation": 1 - amends - other, "amendment": amends, "other": other}
+        return next((kind for kind, chance in chances.items() if chance > _SURE), "")
 
     def _load(self) -> "Tagger":
         from flowhand.guided.tagger import Tagger

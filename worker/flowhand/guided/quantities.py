@@ -55,9 +55,11 @@ class Quantities:
         return self._read(text, ("time",), window)
 
     def days(self, text: str) -> list[str | int] | None:
-        """Days of the week, or of the month."""
+        """Days of the week, or of the month. "Every day" names none."""
         text = re.sub(r"(?<=\d)-(?=[^\W\d])", " ", text)  # Russian writes "1st" as 1-го.
-        found = self._read(text, ("days", "numbers"), lambda found: found if _days(found) else None)
+        found = self._read(
+            text, ("days", "numbers"), lambda found: found if _days(found) or "daily" in found else None
+        )
         if found and "monthly" in found:  # In Chinese, a weekday and a date have the same numeral.
             found = self._read(text, ("numbers", "days"), lambda found: found)
         return _days(found) if found else None

@@ -69,7 +69,7 @@ class Things:
             found += [{"topic": each, "field": self._path(mark.text)} for each in addresses]
         for mark in topics.values():
             if all(each["topic"] != self.address(mark) for each in found):
-                name = self._only_field(mark) if needs_value else ""
+                name = self._only_field(mark) if needs_value else self._field_in_prose(mark)
                 found.append({"topic": self.address(mark)} | ({"field": name} if name else {}))
         return distinct(found) or [{"topic": self.unnamed("source")}]
 
@@ -83,6 +83,21 @@ class Things:
         fitting = (each for each in known if f".{each}".casefold().endswith(f".{name}".casefold()))
         return field_name(name) if field_name(name) in known else next(fitting, field_name(name))
 
+    def _field_in_prose(self, source: Mark) -> str:
+        """The one key of the only source's sample that the request names again, outside that sample."""
+        if any(
+            each.part == "field" or (each.part == "source" and each.text != source.text)
+            for each in self._marks
+        ):
+            return ""
+        prose = Mentions.of(self.sample).blanked(re.sub(r"\{.*\}", " ", self.sample))
+        named = [
+            each
+            for each in self.sample_fields
+            if re.search(rf"(?ia)\b{re.escape(each.rpartition('.')[2])}\b", prose)
+        ]
+        return named[0] if len(named) == 1 else ""
+
     def _only_field(self, source: Mark) -> str:
         """A payload that is known to be an object has no value to compare, but in one of its fields."""
         is_alone = all(each.text == source.text for each in self._marks if each.part == "source")
@@ -93,7 +108,7 @@ class Things:
             if source.text in (one.text for one in self.linked(each.links))
         ]
         known = self.device(source).fields or (self.sample_fields if is_alone else ())
-        if len(fields := distinct(marked or known)) < 2:
+        if len(fields := distinct(marked or [*filter(None, [self._field_in_prose(source)])] or known)) < 2:
             return fields[0] if fields else ""
         question = Question(
             f"field {source.text}", "guided.ask.field", thing=source.text, list=", ".join(fields)

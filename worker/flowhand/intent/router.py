@@ -27,8 +27,6 @@ from flowhand.memory.history import FlowRequest, State
 from flowhand.protocol.requests import ChatRequest
 from flowhand.redaction import Redactor
 
-_AMENDING = ("amend", "also")
-
 
 class Router:
     """It asks no chat model and runs no tool. Of the world it knows only the devices' names."""
@@ -83,9 +81,9 @@ class Router:
         kind = await self._tagged_as(message, plan, state)
         if earlier and earlier.proposal_id and not earlier.asks and _amends(message, kind, plan):
             return _build(plan, _amended(earlier, message, state))
-        if kind in _AMENDING and state.flow_id:
+        if kind == "amendment" and state.flow_id:
             plan = replace(plan, intent="modify_flow")
-        elif kind not in ("", "other", *_AMENDING) and not _is_complaint(message, plan):
+        elif kind == "automation" and not _is_complaint(message, plan):
             plan = replace(plan, intent="create_flow")
         if plan.intent == "create_flow" or plan.intent == "modify_flow":
             route = _build(plan, FlowRequest(intent=plan.intent, said=(message,)))
@@ -93,14 +91,14 @@ class Router:
         return await self._answer(message, plan, words)
 
     async def _tagged_as(self, message: str, plan: Plan, state: State) -> str:
-        """The tagger's view of a message that may amend a flow, or that names two addresses."""
+        """The tagger's view of a message that may amend a flow, or has an address. A question needs two."""
         if not self._tagger or plan.tools:
             return ""
-        has_addresses = len(Mentions.of(message).addresses) > 1
+        has_addresses = len(Mentions.of(message).addresses) > follow_ups.is_question(message)
         if not (has_addresses or state.flow_request or state.flow_id):
             return ""
         kind = await self._tagger.kind_of(message)
-        return kind if has_addresses or kind in ("other", *_AMENDING) else ""
+        return kind if has_addresses or kind != "automation" else ""
 
     async def _answer(self, message: str, plan: Plan, words: tuple[str, ...]) -> Answer:
         is_query, devices = plan.intent == "query", await device_lookup(message, words, plan, self._devices)
@@ -147,7 +145,7 @@ def _is_complaint(message: str, plan: Plan) -> bool:
 
 
 def _amends(message: str, kind: str, plan: Plan) -> bool:
-    return kind in _AMENDING or (
+    return kind == "amendment" or (
         not kind and plan.intent != "create_flow" and follow_ups.amends(message, plan.locale)
     )
 

@@ -33,7 +33,6 @@ from flowhand.protocol.ids import new_id
 from flowhand.tools.tool import ToolOutcome
 
 _MOST_TABS = 20
-_AMENDING = ("amend", "also")
 
 
 class GuidedBuild:
@@ -117,7 +116,7 @@ class GuidedBuild:
         return await asyncio.to_thread((await self._services.tagger.get()).read, self._text)
 
     async def _amends(self) -> bool:
-        return await self._services.tagger.kind_of(self._text) in _AMENDING
+        return await self._services.tagger.kind_of(self._text) == "amendment"
 
     async def _create(self) -> str:
         tagger, blueprints = await self._services.tagger.get(), self._services.blueprints
@@ -136,7 +135,7 @@ class GuidedBuild:
 
     async def _amend(self, automations: list[Automation], tab: str | None) -> str:
         tagged, blueprints = await self._tagged(), self._services.blueprints
-        (marked,) = tagged.as_kind(max(_AMENDING, key=tagged.kinds.__getitem__))
+        (marked,) = tagged.as_kind(max(("amend", "also"), key=tagged.kinds.__getitem__))
         parts = Parts(marked, await self._setting([marked]))
         self.request = self.request.model_copy(update={"automations": _stored(automations)})
         try:
