@@ -66,8 +66,8 @@ async def test_an_answer_completes_the_request_that_was_asked_about(route, state
 
 @pytest.mark.parametrize("message", ["hmm no, 40", "nein, lieber 40", "不，40", "いや、40で"])
 async def test_a_new_value_after_a_proposal_amends_it(route, message):
-    chosen = await route(message, after())
-    assert (type(chosen), chosen.plan.intent, chosen.proposed) == (Build, "modify_flow", (ASKED,))
+    chosen = await route(message, after(proposal_id="p1", flow_id="t1"))
+    assert (type(chosen), chosen.plan.intent, chosen.request.flow_id) == (Build, "modify_flow", "t1")
     # While the new flow is only proposed, its request is built again.
     chosen = await route(message, replace(after(proposal_id="p1"), open_proposals=("p1",)))
     assert (chosen.request.said, chosen.request.proposal_id) == ((ASKED, message), "p1")
@@ -75,4 +75,4 @@ async def test_a_new_value_after_a_proposal_amends_it(route, message):
 
 @pytest.mark.parametrize("message", ["thanks", "why 30?", "Tell me a joke"])
 async def test_other_words_after_a_proposal_amend_nothing(route, message):
-    assert isinstance(await route(message, after()), Answer)
+    assert isinstance(await route(message, after(proposal_id="p1")), Answer)

@@ -243,7 +243,7 @@ def train(
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="make tagger", description=__doc__)
-    parser.add_argument("--epochs", type=int, default=10)
+    parser.add_argument("--epochs", type=int, default=12)
     parser.add_argument("--layers", type=int, default=10)
     parser.add_argument("--rate", type=float, default=2e-3)
     parser.add_argument("--out", type=Path, default=SHIPPED)

@@ -1,6 +1,7 @@
 """Flow templates: a user's own, and each blueprint's example."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -36,6 +37,12 @@ class BlueprintNote(Note):
     """Its flow is built only when it is wanted."""
 
     blueprint: str
+    # The words around the marks in its sample requests, which are how users ask for it.
+    asked: str = ""
+
+    @property
+    def searchable(self) -> str:
+        return f"{super().searchable} {self.asked}"
 
 
 class ShippedTemplates:
@@ -89,6 +96,12 @@ class ShippedTemplates:
 def _describe(blueprint: "Blueprint") -> BlueprintNote:
     name, words = blueprint.template or blueprint.english_title, blueprint.english_title.lower()
     tags = (*blueprint.tags, *[words] * (name.lower() != words))
+    asked = re.sub(r"\[[^][]*\]", " ", " ".join(blueprint.samples))
     return BlueprintNote(
-        key=name, value=blueprint.english_sentence, timestamp="", tags=tags, blueprint=blueprint.id
+        key=name,
+        value=blueprint.english_sentence,
+        timestamp="",
+        tags=tags,
+        blueprint=blueprint.id,
+        asked=asked,
     )

@@ -143,6 +143,9 @@ class Client(aiomqtt.Client):
     def close(self) -> None:
         """aiomqtt leaves the socket open after a timeout or a cancellation."""
         self._client._sock_close()
+        # paho may still be connecting on its thread, and would call a loop that has ended by then.
+        self._client.on_socket_open = self._client.on_socket_close = None
+        self._client.on_socket_register_write = self._client.on_socket_unregister_write = None
         if not self._disconnected.done():
             self._disconnected.set_result(None)
         self._disconnected.exception()
