@@ -219,15 +219,11 @@ class Filler:
         times = [parts.read(mark, "duration", parts.quantities.duration) for mark in self._marked.of("for")]
         if len(on) != len(off) or len(times) not in (1, len(on)):
             raise Unfit
-        gap = [
-            {"do": "delay"} | each
-            for each in [parts.one("wait", "duration", parts.quantities.duration)]
-            if each
-        ]
-        turns = zip(on, times * (len(on) // len(times)), off, strict=True)
-        return [step for start, time, end in turns for step in (*gap, start, {"do": "delay"} | time, end)][
-            len(gap) :
-        ]
+        gap, steps = parts.one("wait", "duration", parts.quantities.duration), list[Json]()
+        for start, time, end in zip(on, times * (len(on) // len(times)), off, strict=True):
+            steps += [{"do": "delay"} | gap] if gap and steps else []
+            steps += [start, {"do": "delay"} | time, end]
+        return steps
 
     def _sequence(self) -> list[Json]:
         steps: list[Json] = []
