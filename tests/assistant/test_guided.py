@@ -46,6 +46,9 @@ async def test_a_flow_is_built_amended_deployed_and_amended_again(talk, user, mo
     assert blanks(made)[0]["only_if"] == {"all": [{"topic": "hall/lux", "is": "<", "value": 30}]}
     assert first["text"].startswith(first["proposals"][0]["summary"])
 
+    await talk("thanks")
+    assert (await talk("my wifi password is hunter2secret"))[1] is None
+    small_talk = len(model.requests)
     await talk("Make it 40")
     assert "latitude" in (await talk("only at night"))[0]["text"]
     done, made = await talk("48.14, 11.58")
@@ -67,7 +70,7 @@ async def test_a_flow_is_built_amended_deployed_and_amended_again(talk, user, mo
         "Send ON to porch/light at sunset and OFF at 23:00. Make a flow for it.", "ann/porch"
     )
     assert made["place"] == {"latitude": 48.14, "longitude": 11.58}
-    assert model.requests == []
+    assert len(model.requests) == small_talk
 
 
 async def test_what_is_missing_is_asked_for_and_what_cannot_be_built_is_declined(talk, model):

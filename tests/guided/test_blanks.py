@@ -8,6 +8,7 @@ from flowhand.guided.blanks import automations_in
 from flowhand.guided.marks import read_sample
 from flowhand.guided.parts import Parts
 from flowhand.guided.questions import Question, Unfit
+from flowhand.guided.sense import plausibility
 from tests.benchmarks.tagger import BLUEPRINTS, setting_for
 
 LIGHT = (
@@ -147,3 +148,27 @@ def test_also_for_another_room():
 def test_also_to_another_target():
     (found,) = amended(LIGHT, "also: and to [hall/lamp|x]")
     assert found["else"] == [publish("hall/light", "OFF"), publish("hall/lamp", "OFF")]
+
+
+def test_two_values_for_one_blank_amend_nothing():
+    with pytest.raises(Unfit):
+        amended(LIGHT, "amend: [52.52|new], [13.40|new]")
+
+
+def test_a_clock_time_replaces_a_clock_time_and_not_the_sun():
+    line = "on_off_times: [ON|then x] at [sunset|at], [OFF|else x] at [23:00|offat] to [p/l|x]"
+    (found,) = amended(line, "amend: make it [22:30|new]")
+    assert (found["at"][0]["time"], found["offat"][0]["time"]) == ("sunset", "22:30")
+
+
+def test_a_masked_value_is_no_payload_and_a_test_is_not_for_a_word_and_its_opposite():
+    line = "on_event: [a/b|a] says [on|when eq a] or [{}|when eq a]: [{}|then x] to [x/y|x]"
+    weights = [
+        plausibility(read_sample(line.format(*each))) for each in ("jX", ("OFF", "X"), ("j", "REDACTED"))
+    ]
+    assert weights[0] == 1 > weights[1] > weights[2] == 0
+
+
+def test_a_payload_outranks_the_verb_for_it():
+    line = "on_event: On [a/b|a when], [switch on|then on x] [x/y|x] with [1|then x]"
+    assert blanks(line)["then"] == [publish("x/y", "1")]

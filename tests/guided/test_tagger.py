@@ -1,16 +1,19 @@
 """The shipped tagger, and the samples that it learned from."""
 
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from flowhand.errors import Failure
-from flowhand.guided.marks import read_sample
+from flowhand.flows.blueprints.collection import Blueprints
+from flowhand.guided.choosing import candidates, choose
+from flowhand.guided.marks import Marked, read_sample
 from flowhand.guided.network import SHIPPED
 from flowhand.guided.samples import digest, shipped_samples
 from flowhand.guided.tagger import Tagger
-from tests.benchmarks.tagger import BLUEPRINTS, as_marked, measure
+from tests.benchmarks.tagger import BLUEPRINTS, as_marked, measure, setting_for
 from tests.support.servers import CACHE
 
 
@@ -42,6 +45,23 @@ def test_nearly_all_samples_build_as_they_are_marked(samples):
 def test_it_reads_requests_that_it_has_not_learned(tagger, samples, every):
     counts = measure(tagger, samples[1][::every])
     assert counts["first three"] > 0.9 * counts["samples"] and counts["right"] > 0.6 * counts["requests"]
+
+
+def test_an_operators_blueprint_is_found_by_its_samples_and_filled_in_order(tagger, tmp_path):
+    guide = (Path(__file__).parents[2] / "docs/how-to/blueprints.md").read_text()
+    (tmp_path / "stair_light.toml").write_text(guide.split("```toml")[1].split("```")[0])
+    blueprints = Blueprints(tmp_path)
+
+    def read(text):
+        tagged = tagger.read(text)
+        tried = candidates(tagged, blueprints, tagger.unlearned(text, blueprints))
+        return choose(tagged, tried, blueprints, setting_for(Marked("", text)))[1][0]
+
+    found = read("On cellar/key send 1 to cellar/lamp, after 5 minutes send FLASH as a warning, and then 0")
+    sent = [found.blanks[name][0]["message"] for name in ("then", "warning", "else")]
+    assert (found.blueprint, sent) == ("stair_light", ["1", "FLASH", "0"])
+    other = "When hall/button is pressed, send ON to hall/light, and OFF after 3 minutes"
+    assert read(other).blueprint != "stair_light"
 
 
 def test_a_long_request_is_refused_at_once(tagger):

@@ -28,7 +28,7 @@ from flowhand.intent.routes import Answer, AnswerTyped, Build, Decide, OrderDevi
 from flowhand.llm.models import Meter, SmallerFallback
 from flowhand.llm.profiles import Profile
 from flowhand.memory.finder import MESSAGES_IN_PROMPT
-from flowhand.memory.history import Message, State, state_after, timestamp
+from flowhand.memory.history import FlowRequest, Message, State, state_after, timestamp
 from flowhand.memory.ranking import Hit
 from flowhand.protocol.events import Done, Start, Status
 from flowhand.protocol.requests import ChatRequest
@@ -162,10 +162,18 @@ class Turn:
             tools=tuple(dict.fromkeys(each.tool for each in runs.evidence)) if runs else (),
             proposal_ids=tuple(each["proposalId"] for each in done.proposals),
             error=done.error,
-            flow_request=self._handled.flow_request,
+            flow_request=self._handled.flow_request or self._still_amendable(),
             device_words=route.device_words[:20] if route else (),
         )
         return self._services.memory.history.writes(self._origin.conversation, [question, reply])
+
+    def _still_amendable(self) -> FlowRequest | None:
+        """An open proposal from blueprints can be amended after a "thanks" or a question too."""
+        earlier = self._state.flow_request
+        if earlier and earlier.automations and isinstance(self._route, Answer | OrderDevice):
+            is_open = earlier.proposal_id in self._state.open_proposals
+            return earlier.model_copy(update={"asks": None}) if is_open else None
+        return None
 
     async def _history(self, profile: Profile) -> list[Message]:
         """The last messages, without those of failed and stopped turns."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import partial
+from itertools import groupby
 
 from flowhand.flows.sketch.fields import WHOLE
 from flowhand.guided.marks import MESSAGES, Mark
@@ -22,10 +23,12 @@ class Actions:
         self._placeholders, self._alert = placeholders, alert
 
     def of(self, role: str) -> list[Json]:
-        marks = self._marked.of(role)
-        sent = [action for mark in marks if mark.part != "target" for action in self.of_mark(mark)]
-        bare = [action for mark in marks if mark.part == "target" for action in self.of_mark(mark)]
-        return distinct([*sent, *(each for each in bare if _address(each) not in map(_address, sent))])
+        """For a target, a message that is spelt out outranks a verb such as "warn me", and that the value."""
+        found: list[Json] = []
+        for _, alike in groupby(sorted(self._marked.of(role), key=_rank), _rank):
+            taken = list(map(_address, found))
+            found += [each for mark in alike for each in self.of_mark(mark) if _address(each) not in taken]
+        return distinct(found)
 
     def of_mark(self, mark: Mark) -> list[Json]:
         if mark.part == "target":
@@ -90,3 +93,7 @@ def _names(source: Json) -> Sequence[str]:
 
 def _address(action: Json) -> object:
     return action.get("topic") or action.get("url")
+
+
+def _rank(mark: Mark) -> int:
+    return 2 if mark.part == "target" else mark.detail not in ("", "like")

@@ -46,6 +46,8 @@ class Value:
 class Amendment:
     def __init__(self, parts: Parts, known_topics: Sequence[str]) -> None:
         self._parts, self._marked, self._known = parts, parts.marked, known_topics
+        # A message that gives one blank two values is about something else.
+        self._set_to: dict[object, Any] = {}
 
     def applied(self, automations: Sequence[Automation]) -> list[Automation]:
         """Raises `Question` and `Unfit`."""
@@ -114,6 +116,7 @@ class Amendment:
             lambda each: operator and each.holder.get("is", " ")[0] == operator[0],
             lambda each: each.blank == mark.part and mark.part in ("else", "until", "offat", "wait", "every"),
             lambda each: each.kind != "duration",
+            lambda each: kind == "time" and each.holder["time"].isalpha() == value["time"].isalpha(),
             lambda each: kind == "amount" and _keeps_order(each, value, values),
             lambda each: each.kind in ("source", "duration") and each.blank in ("when", "read", "for"),
         ]
@@ -129,6 +132,8 @@ class Amendment:
                 ]
             ]
         for each in [each for each in fitting if each.value == options[0]]:
+            if self._set_to.setdefault((id(each.holder), each.names), value) != value:
+                raise Unfit
             each.set(each.value | {"amount": value} if (kind, each.kind) == ("amount", "duration") else value)
             if operator and "is" in each.holder:
                 each.holder["is"] = operator

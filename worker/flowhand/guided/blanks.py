@@ -56,6 +56,22 @@ def all_roles(blueprint: Blueprint) -> frozenset[str]:
     return frozenset((*_ANYWHERE, *(role for roles in roles_of(blueprint).values() for role in roles)))
 
 
+def in_declared_order(marked: Marked, blueprint: Blueprint) -> Marked:
+    """For a blueprint that the tagger has not learned: messages and durations fill its blanks in turn."""
+    roles, marks = roles_of(blueprint), list(marked.marks)
+    for kind in ("actions", "duration"):
+        free = [
+            roles[name][0] for name, blank in blueprint.blanks.items() if blank.type == kind and roles[name]
+        ]
+        texts = distinct([mark.text for mark in marks if mark.part in _ROLES[kind]])
+        if len(texts) == len(free):
+            marks = [
+                replace(mark, part=free[texts.index(mark.text)]) if mark.part in _ROLES[kind] else mark
+                for mark in marks
+            ]
+    return replace(marked, marks=tuple(marks))
+
+
 def automations_in(marked: Marked, blueprints: Mapping[str, Blueprint], setting: Setting) -> list[Automation]:
     """Raises `Question` and `Unfit`."""
     require_all_used(marked)

@@ -7,7 +7,7 @@ from flowhand.errors import Failure
 from flowhand.flows.blueprints.blueprint import Blueprint
 from flowhand.flows.blueprints.filling import Automation, steps_of
 from flowhand.flows.sketch.numbers import UnclearNumber
-from flowhand.guided.blanks import SEVERAL, all_roles, automations_in
+from flowhand.guided.blanks import SEVERAL, all_roles, automations_in, in_declared_order
 from flowhand.guided.marks import Marked
 from flowhand.guided.parts import Setting
 from flowhand.guided.questions import Answers, Question, Unfit
@@ -50,12 +50,15 @@ def candidates(
 ) -> dict[Marked, float]:
     """The likeliest first. `own` has the probabilities of blueprints that the tagger has not learned."""
     found: dict[Marked, float] = {}
-    for kind, chance in [*own.items(), *list(_as_automation(tagged).items())[:_MOST_KINDS]]:
+    for kind, chance in own.items():
+        for marked, share in tagged.as_kind(kind, None, _DRAWS).items() if chance > _LEAST_CHANCE else ():
+            fitted = in_declared_order(marked, blueprints[kind])
+            found[fitted] = found.get(fitted, 0) + _OWN * chance * share * plausibility(marked)
+    for kind, chance in list(_as_automation(tagged).items())[:_MOST_KINDS]:
         if chance > _LEAST_CHANCE and (kind in blueprints or kind == "several"):
             roles = SEVERAL if kind == "several" else all_roles(blueprints[kind])
             ways = tagged.as_kind(kind, roles, round(_DRAWS * chance**0.5))
-            weight = chance * (_OWN if kind in own else 1)
-            found |= {marked: weight * share * plausibility(marked) for marked, share in ways.items()}
+            found |= {marked: chance * share * plausibility(marked) for marked, share in ways.items()}
     return dict(sorted(found.items(), key=lambda each: -each[1])[:_MOST_TRIED])
 
 
@@ -69,9 +72,13 @@ def choose(
     is_choice = len({each.marked.kind for each in close} & blueprints.keys()) == 2
     weight = sum(each.weight for each in close[: 1 + is_choice])
     if beyond > min(0.5, whole**0.5) or weight < max(_LEAST_WEIGHT, _LEAST_SHARE * whole):
-        nearest = next(blueprints[kind] for kind in tagged.kinds if kind in blueprints)
+        own = [
+            marked.kind for marked, share in tried.items() if marked.kind not in tagged.kinds and share > 1
+        ]
+        nearest = next(blueprints[kind] for kind in (*own, *tagged.kinds) if kind in blueprints)
         raise Declined(
-            "guided.cannot" if beyond > _LEAST_BEYOND else "guided.unsure", nearest.sentence(setting.locale)
+            "guided.cannot" if beyond > _LEAST_BEYOND and not own else "guided.unsure",
+            nearest.sentence(setting.locale),
         )
     best = readings[0]
     if is_choice:

@@ -9,8 +9,14 @@ from flowhand.flows.sketch.addresses import Mentions
 from flowhand.guided.marks import TESTS, THINGS, Marked
 from flowhand.guided.questions import Unfit
 from flowhand.guided.things import Json
+from flowhand.redaction import PLACEHOLDER
 
 _ODD, _RARE, _UNSHOWN_FIELD = 0.02, 0.1, 0.4
+_PAIRS = (
+    "on/off 1/0 true/false yes/no si/no ja/nein oui/non online/offline open/closed opened/closed home/away "
+    "wet/dry up/down locked/unlocked armed/disarmed"
+)
+_OPPOSITES = [set(pair.split("/")) for pair in _PAIRS.split()]
 _ORDERINGS = (">", ">=", "<", "<=")
 
 
@@ -26,7 +32,13 @@ def require_all_used(marked: Marked) -> None:
 def plausibility(marked: Marked) -> float:
     """What the probability of a marking is multiplied by. The tagger judges each mark by itself."""
     shown = [each.casefold() for each in Mentions.of(marked.text).fields]
+    if any(PLACEHOLDER.strip("[]") in mark.text for mark in marked.marks):
+        return 0
     weight = 1.0
+    for one, other in combinations((mark for mark in marked.marks if mark.detail == "eq"), 2):
+        # "It says on or off" describes a sensor. A test for either would always hold.
+        is_alike = one.part == other.part and one.cases == other.cases and {*one.links} & {*other.links}
+        weight *= _ODD if is_alike and {one.text.casefold(), other.text.casefold()} in _OPPOSITES else 1
     for name, mark in {mark.text.casefold(): mark for mark in marked.marks if mark.part == "field"}.items():
         homes = " ".join(marked.marks[at].text for at in mark.links).casefold()
         if not any(f".{each}".endswith(f".{name}") for each in shown):

@@ -79,7 +79,9 @@ class Router:
             )
 
         kind = await self._tagged_as(message, plan, state)
-        if earlier and earlier.proposal_id and not earlier.asks and _amends(message, kind, plan):
+        # Without the tagger, an amendment is told by being little more than a new value.
+        is_value = not self._tagger and plan.intent != "create_flow" and follow_ups.amends(message, locale)
+        if earlier and earlier.proposal_id and not earlier.asks and (kind == "amendment" or is_value):
             return _build(plan, _amended(earlier, message, state))
         if kind == "amendment" and state.flow_id:
             plan = replace(plan, intent="modify_flow")
@@ -142,12 +144,6 @@ def _command(message: str, plan: Plan) -> Route | None:
 def _is_complaint(message: str, plan: Plan) -> bool:
     """A request for a repair may describe the whole automation too."""
     return plan.intent == "modify_flow" and has_cue(message, plan.locale, "building.cues.trouble")
-
-
-def _amends(message: str, kind: str, plan: Plan) -> bool:
-    return kind == "amendment" or (
-        not kind and plan.intent != "create_flow" and follow_ups.amends(message, plan.locale)
-    )
 
 
 def _amended(earlier: FlowRequest, message: str, state: State) -> FlowRequest:

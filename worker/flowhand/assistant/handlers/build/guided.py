@@ -25,6 +25,7 @@ from flowhand.guided.marks import Marked
 from flowhand.guided.parts import Parts, Setting
 from flowhand.guided.quantities import Quantities
 from flowhand.guided.questions import Question, Unfit
+from flowhand.guided.sense import plausibility
 from flowhand.guided.tagger import Tagged
 from flowhand.intent.word_lists import has_cue
 from flowhand.llm.reply import Call
@@ -76,10 +77,12 @@ class GuidedBuild:
         )
 
     def _ask(self, asks: Asks, name: str, key: str, /, **values: object) -> str:
-        """A question is not put twice, or the user could not get away from it."""
-        if asks == "blank" and name in self.request.replies:
+        """A question is put twice at most, or the user could not get away from it."""
+        replies, again = self.request.replies, f"{name} again"
+        if asks == "blank" and again in replies:
             return self._locale.text("guided.no_answer")
-        self.asks, self.request = asks, self.request.model_copy(update={"question": name})
+        replies = replies | ({again: ""} if name in replies else {})
+        self.asks, self.request = asks, self.request.model_copy(update={"question": name, "replies": replies})
         return self._services.redactor.text(self._locale.text(key, **values))
 
     async def _outcome(self) -> str:
@@ -139,11 +142,13 @@ class GuidedBuild:
         parts = Parts(marked, await self._setting([marked]))
         self.request = self.request.model_copy(update={"automations": _stored(automations)})
         try:
+            if tagged.unmarked(marked) or not plausibility(marked):
+                raise Unfit
             changed = Amendment(parts, await self._known_topics(marked)).applied(automations)
             steps_of(changed, blueprints)
         except Unfit:
             return self._locale.text("guided.not_amended")
-        return await self._propose(changed, tab, marked, tagged.unmarked(marked))
+        return await self._propose(changed, tab, marked, [])
 
     async def _setting(self, readings: list[Marked]) -> Setting:
         services, said = self._services, said_numbers(self.request.said, self._loop.plan)
