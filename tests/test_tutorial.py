@@ -13,7 +13,6 @@ import pytest
 
 from flowhand import shipped
 from tests.cli.conftest import provider  # noqa: F401
-from tests.support.model import calls, says
 from tests.support.servers import CACHE
 from tests.support.stack import data_folder, running_up
 
@@ -24,14 +23,6 @@ STEPS = re.findall(
     (ROOT / "docs/tutorial.md").read_text("utf-8"),
     re.S,
 )
-BOILER_ALARM = {
-    "label": "Boiler alarm",
-    "steps": [
-        {"do": "on_mqtt", "topic": "plant/boiler/temp"},
-        {"do": "if", "is": ">", "value": 85},
-        {"do": "publish", "topic": "plant/alarms", "message": "OVERHEAT"},
-    ],
-}
 
 
 def without_ids(text):
@@ -60,7 +51,8 @@ class Shell:
         seen, finished = len(self.shown()), Path("finished")
         print(f"{{\n{commands}}} </dev/null\ntouch {finished}", file=self.process.stdin, flush=True)
         deadline = time.monotonic() + 60
-        while not (finished.exists() and without_ids(output) in self.shown()[seen:]):
+        pieces = without_ids(output).split("…\n")
+        while not (finished.exists() and all(piece in self.shown()[seen:] for piece in pieces)):
             assert self.process.poll() is None and time.monotonic() < deadline, (commands, self.shown())
             time.sleep(0.05)
         finished.unlink()
@@ -72,8 +64,8 @@ class Shell:
 
 
 @pytest.fixture
-def newcomer(provider, monkeypatch, tmp_path):  # noqa: F811
-    """A home folder and a clone as `make run` leaves them, with the scripted model as the hosted one."""
+def newcomer(provider, monkeypatch, tmp_path, embedding_model):  # noqa: F811
+    """A home folder and a clone as `make run` leaves them, with the scripted model in the local one's place."""
     for folder in (".cache", ".local/share"):
         Path(folder).mkdir(parents=True)
     Path(".cache/flowhand").symlink_to(CACHE)
@@ -84,7 +76,7 @@ def newcomer(provider, monkeypatch, tmp_path):  # noqa: F811
     monkeypatch.setenv("FLOWHAND_EMBEDDINGS", "off")
     monkeypatch.setenv("FLOWHAND_MODEL", "openai:scripted")
     monkeypatch.setenv("FLOWHAND_MODEL_BASE_URL", provider.url)
-    provider.will(calls(("build-flow", BOILER_ALARM)), says("Here is the alarm."))
+    monkeypatch.setenv("FLOWHAND_MODEL_TOOL_CALLS", "guided")
     data_folder()
 
 
