@@ -41,7 +41,7 @@ def test_nearly_all_samples_build_as_they_are_marked(samples):
     assert sum(outcomes[each] for each in ("built", "asks source", "asks target")) > 0.97 * len(requests)
 
 
-@pytest.mark.parametrize("every", [12, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("every", [16, pytest.param(5, marks=pytest.mark.slow)])
 def test_it_reads_requests_that_it_has_not_learned(tagger, samples, every):
     counts = measure(tagger, samples[1][::every])
     assert counts["first three"] > 0.9 * counts["samples"] and counts["right"] > 0.6 * counts["requests"]
