@@ -65,7 +65,7 @@ class Shell:
 
 @pytest.fixture
 def newcomer(provider, monkeypatch, tmp_path, embedding_model):  # noqa: F811
-    """A home folder and a clone as `make run` leaves them, with the scripted model in the local one's place."""
+    """A home folder and a clone as `make run` leaves them, with a scripted model for the local one."""
     for folder in (".cache", ".local/share"):
         Path(folder).mkdir(parents=True)
     Path(".cache/flowhand").symlink_to(CACHE)
