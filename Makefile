@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Compiled ahead, a worker starts in half the time and holds less memory.
 INSTALL := $(BIN)/python -m uv pip install --quiet --compile-bytecode --python $(BIN)/python
+# More BLAS threads would only spin on the other tests' core.
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
 
 .PHONY: run test test-all lint soak bench eval intent tagger pin
 
@@ -9,10 +11,10 @@ run: .venv/.run
 	@$(BIN)/flowhand up $(ARGS)
 
 test: lint
-	$(BIN)/pytest -q -n 2 --dist loadfile -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test-all: lint
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(PYTEST)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -124,6 +124,7 @@ async def test_a_retried_turn_shows_the_same_proposal_and_the_approval_holds(sta
         pytest.param("while (Date.now()) {}", marks=slow),
     ],
 )
+@pytest.mark.slow
 async def test_a_change_that_takes_node_red_down_can_be_rescued_by_hand(start, admin, ann, settings, code):
     await start()
     proposal, other = (

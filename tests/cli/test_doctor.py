@@ -71,6 +71,7 @@ def test_refused_logins_are_told_from_servers_that_are_down(tmp_path):
     assert "refused the login" in lines["Redis"]
 
 
+@pytest.mark.slow
 def test_a_broker_that_drops_messages_and_a_redis_that_forgets_are_found(tmp_path):
     (tmp_path / "acl").write_text("topic readwrite sensors/#\n")
     with (
@@ -98,6 +99,7 @@ async def test_the_mcp_config_is_read(tmp_path, server, state, said):
     assert result.state == state and said in result.detail
 
 
+@pytest.mark.slow
 async def test_device_filters_that_bring_nothing_are_named(tmp_path):
     (tmp_path / "acl").write_text("topic readwrite plant/#\ntopic write barn/#\n")
     with Mosquitto(tmp_path / "mosquitto", f"acl_file {tmp_path / 'acl'}") as broker:

@@ -120,6 +120,7 @@ async def test_the_stack_runs_beside_other_servers_and_stops_on_ctrl_c(hosted):
             assert survivors(up.family, seconds=0) == []
 
 
+@pytest.mark.slow
 async def test_a_built_flow_reaches_device_topics_and_not_the_chat(hosted):
     folder = data_folder()
     steps = [{"do": "on_mqtt", "topic": "garage/door"}, {"do": "publish", "topic": "phone/sms"}]
@@ -162,6 +163,7 @@ def test_a_second_start_downloads_nothing_and_keeps_everything(hosted):
     assert (folder / "node-red/flows.json").read_text() == edited
 
 
+@pytest.mark.slow
 def test_configured_servers_replace_the_local_ones(hosted, settings, tmp_path):
     folder = data_folder()
     hosted.will(says("A sample answer."))
@@ -209,6 +211,7 @@ def test_a_crashed_child_stops_the_rest_with_one_line(hosted):
     assert survivors(up.family, seconds=0) == []
 
 
+@pytest.mark.slow
 def test_a_configured_broker_that_is_down_is_one_line(hosted):
     data_folder()
     result = flowhand("up", FLOWHAND_MQTT_URL=f"mqtt://me:hunter2@127.0.0.1:{free_port()}")
