@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
 
+from flowhand.flows.blueprints.blanks import Json
 from flowhand.flows.sketch.fields import WHOLE
 from flowhand.guided.marks import MESSAGES, Mark
 from flowhand.guided.messages import Values, with_placeholders
 from flowhand.guided.parts import Parts
 from flowhand.guided.questions import Question, Unfit
-from flowhand.guided.things import Json, as_target, distinct, is_url
+from flowhand.guided.things import as_target, distinct, is_url
 from flowhand.guided.words import NAMED_LEVEL
 
 _QUOTES = "\"'`“”„«»「」『』 "

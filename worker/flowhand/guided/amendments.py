@@ -6,13 +6,14 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
+from flowhand.flows.blueprints.blanks import Json
 from flowhand.flows.blueprints.filling import Automation
 from flowhand.flows.sketch.numbers import readings
 from flowhand.guided.blanks import attached
 from flowhand.guided.marks import DURATIONS, MESSAGES, NUMBERS, OPERATORS, Mark
 from flowhand.guided.parts import Parts
 from flowhand.guided.questions import Question, Unfit, addresses_in
-from flowhand.guided.things import Json, as_target, distinct
+from flowhand.guided.things import as_target, distinct
 
 _TARGETS = ("publish", "request")
 _CHANGING = ("new", "when", "until", "at", "offat", "for", "every", "wait", *MESSAGES, *NUMBERS)

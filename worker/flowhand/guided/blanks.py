@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from flowhand.flows.blueprints.blanks import Blank
+from flowhand.flows.blueprints.blanks import Blank, Json
 from flowhand.flows.blueprints.blueprint import Blueprint
 from flowhand.flows.blueprints.filling import Automation
 from flowhand.guided.actions import Actions
@@ -12,7 +12,7 @@ from flowhand.guided.marks import ARITHMETIC, NUMBERS, STATISTICS, THINGS, Marke
 from flowhand.guided.parts import Parts, Setting, joined
 from flowhand.guided.questions import Question, Unfit
 from flowhand.guided.sense import require_all_used, require_sense
-from flowhand.guided.things import Json, distinct, is_url
+from flowhand.guided.things import distinct, is_url
 
 ATTACHED = ("if", "unless", "from", "to", "during", "days", "notdays", "limit", "stale", "pause", "pausefor")
 _ANYWHERE = (*ATTACHED, "place", "method", "reply", "notbefore", "notafter")

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from flowhand.flows.blueprints.blanks import seconds_of
+from flowhand.flows.blueprints.blanks import Json, seconds_of
 from flowhand.flows.sketch.numbers import readings
 from flowhand.guided.marks import OPERATORS, THINGS, Mark, Marked
 from flowhand.guided.quantities import Quantities, other_days
 from flowhand.guided.questions import Answers, Question, Unfit
-from flowhand.guided.things import Json, KnownDevices, Things, distinct, is_url
+from flowhand.guided.things import KnownDevices, Things, distinct, is_url
 from flowhand.locales.locale import Locale
 
 T = TypeVar("T")

@@ -3,12 +3,12 @@
 import re
 from itertools import combinations
 
-from flowhand.flows.blueprints.blanks import tests_in
+from flowhand.flows.blueprints.blanks import Json, tests_in
 from flowhand.flows.blueprints.blueprint import Blueprint
 from flowhand.flows.sketch.addresses import Mentions
+from flowhand.flows.sketch.conditions import ORDERINGS
 from flowhand.guided.marks import TESTS, THINGS, Marked
 from flowhand.guided.questions import Unfit
-from flowhand.guided.things import Json
 from flowhand.redaction import PLACEHOLDER
 
 _ODD, _RARE, _UNSHOWN_FIELD = 0.02, 0.1, 0.4
@@ -17,7 +17,6 @@ _PAIRS = (
     "wet/dry up/down locked/unlocked armed/disarmed"
 )
 _OPPOSITES = [set(pair.split("/")) for pair in _PAIRS.split()]
-_ORDERINGS = (">", ">=", "<", "<=")
 
 
 def require_all_used(marked: Marked) -> None:
@@ -76,8 +75,8 @@ def _clash(one: Json, other: Json) -> bool:
     """Of one value: two limits on the same side, or a limit beside "is on"."""
     if any(one.get(name) != other.get(name) for name in ("topic", "field", "minus")):
         return False
-    first, second = sorted((one.get("is", ""), other.get("is", "")), key=lambda each: each not in _ORDERINGS)
-    return first in _ORDERINGS and (first[0] == second[:1] or second in ("on", "off"))
+    first, second = sorted((one.get("is", ""), other.get("is", "")), key=lambda each: each not in ORDERINGS)
+    return first in ORDERINGS and (first[0] == second[:1] or second in ("on", "off"))
 
 
 def _require(holds: bool) -> None:

@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from flowhand.flows.blueprints.blanks import Json
 from flowhand.flows.sketch.addresses import Mentions
 from flowhand.flows.sketch.fields import field_name
 from flowhand.guided.marks import MESSAGES, Mark, Marked
 from flowhand.guided.questions import Answers, Question
 from flowhand.guided.words import NAMED_LEVEL
-
-Json = dict[str, Any]
 
 DEVICE = "{{device}}"
 _WILDCARDS = re.compile(r"(?<![^/])[+#](?:.*/[+#])?(?![^/])")
