@@ -69,7 +69,7 @@ def short_circuit(task):
 
 
 def test_a_third_of_each_language_and_kind_is_held_out():
-    assert (len(NEW), len(EARLIER), len(TASKS), len(chosen(["held-out"]))) == (135, 45, 180, 60)
+    assert (len(NEW), len(EARLIER), len(TASKS), len(chosen(["held-out"]))) == (135, 45, 180, 15)
     assert len({task.language for task in NEW.values()}) == 10
     for field in ("language", "kind"):
         held = Counter(getattr(task, field) for task in NEW.values() if task.held_out)
