@@ -39,7 +39,7 @@ intent: .venv/.dev
 # worker/flowhand/guided/tagger.npz, from the sample requests. PyTorch's CUDA builds work, but are not needed.
 tagger: .venv/.dev
 	$(BIN)/pip install --quiet --constraint requirements.txt "torch>=2.9"
-	MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=1000000000 $(BIN)/python -m flowhand.guided.training
+	MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=1000000000 $(BIN)/python -m flowhand.guided.training $(ARGS)
 
 pin: .venv/.uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \

@@ -1,20 +1,20 @@
 """What a marked request says to send, and where."""
 
+import json
 import re
 from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
 
 from flowhand.flows.blueprints.blanks import Json
+from flowhand.flows.blueprints.opposites import direction_of, opposite
 from flowhand.flows.sketch.fields import WHOLE
 from flowhand.guided.marks import MESSAGES, Mark
 from flowhand.guided.messages import Values, with_placeholders
 from flowhand.guided.parts import Parts
 from flowhand.guided.questions import Question, Unfit
 from flowhand.guided.things import as_target, distinct, is_url
-from flowhand.guided.words import NAMED_LEVEL
-
-_QUOTES = "\"'`“”„«»「」『』 "
+from flowhand.guided.words import NAMED_LEVEL, QUOTES
 
 
 class Actions:
@@ -36,10 +36,34 @@ class Actions:
             fields = [each for each in self._things.linked(mark.links) if each.part == "field"]
             splits = self._marked.kind == "split" and fields
             name = self._things.sources(fields[0])[0]["field"] if splits else None
-            return [self._action(mark, name and f"{{{{{name}}}}}")]
+            return [self._action(mark, f"{{{{{name}}}}}" if name else self._keyed())]
         targets = self._things.linked(mark.links) or self._shared_targets()
         sent = [self._action(each, self._message(mark, each)) for each in targets]
         return distinct(sent) or [self._action(None, self._message(mark, None))]
+
+    def undoing(self, role: str) -> list[Json]:
+        """For "ON for five minutes", which does not say what ends it."""
+        found = []
+        for action in self.of(role):
+            if action["do"] != "publish" or "message" not in action:
+                raise Unfit
+            question = Question(f"else {action['topic']}", "guided.ask.else", thing=action["topic"])
+            found.append(
+                action | {"message": opposite(action["message"]) or self._parts.answers.to(question, str)}
+            )
+        return found
+
+    def _keyed(self) -> str | None:
+        """The JSON for keys that the request lists."""
+        if not (keys := distinct([mark.text for mark in self._marked.of("key")])):
+            return None
+        if len(keys) != len(self._placeholders):
+            raise Unfit
+        pairs = (
+            f"{json.dumps(key, ensure_ascii=False)}: {value}"
+            for key, value in zip(keys, self._placeholders, strict=True)
+        )
+        return f"{{{', '.join(pairs)}}}"
 
     def _shared_targets(self) -> list[Mark]:
         """A message with no target of its own goes where the others do."""
@@ -61,7 +85,7 @@ class Actions:
         return {"do": "request", "method": method, "url": address} | ({} if method == "GET" else sends)
 
     def _message(self, mark: Mark, target: Mark | None) -> object:
-        text = mark.text.strip(_QUOTES)
+        text = mark.text.strip(QUOTES)
         if mark.detail == "alert":
             # Its placeholders are the flow's to fill.
             return self._parts.locale.messages["guided.alert.over" if mark.part == "else" else self._alert]
@@ -74,7 +98,24 @@ class Actions:
         if not text:
             raise Unfit
         payloads = self._things.device(target).payloads if target else {}
-        return payloads.get(mark.detail or text.casefold(), mark.detail.upper() or text)
+        return payloads.get(
+            mark.detail or text.casefold(), self._spelt(mark.detail, target) if mark.detail else text
+        )
+
+    def _spelt(self, direction: str, target: Mark | None) -> str:
+        """What "switch it off" sends to a target for which the request has `0`, or only `1`."""
+        spelt = [
+            mark.text.strip(QUOTES)
+            for mark in self._marked.of(*MESSAGES)
+            if mark.part in MESSAGES
+            and not mark.detail
+            and target
+            and target.text in (each.text for each in self._things.linked(mark.links))
+        ]
+        fitting = [
+            each for each in (*spelt, *map(opposite, spelt)) if each and direction_of(each) == direction
+        ]
+        return fitting[0] if fitting else direction.upper()
 
     def _values(self) -> Values:
         any_value = self._parts.locale.text("guided.value").split() if len(self._placeholders) == 1 else []

@@ -6,10 +6,11 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
-from flowhand.flows.blueprints.blanks import Json
+from flowhand.flows.blueprints.blanks import ARITHMETIC, Json
 from flowhand.flows.blueprints.filling import Automation
 from flowhand.flows.sketch.numbers import readings
 from flowhand.guided.blanks import attached
+from flowhand.guided.lifting import lift
 from flowhand.guided.marks import DURATIONS, MESSAGES, NUMBERS, OPERATORS, Mark
 from flowhand.guided.parts import Parts
 from flowhand.guided.questions import Question, Unfit, addresses_in
@@ -88,6 +89,7 @@ class Amendment:
             if "only_if" in more and "only_if" in blanks:
                 more["only_if"] = _with_condition(blanks["only_if"], more["only_if"])
             blanks.update(more)
+            lift(blanks, self._parts)
 
     def _new_value(self, mark: Mark, values: Sequence[Value]) -> tuple[str, Any]:
         """With the kind of value that it is for."""
@@ -203,7 +205,7 @@ def _kinds_in(holder: Json) -> Iterator[tuple[str, tuple[str, ...]]]:
     for name, value in holder.items():
         if name in ("topic", "url"):
             yield "target" if holder.get("do") in _TARGETS else "source", (name,)
-        elif name in ("value", "upper", "times", "over", "plus", "minus") and not isinstance(value, dict):
+        elif name in ("value", "upper", *ARITHMETIC) and not isinstance(value, dict):
             yield "number" if type(value) in (int, float) else "word", (name,)
         elif found := {
             "amount": ("duration", ("amount", "unit")),

@@ -4,18 +4,19 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from flowhand.flows.blueprints.blanks import Blank, Json
+from flowhand.flows.blueprints.blanks import ARITHMETIC, STATISTICS, Blank, Json
 from flowhand.flows.blueprints.blueprint import Blueprint
 from flowhand.flows.blueprints.filling import Automation
 from flowhand.guided.actions import Actions
-from flowhand.guided.marks import ARITHMETIC, NUMBERS, STATISTICS, THINGS, Marked
+from flowhand.guided.calls import takes_body, with_body
+from flowhand.guided.marks import NUMBERS, THINGS, Marked
 from flowhand.guided.parts import Parts, Setting, joined
 from flowhand.guided.questions import Question, Unfit
 from flowhand.guided.sense import require_all_used, require_sense
 from flowhand.guided.things import distinct, is_url
 
 ATTACHED = ("if", "unless", "from", "to", "during", "days", "notdays", "limit", "stale", "pause", "pausefor")
-_ANYWHERE = (*ATTACHED, "place", "method", "reply", "notbefore", "notafter")
+_ANYWHERE = (*ATTACHED, "place", "method", "reply", "notbefore", "notafter", "key")
 # The roles that can fill a blank of each type. One that is not named for a role takes the first free one.
 _ROLES = {
     "starts": ("when", "until", "at", "offat", "every"),
@@ -33,9 +34,18 @@ _ALL_OF = {
     "arithmetic": ARITHMETIC,
     "statistic": STATISTICS,
 }
-_STARTS_TOO = {"when": ("at", "every"), "until": ("offat",)}
+_STARTS_TOO = {"when": ("at", "every"), "until": ("offat",), "every": ("at",)}
 # The blueprint for one of several rules, by the roles that it has.
 _PLAIN_RULES = {"at": "at_time", "every": "interval", "for": "held_for", "when": "on_event"}
+# What a reading is in, where the request names only the unit that it wants.
+_USUAL_UNITS = {
+    "kW": "W",
+    "W": "kW",
+    "kWh": "Wh",
+    "Wh": "kWh",
+    "celsius": "fahrenheit",
+    "fahrenheit": "celsius",
+}
 SEVERAL = frozenset((*_PLAIN_RULES, "then", *_ANYWHERE))
 
 
@@ -43,11 +53,16 @@ def roles_of(blueprint: Blueprint) -> dict[str, tuple[str, ...]]:
     """For each blank, the roles of the marks that fill it."""
     found: dict[str, tuple[str, ...]] = {}
     for name, blank in blueprint.blanks.items():
-        possible = _ROLES.get(blank.type, ())
+        possible = () if name in ATTACHED else _ROLES.get(blank.type, ())
         taken = {*blueprint.blanks, *(roles[0] for roles in found.values() if roles)}
         own = [name] if name in possible else [role for role in possible if role not in taken][:1]
         own = ["when"] * ("when" not in taken) if name == "start" else own
-        more = _STARTS_TOO.get(own[0] if own else "when", ()) if blank.type == "starts" else ()
+        has_schedule = name == "when" and "every" in blueprint.blanks
+        more = (
+            _STARTS_TOO.get(own[0] if own else "when", ())
+            if blank.type == "starts" and not has_schedule
+            else ()
+        )
         found[name] = _ALL_OF.get(blank.type) or (*own, *(role for role in more if role not in taken))
     return found
 
@@ -126,6 +141,9 @@ class Filler:
         if self._beside:
             earlier = blanks.get("only_if", {"all": []})
             blanks["only_if"] = {"all": [*self._beside, *earlier.get("all", [earlier])]}
+        blanks = with_body(blanks, parts, self._blueprint)
+        if "if" in self._blueprint.blanks and not takes_body(self._blueprint) and "only_if" in blanks:
+            blanks["if"] = blanks.pop("only_if")
         require_sense(blanks, self._blueprint)
         return Automation(blueprint=self._blueprint.id, blanks=blanks)
 
@@ -154,6 +172,8 @@ class Filler:
             case "duration" | "number" | "unit":
                 return parts.one(roles[0], blank.type, getattr(quantities, blank.type))
             case "arithmetic":
+                if "timesfirst" in self._marked.flags:
+                    marks.sort(key=lambda mark: mark.part not in ("times", "over"))
                 return [{mark.part: parts.read(mark, "number", quantities.number)} for mark in marks]
         if len({mark.part for mark in marks}) > 1:
             raise Unfit
@@ -166,6 +186,12 @@ class Filler:
             sentence = self._blueprint.sentence(parts.locale)
             question = Question(name, f"guided.ask.{blank.type}", sentence=sentence)
             return parts.answers.to(question, getattr(parts.quantities, blank.type))
+        if name == "unit" and (
+            unit := _USUAL_UNITS.get(parts.one("tounit", "unit", parts.quantities.unit) or "")
+        ):
+            return unit
+        if name == "else" and self._blueprint.blanks.keys() & {"for", "offat"} and self._marked.of("then"):
+            return self._actions().undoing("then")
         if name == "unit" and (read := self._marked.of("read")):
             return parts.answers.to(
                 Question(name, "guided.ask.unit", thing=read[0].text), parts.quantities.unit
@@ -182,7 +208,7 @@ class Filler:
 
     def _starts(self, roles: tuple[str, ...]) -> list[Json]:
         forwards = any(mark.part == "target" for mark in self._marked.of("then"))
-        starts = self._parts.starts(roles, forwards=forwards)
+        starts = self._parts.starts(roles, forwards=forwards, calls=takes_body(self._blueprint))
         tests = [{name: each[name] for name in each if name != "do"} for each in starts if "is" in each]
         if len(starts) < 2 or not tests or "all" not in joined(tests, self._joining):
             return starts
@@ -229,8 +255,11 @@ class Filler:
         """Each target is switched on for its time, in the order in which the request names them."""
         parts, order = self._parts, [mark.text for mark in self._marked.marks if mark.part == "target"]
         on, off = (
-            sorted(self._actions().of(role), key=lambda each: _place(each, order))
-            for role in ("then", "else")
+            sorted(actions, key=lambda each: _place(each, order))
+            for actions in (
+                self._actions().of("then"),
+                self._actions().of("else") or self._actions().undoing("then"),
+            )
         )
         times = [parts.read(mark, "duration", parts.quantities.duration) for mark in self._marked.of("for")]
         if len(on) != len(off) or len(times) not in (1, len(on)):

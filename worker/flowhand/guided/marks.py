@@ -5,24 +5,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from flowhand.flows.blueprints.blanks import ARITHMETIC, STATISTICS
+
 # What has an address. Other marks are linked to these.
 THINGS = ("source", "field", "target")
 TESTS = ("when", "until", "if", "unless", "pause")
 MESSAGES = ("then", "else", "first")
 DURATIONS = ("for", "every", "wait", "limit", "stale", "pausefor")
 MOMENTS = ("at", "offat", "from", "to", "notbefore", "notafter")
-ARITHMETIC = ("times", "over", "plus", "minus")
 NUMBERS = ("number", "rise", "fall", "change", "round", "inlow", "inhigh", "outlow", "outhigh")
-STATISTICS = ("sum", "mean", "min", "max", "product")
-_OTHERS = ("during", "days", "notdays", "place", "unit", "tounit", "method", "reply", "new", "old", "another")
-_ROLES = (*TESTS, *MESSAGES, *DURATIONS, *MOMENTS, *ARITHMETIC, *NUMBERS, *STATISTICS, *_OTHERS)
+_OTHERS = ("during", "days", "notdays", "place", "unit", "tounit", "method", "reply", "key")
+_AMENDING = ("new", "old", "another", "drop", "anytime")
+_ROLES = (*TESTS, *MESSAGES, *DURATIONS, *MOMENTS, *ARITHMETIC, *NUMBERS, *STATISTICS, *_OTHERS, *_AMENDING)
 
 OPERATORS = {"gt": ">", "ge": ">=", "lt": "<", "le": "<=", "eq": "==", "ne": "!=", "has": "contains"}
 OPERATORS |= {"on": "on", "off": "off"}
 # The tagger's outputs are in the order of these three. The empty text stands for none.
 PARTS = ("", *THINGS, *_ROLES)
 DETAILS = ("", *OPERATORS, "alert", "like", *TESTS, *MESSAGES, "read", "subtract")
-FLAGS = ("once", "all", "anyif", "retain", "outside", "sharp")
+FLAGS = ("once", "all", "anyif", "retain", "outside", "sharp", "timesfirst")
 
 _MARK = re.compile(r"\[([^\[\]|]+)\|([^\[\]|]+)\]")
 _NUMBERED = re.compile(r"([a-z]+)(\d?)")

@@ -11,6 +11,7 @@ from flowhand.guided.marks import OPERATORS, THINGS, Mark, Marked
 from flowhand.guided.quantities import Quantities, other_days
 from flowhand.guided.questions import Answers, Question, Unfit
 from flowhand.guided.things import KnownDevices, Things, distinct, is_url
+from flowhand.guided.words import QUOTES
 from flowhand.locales.locale import Locale
 
 T = TypeVar("T")
@@ -18,7 +19,6 @@ T = TypeVar("T")
 _LOWER_BOUNDS, _UPPER_BOUNDS = (">", ">="), ("<", "<=")
 _LIMITS = {"notbefore": "earliest", "notafter": "latest"}
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
-_AROUND = "\"'`“”„«»「」 "
 
 
 @dataclass(frozen=True)
@@ -84,13 +84,17 @@ class Parts:
             for test, question in zip(tests, questions, strict=True)
         ]
 
-    def starts(self, roles: Sequence[str], *, forwards: bool = False) -> list[Json]:
+    def starts(self, roles: Sequence[str], *, forwards: bool = False, calls: bool = False) -> list[Json]:
+        """With `calls`, whatever begins with a slash is an HTTP path."""
         found = []
         for test in self.tests(*(role for role in roles if role in ("when", "until", "pause"))):
             if "minus" in test or is_url(test["topic"]):
                 raise Unfit
-            if test["topic"].startswith("/") and test["topic"].count("/") < 4 and "is" not in test:
-                method = self.method(test["topic"]) or ("POST" if forwards else "GET")
+            if test["topic"].startswith("/") and (
+                calls or (test["topic"].count("/") < 4 and "is" not in test)
+            ):
+                has_body = forwards or test.keys() & {"field", "is"}
+                method = self.method(test["topic"]) or ("POST" if has_body else "GET")
                 found.append({"do": "on_http", "method": method, "path": test["topic"]})
             else:
                 found.append({"do": "on_mqtt"} | test)
@@ -152,7 +156,7 @@ class Parts:
         return {"do": "every"} | every | ({"sharp": True} if is_sharp else {})
 
     def _comparison(self, mark: Mark, *, is_difference: bool = False) -> Json:
-        operator, text = OPERATORS[mark.detail], mark.text.strip(_AROUND)
+        operator, text = OPERATORS[mark.detail], mark.text.strip(QUOTES)
         if operator in ("on", "off"):
             return {"is": operator}
         if is_difference:

@@ -85,7 +85,8 @@ class Quantities:
         for each in found:
             clock = _CLOCK.fullmatch(each)
             parts += [f"#{part}" for part in clock.groups() if part] if clock else [each]
-        minutes = _time_of_day(self._tokens(parts))
+        # What is counted "per day" ends at midnight.
+        minutes = 0 if {*found} - {"a"} == {"days"} else _time_of_day(self._tokens(parts))
         return None if minutes is None else {"time": f"{minutes // 60 % 24:02}:{minutes % 60:02}"}
 
 

@@ -6,10 +6,11 @@ from typing import TypeVar
 from flowhand.errors import Failure
 from flowhand.flows.sketch.addresses import Mentions
 from flowhand.guided.quantities import Quantities
+from flowhand.guided.words import QUOTES
 
 T = TypeVar("T")
 
-_AROUND = " .!\u3002\"'`“”„«»「」"
+_AROUND = f".!\u3002{QUOTES}"
 
 
 class Question(Failure):

@@ -5,6 +5,7 @@ from itertools import combinations
 
 from flowhand.flows.blueprints.blanks import Json, tests_in
 from flowhand.flows.blueprints.blueprint import Blueprint
+from flowhand.flows.blueprints.opposites import PAIRS
 from flowhand.flows.sketch.addresses import Mentions
 from flowhand.flows.sketch.conditions import ORDERINGS
 from flowhand.guided.marks import TESTS, THINGS, Marked
@@ -12,11 +13,7 @@ from flowhand.guided.questions import Unfit
 from flowhand.redaction import PLACEHOLDER
 
 _ODD, _RARE, _UNSHOWN_FIELD = 0.02, 0.1, 0.4
-_PAIRS = (
-    "on/off 1/0 true/false yes/no si/no ja/nein oui/non online/offline open/closed opened/closed home/away "
-    "wet/dry up/down locked/unlocked armed/disarmed"
-)
-_OPPOSITES = [set(pair.split("/")) for pair in _PAIRS.split()]
+_OPPOSITES = list(map(set, PAIRS))
 
 
 def require_all_used(marked: Marked) -> None:
@@ -63,7 +60,7 @@ def require_sense(blanks: Json, blueprint: Blueprint) -> None:
     conditions += [[*tests_in(case["when"])] for case in blanks.get("cases", ())]
     conditions += [blanks[name] for name in types if types[name] == "starts"]
     # A target gets one message at a time, unless the blueprint goes through them.
-    for actions in sent if blueprint.id != "toggle" else ():
+    for actions in sent if not blueprint.option("cycle") else ():
         _require(len({each.get("topic") or each.get("url") for each in actions}) == len(actions))
     for tests in conditions:
         _require(not any(_clash(*pair) for pair in combinations(tests, 2)))

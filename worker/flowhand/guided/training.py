@@ -6,7 +6,7 @@ The embedding model's weights stay as they are, and low-rank matrices beside the
 import argparse
 import random
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,6 +61,12 @@ class Learner:
     def __init__(self, base: dict[str, Any], kinds: list[str], layers: int) -> None:
         self.kinds, self._layers, self._base = kinds, layers, base
         self._fixed: dict[str, Tensor] = {}
+        self._rows = {
+            "given": [*kinds, ""],
+            "part": [*PARTS],
+            "whole.out": [*(f"flag {each}" for each in FLAGS), *kinds],
+            "word.out": [*PARTS, *(f"detail {each}" for each in DETAILS), "opens"],
+        }
         self.learned: dict[str, Tensor] = {
             "looks": torch.zeros(1 + len(SHAPES) * len(SETTINGS), _WIDTH),
             "given": torch.zeros(len(kinds) + 1, _WIDTH),
@@ -79,8 +85,8 @@ class Learner:
         sizes = dict.fromkeys(("whole.hidden", "word.hidden", "link.hidden"), (_WIDTH, _WIDTH))
         sizes |= dict.fromkeys(("link.first", "link.second"), (len(LINKS) * LINK_SIZE, _WIDTH))
         sizes["link.near"] = (len(LINKS) * (2 * FARTHEST + 1), _WIDTH)
-        sizes["whole.out"] = (len(FLAGS) + len(kinds), 2 * _WIDTH)
-        sizes["word.out"] = (len(PARTS) + len(DETAILS) + 1, _WIDTH)
+        sizes["whole.out"] = (len(self._rows["whole.out"]), 2 * _WIDTH)
+        sizes["word.out"] = (len(self._rows["word.out"]), _WIDTH)
         for name, size in sizes.items():
             self.learned[f"{name}.weight"] = torch.randn(size) * size[1] ** -0.5
             self.learned[f"{name}.bias"] = torch.zeros(size[0])
@@ -120,7 +126,20 @@ class Learner:
             whole = arrays.pop(name)
             parts = [whole] * 3 if end == "down" else np.split(whole, 3)
             arrays |= {f"{start}.{each}.{end}": part for each, part in zip(_QKV, parts, strict=True)}
+        arrays |= {f"{name}.rows": np.array(rows) for name, rows in self._rows.items()}
         return arrays | {"kinds": np.array(self.kinds), "layers": np.array(self._layers)}
+
+    def resume(self, stored: Mapping[str, Any]) -> None:
+        """Takes exported weights. A kind, part or flag that they lack starts afresh."""
+        for name, tensor in self.learned.items():
+            start, _, end = name.rpartition(".")
+            names = [f"{start}.{each}.{end}" for each in _QKV] if start.endswith("self") else [name]
+            found = torch.cat([torch.tensor(stored[each]) for each in names[: 1 if end == "down" else 3]])
+            table = start or name
+            earlier = stored[f"{table}.rows"].tolist() if table in self._rows else range(len(found))
+            for at, row in enumerate(self._rows.get(table, earlier)):
+                if row in earlier:
+                    tensor.data[at] = found[earlier.index(row)]
 
     def _joined(self, name: str, end: str) -> Tensor:
         names = [f"{name}.{each}" for each in _QKV] if name.endswith("self") else [name]
@@ -246,12 +265,15 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=12)
     parser.add_argument("--layers", type=int, default=10)
     parser.add_argument("--rate", type=float, default=2e-3)
+    parser.add_argument("--resume", action="store_true", help="go on from the weights that are there")
     parser.add_argument("--out", type=Path, default=SHIPPED)
     arguments = parser.parse_args()
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
     files, (samples, _) = download(Settings().cache_dir), shipped_samples()
     learner = Learner(map_tensors(files / WEIGHTS), sorted({each.kind for each in samples}), arguments.layers)
+    if arguments.resume:
+        learner.resume(dict(np.load(arguments.out)))
     for line in train(learner, samples, Splitter(files), arguments.epochs, arguments.rate):
         np.savez_compressed(arguments.out, digest=np.array(digest(samples)), **learner.exported())
         print(line, flush=True)

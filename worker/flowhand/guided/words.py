@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from flowhand.flows.blueprints.opposites import PAIRS
 from flowhand.flows.sketch.addresses import Mentions
 from flowhand.llm.local_embeddings import UNKNOWN, token_of, vocabulary_in
 
@@ -12,6 +13,7 @@ ADDRESS_SHAPES = ("topic", "wildcard", "url", "path")
 SHAPES = ("word", "capitals", "number", "time", *ADDRESS_SHAPES, "sign")
 SETTINGS = ("prose", "quoted", "key", "json")
 
+QUOTES = "\"'`“”„«»「」『』 "
 _UNSPACED = r"\u1100-\u11ff\u3005\u3040-\u30fa\u30fc-\u30ff\u3130-\u318f\u3400-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W\d_{_UNSPACED}]"
 _WORD = re.compile(
@@ -28,11 +30,7 @@ NAMED_LEVEL = re.compile(
     r"(?<=/)(?:<[^\n/<>]{1,30}>|\{{1,2}[^\n/{}]{1,30}\}{1,2}|[(（][^\n/()（）]{1,30}[)）]"
     rf"|(?<=[0-9A-Za-z]/)[{_UNSPACED}]{{1,10}}(?=/[A-Za-z]))"
 )
-_PAYLOAD = (
-    "(?:on|off|an|aus|ein|auf|zu|open|opened|closed?|shut|up|down|start|stop|run|play|pause|wake|sleep|heat|cool|"
-    "wet|dry|low|high|green|red|home|away|online|offline|(?:un)?lock(?:ed)?|(?:dis|en)abled?|(?:dis)?arm(?:ed)?|"
-    "ja|nein|oui|non|s[ií]m?|n[aã]o|marche|arr[eê]t|(?:des)?ligar?|вы?кл|(?:от|за)крыт[оаы]?)"
-)
+_PAYLOAD = f"(?:{'|'.join(word for pair in PAIRS for word in pair if not word.isdigit())})"
 # A unit such as 10 l/min, and a choice of payloads such as AUF/ZU.
 _NO_TOPIC = re.compile(
     rf"(?i)[\d.,]*(?:[mk]?m|mg|l|u|м{{1,2}}|л)3?/(?:s|с|h|ч|l|min|мин)|(?!home/){_PAYLOAD}(?:/{_PAYLOAD})+|home/away"

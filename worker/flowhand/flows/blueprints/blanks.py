@@ -18,7 +18,9 @@ SCHEDULES = ("at", "every")
 STARTS = ("on_mqtt", "on_http", *SCHEDULES)
 ACTIONS = ("publish", "request", "debug")
 STATISTICS = ("sum", "mean", "min", "max", "product")
-SIGNS = {"times": "*", "over": "/", "plus": "+", "minus": "-"}
+SIGNS = {"times": "*", "over": "/", "plus": "+", "minus": "-", "takenfrom": "-"}
+BOUNDS = {"floor": "max", "ceiling": "min"}
+ARITHMETIC = (*SIGNS, *BOUNDS)
 _WINDOW = ("from", "from_offset", "to", "to_offset", "days", "not")
 _MOST_ITEMS = 24
 
@@ -171,9 +173,9 @@ def _number(value: object) -> float:
 
 
 def _arithmetic(value: object) -> list[Json]:
-    parts = _objects(value, what := f'a list such as [{{"times": 2}}], of {", ".join(SIGNS)}')
+    parts = _objects(value, what := f'a list such as [{{"times": 2}}], of {", ".join(ARITHMETIC)}')
     pairs = [pair for each in parts for pair in each.items()]
-    if not pairs or any(name not in SIGNS for name, _ in pairs):
+    if not pairs or any(name not in ARITHMETIC for name, _ in pairs):
         raise ValueError(f"it takes {what}")
     if any(name == "over" and not _number(number) for name, number in pairs):
         raise ValueError("nothing can be divided by 0")

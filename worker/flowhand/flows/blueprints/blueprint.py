@@ -70,6 +70,10 @@ class Blueprint(BaseModel):
         blanks = {name: blank.type + "?" * blank.optional for name, blank in self.blanks.items()}
         return {"blueprint": self.id, "blanks": blanks, "example": self.example}
 
+    def option(self, name: str) -> bool:
+        """Whether any of its steps has it, such as `cycle`."""
+        return any(name in step for step in self.steps)
+
     @property
     def takes(self) -> dict[str, Blank]:
         """Its own blanks, and those that attach to any blueprint."""

@@ -11,14 +11,13 @@ from flowhand.errors import Failure
 from flowhand.flows.blueprints.blanks import Json, tests_in
 from flowhand.flows.blueprints.blueprint import CONDITIONS, PER, Blueprint
 from flowhand.flows.blueprints.moments import SUN, WEEK, named_days
+from flowhand.flows.blueprints.opposites import direction_of
 from flowhand.flows.findings import quote
-from flowhand.flows.key_settings import as_text
 from flowhand.flows.mqtt import has_wildcard
 from flowhand.flows.sketch.numbers import read_number
 from flowhand.flows.sketch.placeholders import fields_in
 
 HOLDING_BACK = ("only_if", "during", "pause", "limit")
-_OFF = re.compile(r"""(\{\s*"\w+"\s*:\s*"?)?(off|false|0|stop|closed?)"?\s*\}?""", re.IGNORECASE)
 _NOON = 12 * 60
 
 
@@ -95,9 +94,10 @@ def _settle(found: Filled) -> None:
         missing = "pausefor" if "pause" in values else "pause"
         raise Failure("invalid_request", "blueprints.missing", blueprint=blueprint.id, blank=missing)
     begins_with_off = _switches_off(values.get("then")) and not _switches_off(values.get("else"))
-    for one, other in blueprint.mirror.items() if begins_with_off else ():
-        if one in values and other in values:
-            values[one], values[other] = values[other], values[one]
+    if begins_with_off and "else" in values:
+        twins = blueprint.mirror | {other: one for one, other in blueprint.mirror.items()}
+        for blanks in (values, found.types):
+            blanks.update({twins[name]: blanks.pop(name) for name in twins if name in blanks})
     for name, blank in blueprint.blanks.items():
         if name not in values:
             continue
@@ -116,7 +116,7 @@ def _settle(found: Filled) -> None:
 def _switches_off(actions: object) -> bool:
     if not isinstance(actions, list):
         return False
-    return all(isinstance(each, dict) and _OFF.fullmatch(as_text(each.get("message"))) for each in actions)
+    return all(isinstance(each, dict) and direction_of(each.get("message")) == "off" for each in actions)
 
 
 def _settle_devices(found: Filled) -> None:

@@ -142,7 +142,7 @@ class Hearing:
                 )
             elif field is None and len(_topics({"all": sources})) == 1:
                 field = _tested(sources[0])
-        return feeds, [_valued(action, field) for action in actions] if field else actions
+        return feeds, [valued(action, field) for action in actions] if field else actions
 
     def _once(self, start: Json, heard: list[Port], key: str) -> list[Port]:
         """The event counts again once its topic has said something else."""
@@ -206,7 +206,7 @@ def _placeholders(actions: Sequence[Json]) -> set[str]:
     return {*fields_in(written), *[WHOLE] * any(map(_sends_value, actions))}
 
 
-def _valued(action: Json, field: str) -> Json:
+def valued(action: Json, field: str) -> Json:
     def changed(part: Any) -> Any:
         if isinstance(part, dict):
             return {name: changed(each) for name, each in part.items()}

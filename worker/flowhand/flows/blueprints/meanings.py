@@ -59,4 +59,6 @@ def _worked_out(arithmetic: list[Json], number: float) -> float:
     for part in arithmetic:
         scaled = number * part.get("times", 1) / part.get("over", 1)
         number = scaled + part.get("plus", 0) - part.get("minus", 0)
+        number = part["takenfrom"] - number if "takenfrom" in part else number
+        number = min(max(number, part.get("floor", -math.inf)), part.get("ceiling", math.inf))
     return number

@@ -6,8 +6,10 @@ from itertools import pairwise
 from typing import Any
 
 from flowhand.flows.blueprints.blanks import Json
+from flowhand.flows.blueprints.opposites import opposite
 from flowhand.flows.key_settings import as_text
 from flowhand.flows.sketch.conditions import wanted
+from flowhand.flows.sketch.fields import ON_OFF
 from flowhand.flows.sketch.numbers import read_number
 
 UNKNOWN = "unavailable"
@@ -19,18 +21,6 @@ _ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
     ">=": operator.ge,
     "<": operator.lt,
     "<=": operator.le,
-}
-_PAIRS = [("on", "off"), ("true", "false"), ("open", "closed"), ("online", "offline"), ("yes", "no")]
-_OPPOSITES = dict(_PAIRS) | {other: one for one, other in _PAIRS}
-_TRUTHS = {
-    "on": True,
-    "true": True,
-    "1": True,
-    "yes": True,
-    "off": False,
-    "false": False,
-    "0": False,
-    "no": False,
 }
 
 
@@ -65,9 +55,9 @@ def _compared(test: Json, values: Values) -> bool | None:
         return kind == "number" or bool(_ORDERINGS.get(kind, _equality(kind))(number, want.value))
     written = as_text(value)
     if want.form in ("on_off", "truth"):
-        if written.lower() not in (_TRUTHS if want.form == "on_off" else ("true", "false")):
+        if written.lower() not in (ON_OFF if want.form == "on_off" else ("true", "false")):
             raise Unsure
-        return _TRUTHS[written.lower()] == want.value
+        return ON_OFF[written.lower()] == want.value
     text = str(want.value)
     if (text in written) != (text.casefold() in written.casefold()):
         raise Unsure
@@ -105,5 +95,4 @@ def _around(limits: list[float]) -> Iterator[float]:
 
 
 def _opposite(word: str) -> str:
-    found = _OPPOSITES.get(word.lower(), "other" if word.lower() != "other" else "else")
-    return found.upper() if word.isupper() else found
+    return opposite(word) or ("other" if word.lower() != "other" else "else")

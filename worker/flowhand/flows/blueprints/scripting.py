@@ -133,7 +133,7 @@ class Script:
 
     @property
     def _is_ranked(self) -> bool:
-        return not any("event" in step for step in self._filled.blueprint.steps)
+        return not self._filled.blueprint.option("event")
 
     def _read(self, name: str, value: float, *, is_all: bool) -> None:
         if not (sources := self._values.get(name)):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from flowhand.errors import Failure
-from flowhand.flows.blueprints.blanks import SIGNS, Json, seconds_of, tests_in
+from flowhand.flows.blueprints.blanks import BOUNDS, SIGNS, Json, seconds_of, tests_in
 from flowhand.flows.blueprints.blueprint import CONDITIONS, PER, is_reference, names_in
 from flowhand.flows.blueprints.filled import Filled, bad_blank
 from flowhand.flows.blueprints.hearing import Hearing, flat
@@ -36,6 +36,8 @@ class Splicing:
         self._held_back: list[Port] = []
         # The id of the limit that was tested, whose timer the next `then` starts.
         self._tested_limit = ""
+        # The blanks with actions that some message can reach.
+        self._reached: set[str] = set()
 
     def placed(self) -> list[Placed]:
         ends: list[Port] = []
@@ -57,6 +59,8 @@ class Splicing:
         if not any(each.step["do"] in _SENDING for each in self._placed):
             names = ", ".join(name for name in self._filled.blueprint.blanks if name not in self._values)
             raise bad_blank(self._filled.blueprint, names, "it would send nothing without one of these")
+        if unreached := {*self._filled.of_type("actions")} - self._reached:
+            raise bad_blank(self._filled.blueprint, min(unreached), "no test is given that leads to it")
         if topic := looping_topic(self._placed):
             raise Failure("invalid_request", "blueprints.loop", topic=quote(topic))
         return self._placed
@@ -142,6 +146,7 @@ class Splicing:
             self._values.get(name, []),
             name in self._filled.first and "unlimited" not in entry,
         )
+        self._reached |= {name} if feeds else set()
         if "cycle" in entry:
             return self._cycle(name, self._limited(feeds, "") if feeds else [])
         return self._actions(actions, feeds, entry, name if once else "", is_first=is_first)
@@ -261,7 +266,10 @@ def _operand(number: float) -> str:
 def _formula(arithmetic: Sequence[Json]) -> str:
     formula, is_sum = "value", False
     for name, number in (pair for each in arithmetic for pair in each.items()):
-        scales = name in ("times", "over")
-        formula = f"{f'({formula})' if is_sum and scales else formula} {SIGNS[name]} {_operand(number)}"
-        is_sum = not scales
+        if name in BOUNDS:
+            formula, is_sum = f"Math.{BOUNDS[name]}({formula}, {plain(number)})", False
+            continue
+        sides = [f"({formula})" if is_sum and name not in ("plus", "minus") else formula, _operand(number)]
+        formula = f" {SIGNS[name]} ".join(sides[::-1] if name == "takenfrom" else sides)
+        is_sum = name not in ("times", "over")
     return formula
