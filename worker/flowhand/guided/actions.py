@@ -28,10 +28,26 @@ class Actions:
         found: list[Json] = []
         for _, alike in groupby(sorted(self._marked.of(role), key=_rank), _rank):
             taken = list(map(_address, found))
-            found += [each for mark in alike for each in self.of_mark(mark) if _address(each) not in taken]
+            found += [each for mark in alike for each in self._of_mark(mark) if _address(each) not in taken]
         return distinct(found)
 
-    def of_mark(self, mark: Mark) -> list[Json]:
+    def in_order(self, marks: Sequence[Mark]) -> list[Json]:
+        """Of those between two pauses. Beside verbs, "it takes on and off" only says what they send."""
+        verbs = (mark for mark in self._marked.of("then") if mark.detail in ("on", "off"))
+        switched = {_address(action) for mark in verbs for action in self._of_mark(mark)}
+        found = [(mark, action) for mark in marks for action in self._of_mark(mark)]
+        spelt = [action for mark, action in found if not mark.detail]
+
+        def describes(action: Json) -> bool:
+            return (
+                _address(action) in switched
+                and action | {"message": opposite(action.get("message"))} in spelt
+            )
+
+        kept = (action for mark, action in found if mark.detail or not describes(action))
+        return [action for action, _ in groupby(kept)]
+
+    def _of_mark(self, mark: Mark) -> list[Json]:
         if mark.part == "target":
             fields = [each for each in self._things.linked(mark.links) if each.part == "field"]
             splits = self._marked.kind == "split" and fields

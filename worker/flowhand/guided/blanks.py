@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from flowhand.flows.blueprints.blanks import ARITHMETIC, STATISTICS, Blank, Json
@@ -271,14 +272,15 @@ class Filler:
         return steps
 
     def _sequence(self) -> list[Json]:
-        steps: list[Json] = []
-        for mark in self._marked.of("then", "wait"):
-            if mark.part == "wait":
-                steps.append(
-                    {"do": "delay"} | self._parts.read(mark, "duration", self._parts.quantities.duration)
-                )
+        parts, steps = self._parts, list[Json]()
+        for is_pause, marks in groupby(self._marked.of("then", "wait"), lambda mark: mark.part == "wait"):
+            if is_pause:
+                steps += [
+                    {"do": "delay"} | parts.read(each, "duration", parts.quantities.duration)
+                    for each in marks
+                ]
             else:
-                steps += [each for each in self._actions().of_mark(mark) if each not in steps[-1:]]
+                steps += self._actions().in_order(list(marks))
         if steps[-1]["do"] == "delay":  # "Then B, after 5 seconds."
             steps[-2:] = steps[:-3:-1]
         return steps

@@ -1,12 +1,13 @@
 """Turns the network's probabilities into marks. Each draw is one way to read a request."""
 
 import random
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from flowhand.guided.marks import DETAILS, MESSAGES, OPERATORS, PARTS, TESTS, THINGS, Mark
+from flowhand.guided.marks import DETAILS, DURATIONS, MESSAGES, MOMENTS, OPERATORS, PARTS, TESTS, THINGS, Mark
 from flowhand.guided.network import Network
 from flowhand.guided.words import ADDRESS_SHAPES, Word
 from flowhand.llm.local_embeddings import Matrix
@@ -61,8 +62,16 @@ class Marking:
         self._roles, self._has_cases = roles, kind in _WITH_CASES
 
     def marks(self, draw: Draw) -> tuple[Mark, ...]:
-        spans = list(self._spans(draw))
-        if not (marks := [self._mark(span, draw) for span in spans]):
+        spans: list[slice] = []
+        marks: list[Mark] = []
+        for span in list(self._spans(draw)):
+            mark = self._mark(span, draw)
+            if marks and spans[-1].stop == span.start and _continues(marks[-1], mark):
+                span, start = slice(spans.pop().start, span.stop), marks.pop().start
+                mark = replace(mark, start=start, text=self._text[start : mark.end])
+            spans.append(span)
+            marks.append(mark)
+        if not marks:
             return ()
         states = np.stack([self._states[span].mean(axis=0) for span in spans])
         links = self._network.links(states, [PARTS.index(mark.part) for mark in marks])
@@ -118,6 +127,15 @@ class Marking:
 
     def _takes(self, role: str) -> bool:
         return self._roles is None or role in ("", *THINGS, *self._roles)
+
+
+def _continues(first: Mark, second: Mark) -> bool:
+    """With no word between them, they are one device's name, or one time."""
+    if (first.part, first.detail) != (second.part, second.detail):
+        return False
+    if first.part in MOMENTS:
+        return not all(re.search(r"\d", each.text) for each in (first, second))
+    return first.part in ("source", "target", *DURATIONS) and "/" not in first.text + second.text
 
 
 def _linked(mark: Mark, marks: Sequence[Mark], links: Matrix, draw: Draw) -> Mark:

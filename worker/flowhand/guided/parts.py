@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from flowhand.flows.blueprints.blanks import Json, seconds_of
@@ -18,6 +19,8 @@ T = TypeVar("T")
 
 _LOWER_BOUNDS, _UPPER_BOUNDS = (">", ">="), ("<", "<=")
 _LIMITS = {"notbefore": "earliest", "notafter": "latest"}
+# The two words before a time, as in "every night at 11".
+_LEAD = re.compile(r"(?:[^\W\d]{1,12}\s+)?[^\W\d]{1,12}\s*$")
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 
 
@@ -137,7 +140,8 @@ class Parts:
 
     def _moment(self, mark: Mark) -> Json:
         """With the limits that follow it, as in "at sunrise, but not before 7"."""
-        moment = self.read(mark, "time", self.quantities.moment)
+        lead = _LEAD.search(self.marked.text, 0, mark.start) if mark.part == "at" else None
+        moment = self.read(mark, "time", partial(self.quantities.moment, lead=lead[0] if lead else ""))
         suns = [
             each
             for each in self.marked.of("at", "offat")

@@ -40,9 +40,15 @@ class Quantities:
         unit = next((each for each in ("hours", "minutes") if not seconds % _SECONDS[each]), "seconds")
         return {"amount": whole(round(seconds / _SECONDS[unit], 3)), "unit": unit}
 
-    def moment(self, text: str) -> dict[str, Any] | None:
-        """The `time` and any `offset` of an `at` step."""
-        return self._read(text, ("time", "numbers"), self._moment)
+    def moment(self, text: str, lead: str = "") -> dict[str, Any] | None:
+        """The `time` and any `offset` of an `at` step. `lead` comes before it, and may say "evening"."""
+        led = vocabulary(self._locales[0], self._english, "time").meanings(lead * (text[:1] != "0"))
+        late = [each for each in led if each in ("pm", "night")]
+        return self._read(
+            text,
+            ("time", "numbers"),
+            lambda found: self._moment(found + late * bool(found and "am" not in found)),
+        )
 
     def daylight(self, text: str) -> dict[str, str] | None:
         """The window for "at night" or "by day"."""

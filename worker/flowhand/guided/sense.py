@@ -13,6 +13,8 @@ from flowhand.guided.questions import Unfit
 from flowhand.redaction import PLACEHOLDER
 
 _ODD, _RARE, _UNSHOWN_FIELD = 0.02, 0.1, 0.4
+# A file is no HTTP path.
+_FILE = re.compile(r"(?i)/.*\.(log|txt|csv)")
 _OPPOSITES = list(map(set, PAIRS))
 
 
@@ -28,7 +30,7 @@ def require_all_used(marked: Marked) -> None:
 def plausibility(marked: Marked) -> float:
     """What the probability of a marking is multiplied by. The tagger judges each mark by itself."""
     shown = [each.casefold() for each in Mentions.of(marked.text).fields]
-    if any(PLACEHOLDER.strip("[]") in mark.text for mark in marked.marks):
+    if any(PLACEHOLDER.strip("[]") in mark.text or _FILE.fullmatch(mark.text) for mark in marked.marks):
         return 0
     weight = 1.0
     for one, other in combinations((mark for mark in marked.marks if mark.detail == "eq"), 2):

@@ -62,8 +62,10 @@ class Tagger:
         self._network, self._splitter = Network(cache_dir, path), Splitter(folder(cache_dir))
         self._meanings = LocalEmbeddings(cache_dir)
         self._vector = lru_cache(512)(self._meaning)
+        # The router and the handler ask about the same message.
+        self.read = lru_cache(8)(self._read)
 
-    def read(self, text: str) -> Tagged:
+    def _read(self, text: str) -> Tagged:
         words = self._splitter.split(text[: MOST_WORDS * 20]) or self._splitter.split(".")
         if len(words) > MOST_WORDS or sum(len(word.pieces) for word in words) > _MOST_TOKENS:
             raise Failure("too_large", "guided.too_long", limit=MOST_WORDS)

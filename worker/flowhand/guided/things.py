@@ -65,7 +65,8 @@ class Things:
             homes = {each.text: each for each in self.linked(mark.links) if each.part == "source"}
             chosen = [each for text, each in homes.items() if text in topics] or [*homes.values()]
             addresses = [*map(self.address, chosen)] or [self.unnamed("source")]
-            found += [{"topic": each, "field": self._path(mark.text)} for each in addresses]
+            name = self._path(mark.text)
+            found += [{"topic": each} | ({"field": name} if name else {}) for each in addresses]
         for mark in topics.values():
             if all(each["topic"] != self.address(mark) for each in found):
                 name = self._only_field(mark) if needs_value else self._field_in_prose(mark)
@@ -79,6 +80,8 @@ class Things:
         """The request may name only the last key of a path that its sample shows."""
         name = written.removeprefix("msg.").removeprefix("payload.")
         known = [*self.sample_fields, *(each for one in self._devices.values() for each in one.fields)]
+        if name.casefold() == "payload" and not any("payload" in each.casefold() for each in known):
+            return ""
         fitting = (each for each in known if f".{each}".casefold().endswith(f".{name}".casefold()))
         return field_name(name) if field_name(name) in known else next(fitting, field_name(name))
 
