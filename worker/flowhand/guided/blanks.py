@@ -131,14 +131,13 @@ class Filler:
 
     def automation(self) -> Automation:
         parts = self._parts
-        blanks: Json = {}
         if {mark.role for mark in self._marked.marks} - all_roles(self._blueprint) - {""}:
             raise Unfit
-        for name, blank in self._blueprint.blanks.items():
+        blanks = attached(parts, with_days=not self._marked.of("at"))
+        for name, blank in ((name, blank) for name, blank in self._blueprint.blanks.items() if name not in blanks):
             if (value := self._value(name, blank)) in (None, []) and not blank.optional:
                 value = self._asked(name, blank)
             blanks |= {} if value in (None, []) else {name: value}
-        blanks |= attached(parts, with_days=not self._marked.of("at"))
         if self._beside:
             earlier = blanks.get("only_if", {"all": []})
             blanks["only_if"] = {"all": [*self._beside, *earlier.get("all", [earlier])]}
