@@ -5,39 +5,18 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from flowhand.flows.blueprints.blanks import ARITHMETIC, STATISTICS, Blank, Json
+from flowhand.flows.blueprints.blanks import Blank, Json
 from flowhand.flows.blueprints.blueprint import Blueprint
 from flowhand.flows.blueprints.filling import Automation
 from flowhand.guided.actions import Actions
 from flowhand.guided.calls import takes_body, with_body
-from flowhand.guided.marks import NUMBERS, THINGS, Marked
+from flowhand.guided.marks import THINGS, Mark, Marked
 from flowhand.guided.parts import Parts, Setting, joined
 from flowhand.guided.questions import Question, Unfit
+from flowhand.guided.roles import PLAIN_RULES, all_roles, has_result, roles_of
 from flowhand.guided.sense import require_all_used, require_sense
 from flowhand.guided.things import distinct, is_url
 
-ATTACHED = ("if", "unless", "from", "to", "during", "days", "notdays", "limit", "stale", "pause", "pausefor")
-_ANYWHERE = (*ATTACHED, "place", "method", "reply", "notbefore", "notafter", "key")
-# The roles that can fill a blank of each type. One that is not named for a role takes the first free one.
-_ROLES = {
-    "starts": ("when", "until", "at", "offat", "every"),
-    "condition": ("when", "until"),
-    "result": ("when",),
-    "sources": ("read", "subtract"),
-    "actions": ("then", "else", "first"),
-    "duration": ("for", "wait", "every"),
-    "number": NUMBERS,
-    "unit": ("unit", "tounit"),
-}
-_ALL_OF = {
-    "cases": ("when", "then"),
-    "sequence": ("then", "wait", "for", "else"),
-    "arithmetic": ARITHMETIC,
-    "statistic": STATISTICS,
-}
-_STARTS_TOO = {"when": ("at", "every"), "until": ("offat",), "every": ("at",)}
-# The blueprint for one of several rules, by the roles that it has.
-_PLAIN_RULES = {"at": "at_time", "every": "interval", "for": "held_for", "when": "on_event"}
 # What a reading is in, where the request names only the unit that it wants.
 _USUAL_UNITS = {
     "kW": "W",
@@ -47,45 +26,6 @@ _USUAL_UNITS = {
     "celsius": "fahrenheit",
     "fahrenheit": "celsius",
 }
-SEVERAL = frozenset((*_PLAIN_RULES, "then", *_ANYWHERE))
-
-
-def roles_of(blueprint: Blueprint) -> dict[str, tuple[str, ...]]:
-    """For each blank, the roles of the marks that fill it."""
-    found: dict[str, tuple[str, ...]] = {}
-    for name, blank in blueprint.blanks.items():
-        possible = () if name in ATTACHED else _ROLES.get(blank.type, ())
-        taken = {*blueprint.blanks, *(roles[0] for roles in found.values() if roles)}
-        own = [name] if name in possible else [role for role in possible if role not in taken][:1]
-        own = ["when"] * ("when" not in taken) if name == "start" else own
-        has_schedule = name == "when" and "every" in blueprint.blanks
-        more = (
-            _STARTS_TOO.get(own[0] if own else "when", ())
-            if blank.type == "starts" and not has_schedule
-            else ()
-        )
-        found[name] = _ALL_OF.get(blank.type) or (*own, *(role for role in more if role not in taken))
-    return found
-
-
-def all_roles(blueprint: Blueprint) -> frozenset[str]:
-    return frozenset((*_ANYWHERE, *(role for roles in roles_of(blueprint).values() for role in roles)))
-
-
-def in_declared_order(marked: Marked, blueprint: Blueprint) -> Marked:
-    """For a blueprint that the tagger has not learned: messages and durations fill its blanks in turn."""
-    roles, marks = roles_of(blueprint), list(marked.marks)
-    for kind in ("actions", "duration"):
-        free = [
-            roles[name][0] for name, blank in blueprint.blanks.items() if blank.type == kind and roles[name]
-        ]
-        texts = distinct([mark.text for mark in marks if mark.part in _ROLES[kind]])
-        if len(texts) == len(free):
-            marks = [
-                replace(mark, part=free[texts.index(mark.text)]) if mark.part in _ROLES[kind] else mark
-                for mark in marks
-            ]
-    return replace(marked, marks=tuple(marks))
 
 
 def automations_in(marked: Marked, blueprints: Mapping[str, Blueprint], setting: Setting) -> list[Automation]:
@@ -95,7 +35,7 @@ def automations_in(marked: Marked, blueprints: Mapping[str, Blueprint], setting:
         return [Filler(Parts(marked, setting), blueprints[marked.kind]).automation()]
     found = []
     for case in _cases(marked):
-        if not (kind := next((kind for role, kind in _PLAIN_RULES.items() if case.of(role)), "")):
+        if not (kind := next((kind for role, kind in PLAIN_RULES.items() if case.of(role)), "")):
             raise Unfit
         if kind == "held_for" and all(mark.part in THINGS for mark in case.of("when")):
             kind = "delayed"
@@ -133,8 +73,10 @@ class Filler:
         parts = self._parts
         if {mark.role for mark in self._marked.marks} - all_roles(self._blueprint) - {""}:
             raise Unfit
-        blanks = attached(parts, with_days=not self._marked.of("at"))
-        for name, blank in ((name, blank) for name, blank in self._blueprint.blanks.items() if name not in blanks):
+        blanks = attached(parts, with_days=not self._marked.of("at") or "during" in self._blueprint.blanks)
+        for name, blank in (
+            (name, blank) for name, blank in self._blueprint.blanks.items() if name not in blanks
+        ):
             if (value := self._value(name, blank)) in (None, []) and not blank.optional:
                 value = self._asked(name, blank)
             blanks |= {} if value in (None, []) else {name: value}
@@ -148,15 +90,16 @@ class Filler:
         return Automation(blueprint=self._blueprint.id, blanks=blanks)
 
     def _value(self, name: str, blank: Blank) -> Any:
-        parts, roles, quantities = self._parts, self._roles[name], self._parts.quantities
-        marks = self._marked.of(*roles)
+        marked = self._marked.without(lambda mark: self._is_anothers(mark, blank))
+        parts, roles, quantities = self._parts.seeing(marked), self._roles[name], self._parts.quantities
+        marks = marked.of(*roles)
         if blank.type == "flag":
             return name in self._marked.flags or None
         if not marks:
             return None
         match blank.type:
             case "starts":
-                return self._starts(roles)
+                return self._starts(parts, roles)
             case "condition" | "result":
                 tests = parts.tests(*roles, of_result=blank.type == "result")
                 return joined(tests if blank.or_event else parts.valued(tests), self._joining)
@@ -178,6 +121,23 @@ class Filler:
         if len({mark.part for mark in marks}) > 1:
             raise Unfit
         return marks[0].part
+
+    def _is_anothers(self, mark: Mark, blank: Blank) -> bool:
+        """Two blanks may take one role: a start and a test of the result, or a time's days and a window's."""
+        blanks = self._blueprint.blanks
+        if mark.role == "when" and "start" in blanks and has_result(self._blueprint):
+            is_start = mark.part in THINGS or any(
+                self._is_heard(each) for each in self._parts.things.linked(mark.links)
+            )
+            return is_start != (blank.type == "starts")
+        return mark.role in ("days", "notdays") and "during" in blanks
+
+    def _is_heard(self, thing: Mark) -> bool:
+        return (
+            thing.part == "source"
+            and all(thing.text != each.text for each in self._marked.of("read"))
+            and not is_url(thing.text)
+        )
 
     def _asked(self, name: str, blank: Blank) -> Any:
         """Only a plain quantity or a topic can be asked for. Without more, it is another blueprint."""
@@ -206,9 +166,9 @@ class Filler:
     def _joining(self) -> str:
         return "all" if "all" in self._marked.flags or self._blueprint.devices == "all" else "any"
 
-    def _starts(self, roles: tuple[str, ...]) -> list[Json]:
+    def _starts(self, parts: Parts, roles: tuple[str, ...]) -> list[Json]:
         forwards = any(mark.part == "target" for mark in self._marked.of("then"))
-        starts = self._parts.starts(roles, forwards=forwards, calls=takes_body(self._blueprint))
+        starts = parts.starts(roles, forwards=forwards, calls=takes_body(self._blueprint))
         tests = [{name: each[name] for name in each if name != "do"} for each in starts if "is" in each]
         if len(starts) < 2 or not tests or "all" not in joined(tests, self._joining):
             return starts
@@ -294,16 +254,10 @@ def _as_source(source: Json) -> Json:
 
 
 def _cases(marked: Marked) -> list[Marked]:
-    """The request once for each case, with other cases' marks emptied, so that links keep their places."""
+    """The request once for each case."""
 
     def only(number: int) -> Marked:
-        marks = (
-            mark
-            if not mark.cases or number in mark.cases
-            else replace(mark, part=mark.part if mark.part in THINGS else "", detail="")
-            for mark in marked.marks
-        )
-        return replace(marked, marks=tuple(marks))
+        return marked.without(lambda mark: mark.cases and number not in mark.cases)
 
     if len(numbers := distinct(sorted(number for mark in marked.marks for number in mark.cases))) < 2:
         raise Unfit

@@ -7,10 +7,11 @@ from flowhand.errors import Failure
 from flowhand.flows.blueprints.blueprint import Blueprint
 from flowhand.flows.blueprints.filling import Automation, steps_of
 from flowhand.flows.sketch.numbers import UnclearNumber
-from flowhand.guided.blanks import SEVERAL, all_roles, automations_in, in_declared_order
+from flowhand.guided.blanks import automations_in
 from flowhand.guided.marks import Marked
 from flowhand.guided.parts import Setting
 from flowhand.guided.questions import Answers, Question, Unfit
+from flowhand.guided.roles import SEVERAL, all_roles, in_declared_order
 from flowhand.guided.sense import plausibility
 from flowhand.guided.tagger import Tagged
 

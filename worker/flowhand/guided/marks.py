@@ -1,7 +1,7 @@
 """A request with its parts marked, as a sample's writer marks them and as the tagger learns to."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -61,6 +61,14 @@ class Marked:
 
     def of(self, *roles: str) -> list[Mark]:
         return [mark for mark in self.marks if mark.role in roles]
+
+    def without(self, is_out: Callable[[Mark], object]) -> "Marked":
+        """Those marks lose their roles, and stay, so that links keep their places."""
+        marks = (
+            replace(mark, part=mark.part if mark.part in THINGS else "", detail="") if is_out(mark) else mark
+            for mark in self.marks
+        )
+        return replace(self, marks=tuple(marks))
 
 
 def read_sample(line: str) -> Marked:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -42,6 +43,12 @@ class Parts:
         self.setting = setting
         self.answers = Answers(setting.replies, setting.quantities)
         self.things = Things(marked, self.answers, setting.devices)
+
+    def seeing(self, marked: Marked) -> "Parts":
+        """With other roles for the same marks. An answer is still used only once."""
+        other = copy(self)
+        other.marked = marked
+        return other
 
     def read(self, mark: Mark, kind: str, read: Callable[[str], T | None]) -> T:
         if (found := read(mark.text)) is not None:

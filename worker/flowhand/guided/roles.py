@@ -1,0 +1,74 @@
+"""Which marks fill which of a blueprint's blanks."""
+
+from dataclasses import replace
+
+from flowhand.flows.blueprints.blanks import ARITHMETIC, STATISTICS
+from flowhand.flows.blueprints.blueprint import Blueprint
+from flowhand.guided.marks import NUMBERS, Marked
+from flowhand.guided.things import distinct
+
+ATTACHED = ("if", "unless", "from", "to", "during", "days", "notdays", "limit", "stale", "pause", "pausefor")
+_ANYWHERE = (*ATTACHED, "place", "method", "reply", "notbefore", "notafter", "key")
+# The roles that can fill a blank of each type. One that is not named for a role takes the first free one.
+_ROLES = {
+    "starts": ("when", "until", "at", "offat", "every"),
+    "condition": ("when", "until"),
+    "result": ("when",),
+    "sources": ("read", "subtract"),
+    "actions": ("then", "else", "first"),
+    "duration": ("for", "wait", "every"),
+    "number": NUMBERS,
+    "unit": ("unit", "tounit"),
+}
+_ALL_OF = {
+    "cases": ("when", "then"),
+    "sequence": ("then", "wait", "for", "else"),
+    "arithmetic": ARITHMETIC,
+    "statistic": STATISTICS,
+}
+_STARTS_TOO = {"when": ("at", "every"), "until": ("offat",), "every": ("at",)}
+# The blueprint for one of several rules, by the roles that it has.
+PLAIN_RULES = {"at": "at_time", "every": "interval", "for": "held_for", "when": "on_event"}
+SEVERAL = frozenset((*PLAIN_RULES, "then", *_ANYWHERE))
+
+
+def roles_of(blueprint: Blueprint) -> dict[str, tuple[str, ...]]:
+    """For each blank, the roles of the marks that fill it."""
+    found: dict[str, tuple[str, ...]] = {}
+    for name, blank in blueprint.blanks.items():
+        possible = () if name in ATTACHED else _ROLES.get(blank.type, ())
+        taken = {*blueprint.blanks, *(roles[0] for roles in found.values() if roles)}
+        own = [name] if name in possible else [role for role in possible if role not in taken][:1]
+        own = ["when"] * ("when" not in taken or has_result(blueprint)) if name == "start" else own
+        has_schedule = name == "when" and "every" in blueprint.blanks
+        more = (
+            _STARTS_TOO.get(own[0] if own else "when", ())
+            if blank.type == "starts" and not has_schedule
+            else ()
+        )
+        found[name] = _ALL_OF.get(blank.type) or (*own, *(role for role in more if role not in taken))
+    return found
+
+
+def has_result(blueprint: Blueprint) -> bool:
+    return "when" in blueprint.blanks and blueprint.blanks["when"].type == "result"
+
+
+def all_roles(blueprint: Blueprint) -> frozenset[str]:
+    return frozenset((*_ANYWHERE, *(role for roles in roles_of(blueprint).values() for role in roles)))
+
+
+def in_declared_order(marked: Marked, blueprint: Blueprint) -> Marked:
+    """For a blueprint that the tagger has not learned: messages and durations fill its blanks in turn."""
+    roles, marks = roles_of(blueprint), list(marked.marks)
+    for kind in ("actions", "duration"):
+        free = [
+            roles[name][0] for name, blank in blueprint.blanks.items() if blank.type == kind and roles[name]
+        ]
+        texts = distinct([mark.text for mark in marks if mark.part in _ROLES[kind]])
+        if len(texts) == len(free):
+            marks = [
+                replace(mark, part=free[texts.index(mark.text)]) if mark.part in _ROLES[kind] else mark
+                for mark in marks
+            ]
+    return replace(marked, marks=tuple(marks))
