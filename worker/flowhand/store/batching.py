@@ -10,7 +10,7 @@ from typing import Any
 
 from hiredis import pack_command
 from redis import exceptions
-from redis.asyncio import ConnectionPool, Redis
+from redis.asyncio import Connection, ConnectionPool, Redis
 
 from flowhand.tasks import stop
 
@@ -25,6 +25,10 @@ class _Command:
     options: dict[str, Any]
     reply: asyncio.Future[Any]
 
+    @classmethod
+    def of(cls, args: tuple[Any, ...], options: dict[str, Any]) -> "_Command":
+        return cls(args[0], pack_command(args), options, asyncio.get_running_loop().create_future())
+
 
 class BatchingRedis(Redis):
     def __init__(self, pool: ConnectionPool, batches: ConnectionPool, timeout: float) -> None:
@@ -33,40 +37,54 @@ class BatchingRedis(Redis):
         self._batches = batches
         # Batches go one at a time, and borrowing a connection for each costs as much as its commands.
         self._line = batches.make_connection()  # type: ignore[no-untyped-call]
+        self._spare_lines: list[Connection] = []
         self._timeout = timeout
         self._waiting: list[_Command] = []
         self._sender: asyncio.Task[None] | None = None
 
     async def execute_command(self, *args: Any, **options: Any) -> Any:
+        if args[0] == "XREADGROUP":
+            return await self._wait_for_tickets(_Command.of(args, options))
         if args[0] not in _BATCHED or (args[0] == "XREAD" and b"BLOCK" in args):
             return await super().execute_command(*args, **options)  # type: ignore[no-untyped-call]
-        reply = asyncio.get_running_loop().create_future()
-        self._waiting.append(_Command(args[0], pack_command(args), options, reply))
+        self._waiting.append(command := _Command.of(args, options))
         if not self._sender or self._sender.done():
             self._sender = asyncio.create_task(self._send_all())
-        return await reply
+        return await command.reply
 
     async def aclose(self, close_connection_pool: bool | None = None) -> None:
         await stop(self._sender)
-        await self._line.disconnect()
+        for line in (self._line, *self._spare_lines):
+            await line.disconnect()
         await super().aclose(close_connection_pool=True)
+
+    async def _wait_for_tickets(self, command: _Command) -> Any:
+        """It holds a connection, and comes once for each turn. The pool's would cost three times as much."""
+        line = self._spare_lines.pop() if self._spare_lines else self._batches.make_connection()  # type: ignore[no-untyped-call]
+        try:
+            await self._send(line, [command])
+        finally:
+            self._spare_lines.append(line)
+        return command.reply.result()
 
     async def _send_all(self) -> None:
         await asyncio.sleep(0)  # Tasks that the first caller has just started get to join its batch.
         while batch := [command for command in self._waiting if not command.reply.done()]:
             self._waiting = []
-            try:
-                async with asyncio.timeout(self._timeout):
-                    await self._send(batch)
-            except Exception as error:
-                failure = exceptions.TimeoutError("No reply") if isinstance(error, TimeoutError) else error
-                for command in batch:
-                    if not command.reply.done():
-                        command.reply.set_exception(failure)
+            await self._send(self._line, batch)
         self._waiting = []
 
-    async def _send(self, batch: list[_Command]) -> None:
-        connection = self._line
+    async def _send(self, connection: Connection, batch: list[_Command]) -> None:
+        try:
+            async with asyncio.timeout(self._timeout):
+                await self._exchange(connection, batch)
+        except Exception as error:
+            failure = exceptions.TimeoutError("No reply") if isinstance(error, TimeoutError) else error
+            for command in batch:
+                if not command.reply.done():
+                    command.reply.set_exception(failure)
+
+    async def _exchange(self, connection: Connection, batch: list[_Command]) -> None:
         try:
             await self._batches.ensure_connection(connection)
             await connection.send_packed_command(b"".join(command.packed for command in batch))
