@@ -89,8 +89,8 @@ def _grams(words: list[str]) -> list[str]:
 class Weights:
     def __init__(self, packed: bytes | None = None) -> None:
         """`packed` is what `bytes` made of earlier weights."""
-        whole = memoryview(packed or bytes(len(INTENTS) * _SLOTS)).cast("b")
-        self._rows = [whole[at : at + _SLOTS] for at in range(0, len(whole), _SLOTS)]
+        whole = packed or bytes(len(INTENTS) * _SLOTS)
+        self._rows = [array("b", whole[at : at + _SLOTS]) for at in range(0, len(whole), _SLOTS)]
 
     def __bytes__(self) -> bytes:
         return b"".join(self._rows)

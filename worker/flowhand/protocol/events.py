@@ -142,5 +142,5 @@ def encode(event: Event, request_id: RequestId, session: str, attempt: int = 0, 
         "attempt": attempt,
         "seq": seq,
     }
-    typed = {"data": event.data} if isinstance(event, Done) and "data" in event.model_fields_set else {}
+    typed = {"data": event.data} if event.type == "done" and "data" in event.model_fields_set else {}
     return to_json(envelope | event.model_dump(exclude_none=True) | typed)

@@ -26,7 +26,7 @@ _LONGEST_PATH = 12
 
 
 def find(text: str, lowered: str) -> Iterator[Span]:
-    if names.CUE.search(lowered) and _HAS_LITERAL.search(text):
+    if _HAS_LITERAL.search(text) and names.CUE.search(lowered):
         yield from _found(Passage(text, lowered), 0, len(text), 2)
 
 
