@@ -34,3 +34,21 @@ async def test_each_caller_in_a_batch_gets_its_own_reply_or_error(store):
     assert [int(reply) for reply in replies if isinstance(reply, bytes)] == [
         n for n in range(50) if n not in (3, 7)
     ]
+
+
+async def test_a_wait_for_tickets_holds_up_no_batch_and_takes_none_once_cancelled(store):
+    redis, lane = store.redis, f"{store.keys.prefix}:lane"
+    await redis.xgroup_create(lane, "workers", mkstream=True)
+
+    async def wait(name):
+        return await redis.xreadgroup("workers", name, {lane: ">"}, block=5000)
+
+    given_up, kept = asyncio.create_task(wait("first")), asyncio.create_task(wait("second"))
+    await asyncio.sleep(0.1)
+    assert await redis.xrange(lane) == []
+    given_up.cancel()
+    await asyncio.sleep(0.1)
+    entry = await redis.xadd(lane, {"line": "one"})
+    assert await kept == [[lane.encode(), [(entry, {b"line": b"one"})]]]
+    entry = await redis.xadd(lane, {"line": "two"})
+    assert await wait("third") == [[lane.encode(), [(entry, {b"line": b"two"})]]]
