@@ -15,12 +15,13 @@ def run(arguments: argparse.Namespace) -> None:
 
     settings = load_settings(arguments.data_dir)
 
-    # structlog and httpx2 load rich when they find it, for megabytes that a worker never uses.
-    sys.modules.setdefault("rich", None)  # type: ignore[arg-type]
+    # structlog, httpx2 and langsmith load these when they find them, for megabytes that a worker never uses.
+    hidden = {"rich", "psutil"} - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     import uvloop
 
     from flowhand.app import run_worker  # After the settings, so that a wrong one is reported at once.
 
-    if sys.modules["rich"] is None:
-        del sys.modules["rich"]
+    for name in hidden:
+        del sys.modules[name]
     uvloop.run(run_worker(settings))
