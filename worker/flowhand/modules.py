@@ -4,6 +4,7 @@ import asyncio
 from importlib import import_module
 
 
-async def preload(module: str) -> None:
-    """Import it in a thread, so that the `import` that follows does not hold up other turns."""
-    await asyncio.to_thread(import_module, module)
+async def preload(*modules: str) -> None:
+    """Import them in a thread, so that the `import` that follows does not hold up other turns."""
+    for module in modules:
+        await asyncio.to_thread(import_module, module)

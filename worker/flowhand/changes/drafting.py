@@ -18,7 +18,6 @@ from flowhand.flows.check import Finding, check_change
 from flowhand.flows.context import context_lost
 from flowhand.flows.details import folded
 from flowhand.flows.diff import Patch
-from flowhand.flows.edits import apply_changes, remove_tab
 from flowhand.flows.export import Node, read_export
 from flowhand.flows.findings import quote
 from flowhand.flows.fresh import Need
@@ -28,10 +27,9 @@ from flowhand.flows.locks import require_unlocked
 from flowhand.flows.palette import Palette
 from flowhand.flows.short_ids import expand
 from flowhand.flows.words.description import added_to
-from flowhand.flows.words.edits import worded_edit
-from flowhand.flows.words.phrasing import Say
 from flowhand.flows.words.words import Words, differs_only_in_words
 from flowhand.locales.locale import Locale
+from flowhand.modules import preload
 from flowhand.nodered.admin import NodeRed
 from flowhand.nodered.notices import RuntimeState
 from flowhand.nodered.palette import LivePalette
@@ -122,6 +120,11 @@ class FlowDrafts:
     async def update(
         self, name: str, changes: Sequence[Change], locale: Locale, hints: Hints = _NO_HINTS
     ) -> Draft:
+        await preload("flowhand.flows.edits", "flowhand.flows.words.edits")
+        from flowhand.flows.edits import apply_changes
+        from flowhand.flows.words.edits import worded_edit
+        from flowhand.flows.words.phrasing import Say
+
         deployed, palette = await self._deployed()
         tab_id = home_named(deployed, name)
         edit = await asyncio.to_thread(apply_changes, deployed, tab_id, changes, palette, self._redactor)
@@ -131,6 +134,9 @@ class FlowDrafts:
         return await self._draft(deployed, edited, palette, locale, hints)
 
     async def delete(self, name: str, locale: Locale) -> Draft:
+        await preload("flowhand.flows.edits")
+        from flowhand.flows.edits import remove_tab
+
         deployed, palette = await self._deployed()
         tab_id = home_named(deployed, name)
         nodes = await asyncio.to_thread(remove_tab, deployed, tab_id)

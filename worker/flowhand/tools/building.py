@@ -1,15 +1,19 @@
-"""The one way from steps to a proposal."""
+"""The one way from steps to a proposal. It is loaded at the first build, with the compiler and the words."""
 
 import asyncio
 import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from flowhand.changes.drafting import Hints
 from flowhand.changes.proposal import Draft
 from flowhand.errors import Failure
+from flowhand.flows.blueprints.filled import Filled
+from flowhand.flows.blueprints.filling import steps_of
+from flowhand.flows.blueprints.origin import Origin, recorded
+from flowhand.flows.blueprints.timeline import Timeline
+from flowhand.flows.blueprints.timelines import timelines
 from flowhand.flows.export import Node
 from flowhand.flows.graph import Graph
 from flowhand.flows.palette import Palette
@@ -25,20 +29,15 @@ from flowhand.tools.declaration import Resources
 from flowhand.tools.proposing import propose
 from flowhand.tools.tool import ToolContext
 
-if TYPE_CHECKING:
-    from flowhand.flows.blueprints.filled import Filled
-    from flowhand.flows.blueprints.origin import Origin
-    from flowhand.flows.blueprints.timeline import Timeline
-
 _MOST_TIMELINES = 8
 
 
 @dataclass(frozen=True)
 class FromBlueprints:
     # Each automation, with the places of its steps in the sketch.
-    automations: Sequence[tuple["Filled", range]]
+    automations: Sequence[tuple[Filled, range]]
     # What the tab is to keep on record.
-    origin: "Origin | None"
+    origin: Origin | None
     # The deployed tab that is built anew.
     tab_id: str | None = None
 
@@ -54,8 +53,8 @@ async def propose_steps(
     compiled = await asyncio.to_thread(compile_traced, sketch, graph, palette)
     origin, tab_id = (source.origin, source.tab_id) if source else (None, None)
     if source:
-        timelines = partial(_timelines, source, sketch, compiled)
-        hints = replace(hints, timelines=timelines, blueprints=worker.blueprints)
+        scenarios = partial(_timelines, source, sketch, compiled)
+        hints = replace(hints, timelines=scenarios, blueprints=worker.blueprints)
 
     def worded(is_kept: bool) -> tuple[list[Node], Words]:
         say = Say(context.locale, worker.redactor)
@@ -76,9 +75,6 @@ def _as_deployed(
     tab_id: str, new: Sketch, graph: Graph, palette: Palette, worker: Resources, say: Say
 ) -> Sequence[str]:
     """What the tab does so far, in today's language. Nothing if its blueprint has gone since."""
-    from flowhand.flows.blueprints.filling import steps_of
-    from flowhand.flows.blueprints.origin import recorded
-
     with contextlib.suppress(Failure):
         if origin := recorded(tab_id, graph):
             steps = steps_of(origin.automations, worker.blueprints)
@@ -89,10 +85,8 @@ def _as_deployed(
 
 def _timelines(
     source: FromBlueprints, sketch: Sketch, compiled: Compiled, given_ids: Mapping[str, str]
-) -> list["Timeline"]:
+) -> list[Timeline]:
     """The first of each automation, then the second of each, and so on."""
-    from flowhand.flows.blueprints.timelines import timelines
-
     steps = {key: compiled.origins[own].step for key, own in given_ids.items() if own in compiled.origins}
     found = []
     for filled, own in source.automations:

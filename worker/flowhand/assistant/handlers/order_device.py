@@ -6,8 +6,8 @@ from langchain_core.messages import HumanMessage, SystemMessage
 
 from flowhand.assistant.device_briefing import briefing_for, with_briefing
 from flowhand.assistant.handlers.answer import reply_freely
-from flowhand.assistant.handlers.build.edit_schema import Schema, object_of, one_of
 from flowhand.assistant.handlers.handled import Handled
+from flowhand.assistant.reply_schema import Schema, object_of, one_of
 from flowhand.assistant.tool_loop import ToolLoop
 from flowhand.devices.briefing import Briefing
 from flowhand.devices.scope import Scope

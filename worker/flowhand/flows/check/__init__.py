@@ -2,26 +2,11 @@
 
 from collections.abc import Sequence
 
-from flowhand.flows.check import (
-    code,
-    configs,
-    link_names,
-    loops,
-    properties,
-    risks,
-    structure,
-    switches,
-    topics,
-    wiring,
-)
-from flowhand.flows.check.survey import Survey
 from flowhand.flows.export import Node
 from flowhand.flows.findings import Finding
 from flowhand.flows.palette import Palette
 
 __all__ = ["Finding", "check", "check_change"]
-
-_RULES = (structure, wiring, link_names, configs, code, properties, switches, topics, loops, risks)
 
 
 def check(
@@ -32,8 +17,23 @@ def check(
     Without `deployed` they are an export, whose loose ends an import may yet tie up. With it they are about
     to run beside those flows, so whatever would fail at start or stay silent is an error.
     """
+    # Loaded here, since a worker that only chats needs none of them.
+    from flowhand.flows.check import (
+        code,
+        configs,
+        link_names,
+        loops,
+        properties,
+        risks,
+        structure,
+        switches,
+        topics,
+        wiring,
+    )
+    from flowhand.flows.check.survey import Survey
+
     survey = Survey(nodes, palette, deployed)
-    for rules in _RULES:
+    for rules in (structure, wiring, link_names, configs, code, properties, switches, topics, loops, risks):
         rules.check(survey)
     return sorted(survey.findings.values(), key=lambda finding: finding.severity != "error")
 
@@ -42,6 +42,8 @@ def check_change(
     before: Sequence[Node], after: Sequence[Node], palette: Palette
 ) -> tuple[list[Finding], list[Finding]]:
     """Of two whole configurations: the findings that the change adds, and those that were there already."""
+    from flowhand.flows.check import configs
+
     known = {_identity(finding) for finding in check(before, palette, deployed=())}
     findings = [*check(after, palette, deployed=()), *configs.second_connections(before, after)]
     return (

@@ -22,11 +22,11 @@ from flowhand.flows.key_settings import size
 from flowhand.flows.short_ids import expand
 from flowhand.flows.sketch.kinds import TOOL_DESCRIPTION
 from flowhand.flows.sketch.steps import Sketch
+from flowhand.modules import preload
 from flowhand.protocol.events import Proposal
 from flowhand.protocol.requests import FromJsonText
 from flowhand.protocol.spelling import unknown_field
 from flowhand.redaction import Redactor, has_placeholder
-from flowhand.tools.building import propose_steps
 from flowhand.tools.declaration import Declaration, Resources
 from flowhand.tools.proposing import propose
 from flowhand.tools.tool import ToolContext, validated
@@ -91,7 +91,7 @@ class Example(BaseModel):
     payload: Annotated[str | bool | int | float | dict[str, Any] | list[Any], AfterValidator(_short)]
 
 
-class Examples(BaseModel):
+class Examples(BaseModel, defer_build=True):
     examples: Annotated[list[Example], FromJsonText] = Field(
         [], max_length=_MOST_EXAMPLES, description="Messages like the real ones, to try the flow with"
     )
@@ -123,6 +123,9 @@ async def _create(worker: Resources, context: ToolContext, given: CreateFlow) ->
 
 async def _build(worker: Resources, context: ToolContext, sketch: Sketch) -> Proposal:
     validated("build-flow", CreateFlow, {"flow": [], "label": sketch.label})
+    await preload("flowhand.tools.building")
+    from flowhand.tools.building import propose_steps
+
     return await propose_steps(worker, context, sketch, hints_of(context, sketch))
 
 

@@ -13,9 +13,9 @@ from flowhand.flows.blueprints.origin import Origin, recorded
 from flowhand.flows.findings import quote
 from flowhand.flows.graph import Graph, text, title_of
 from flowhand.flows.sketch.steps import Place, Sketch
+from flowhand.modules import preload
 from flowhand.protocol.events import Proposal
 from flowhand.protocol.requests import FromJsonText
-from flowhand.tools.building import FromBlueprints, propose_steps
 from flowhand.tools.built_in.change_flows import Examples, hints_of, proposer
 from flowhand.tools.declaration import Resources
 from flowhand.tools.tool import ToolContext, validated
@@ -47,6 +47,9 @@ class UseAndTry(Examples, UseBlueprint):
 
 
 async def _use(worker: Resources, context: ToolContext, given: UseBlueprint) -> Proposal:
+    await preload("flowhand.tools.building")
+    from flowhand.tools.building import FromBlueprints, propose_steps
+
     filled = await asyncio.to_thread(
         lambda: [filled_in(each, worker.blueprints) for each in given.automations]
     )

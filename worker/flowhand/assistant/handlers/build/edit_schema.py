@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, get_args
+from typing import get_args
 
+from flowhand.assistant.reply_schema import Schema, object_of, one_of
 from flowhand.flows.sketch.addresses import Mentions
 from flowhand.flows.sketch.fields import WHOLE
 from flowhand.flows.sketch.guided_edits import Revision
 from flowhand.flows.sketch.insertable import FILTERS, OUTPUTS, TAKES, Operator
 from flowhand.flows.sketch.steps import UNKNOWN, Day, Method, Unit
 from flowhand.flows.sketch.units import UNITS
-
-Schema = dict[str, Any]
 
 _TEXT: Schema = {"type": "string"}
 _NUMBER: Schema = {"type": "number"}
@@ -93,18 +92,5 @@ class Choices:
         }.get(name, _TEXT)
 
 
-def object_of(**properties: Schema) -> Schema:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
-
-
 def _list(items: Schema, most: int) -> Schema:
     return {"type": "array", "items": items, "minItems": 1, "maxItems": most}
-
-
-def one_of(values: Iterable[str]) -> Schema:
-    return {"enum": list(dict.fromkeys(values))}

@@ -10,8 +10,9 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from pydantic import ValidationError
 
-from flowhand.assistant.handlers.build.edit_schema import Choices, Schema
+from flowhand.assistant.handlers.build.edit_schema import Choices
 from flowhand.assistant.handlers.build.said_numbers import limits, said_numbers, used_numbers, with_answers
+from flowhand.assistant.reply_schema import Schema
 from flowhand.assistant.tool_loop import ToolLoop
 from flowhand.devices.briefing import Briefing
 from flowhand.errors import Failure
