@@ -67,8 +67,9 @@ class Detector:
         words = self._words(_QUOTED.sub(" ", text)) or self._words(text)
         if not words:
             return previous
-        script = _main_script(words)
-        if script != "CJK":
+        is_plain = text.isascii()
+        script = "LATIN" if is_plain else _main_script(words)
+        if script != "CJK" and not is_plain:
             words = [word for word in words if script in map(_script, word)]
         words = words[: _MAX_WORDS // 2] + words[_MAX_WORDS // 2 :][-_MAX_WORDS // 2 :]
         tags = [tag for tag, profile in self._profiles.items() if script in profile.scripts]
@@ -138,7 +139,7 @@ def _slots(words: Iterable[str]) -> list[int]:
 
 def _grams(word: str) -> list[str]:
     """The word itself, which counts double, and its trigrams. Where words run together, the characters."""
-    if _script(word[0]) in _CHARACTERS_A_WORD:
+    if not word.isascii() and _script(word[0]) in _CHARACTERS_A_WORD:
         return list(word)
     spaced = f" {word} "
     return [f"1{word}", f"2{word}", *[spaced[at : at + 3] for at in range(len(word))]]

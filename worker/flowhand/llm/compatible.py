@@ -7,7 +7,7 @@ each token and drops fields that providers want sent back.
 import asyncio
 import contextlib
 from collections.abc import AsyncGenerator, Sequence
-from typing import Any
+from typing import Any, cast
 
 import aiohttp
 import orjson
@@ -17,6 +17,7 @@ from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.messages.ai import UsageMetadata
 from langchain_core.messages.tool import tool_call_chunk
 from langchain_core.outputs import ChatGenerationChunk
+from langchain_core.prompt_values import ChatPromptValue
 from langchain_openai import ChatOpenAI
 from pydantic import Field
 
@@ -46,7 +47,9 @@ class CompatibleChat(ChatOpenAI):
     dialect: Dialect = Dialect()
 
     def _get_request_payload(self, input_: LanguageModelInput, **options: Any) -> dict[str, Any]:
-        payload: dict[str, Any] = super()._get_request_payload(input_, **options)
+        # They are messages already, and a plain list would have each converted and validated again.
+        prompt = ChatPromptValue.model_construct(messages=cast(Sequence[BaseMessage], input_))
+        payload: dict[str, Any] = super()._get_request_payload(prompt, **options)
         payload |= {"stream": True, "stream_options": {"include_usage": True}}
         for message, sent in zip(input_, payload["messages"], strict=True):
             if isinstance(message, AIMessage) and (echo := message.additional_kwargs.get(_ECHO)):

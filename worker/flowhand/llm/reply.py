@@ -165,7 +165,8 @@ class Reply:
         if self._presumed is not None:
             self._presumed.append(before)
         await self._tell(self._lone.found or self._presumed is not None, before)
-        await self._tell(False, after)
+        if after:
+            await self._tell(False, after)
 
     async def _tell(self, thinking: bool, text: str) -> None:
         if not text:

@@ -142,5 +142,7 @@ def encode(event: Event, request_id: RequestId, session: str, attempt: int = 0, 
         "attempt": attempt,
         "seq": seq,
     }
+    if event.type == "token":  # Nearly all are, and its fields need no conversion.
+        return to_json(envelope | vars(event))
     typed = {"data": event.data} if event.type == "done" and "data" in event.model_fields_set else {}
     return to_json(envelope | event.model_dump(exclude_none=True) | typed)

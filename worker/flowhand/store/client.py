@@ -4,9 +4,8 @@ import contextlib
 import hashlib
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import structlog
 from redis.asyncio import ConnectionPool, Redis
@@ -30,8 +29,7 @@ BLOCK_MS = 1000
 _TIMEOUT = 10
 
 
-@dataclass(frozen=True, slots=True)
-class Write:
+class Write(NamedTuple):
     """One command on one key, to be run inside another's transaction."""
 
     command: str
