@@ -1,50 +1,12 @@
-"""From a marked request to a blueprint's blanks, and from an amendment to changed ones."""
+"""From a marked request to a blueprint's blanks."""
 
 import pytest
 
-from flowhand.flows.blueprints.filling import steps_of
-from flowhand.guided.amendments import Amendment
-from flowhand.guided.blanks import automations_in
+from flowhand.errors import Failure
 from flowhand.guided.marks import read_sample
-from flowhand.guided.parts import Parts
 from flowhand.guided.questions import Question, Unfit
 from flowhand.guided.sense import plausibility
-from tests.benchmarks.tagger import BLUEPRINTS, setting_for
-
-LIGHT = (
-    "motion_light: On [hall/pir|a when], if [hall/lux|b] is under [30|if lt b], send [ON|then x] to "
-    "[hall/light|x], and [OFF|else x] [2 minutes|for] later"
-)
-FAN = "two_limits: [a/t|a]: under [40|when lt a] [ON|then x] [a/fan|x], over [55|until gt a] [OFF|else x]"
-
-
-def setting(sample, replies):
-    found = setting_for(sample)
-    found.replies.update(replies)
-    return found
-
-
-def built(line, replies=None):
-    sample = read_sample(line)
-    automations = automations_in(sample, BLUEPRINTS, setting(sample, replies or {}))
-    assert steps_of(automations, BLUEPRINTS)
-    return automations
-
-
-def blanks(line, replies=None):
-    (automation,) = built(line, replies)
-    return automation.blanks
-
-
-def amended(line, amendment, replies=None, known=()):
-    sample = read_sample(amendment)
-    changed = Amendment(Parts(sample, setting(sample, replies or {})), known).applied(built(line))
-    assert steps_of(changed, BLUEPRINTS)
-    return [each.blanks for each in changed]
-
-
-def publish(topic, message):
-    return {"do": "publish", "topic": topic, "message": message}
+from tests.guided.marked import LIGHT, blanks, built, publish
 
 
 def test_each_part_fills_its_blank():
@@ -109,58 +71,6 @@ def test_several_rules_are_several_automations():
     ]
 
 
-def test_a_new_value_goes_to_the_blank_that_can_take_it():
-    assert amended(LIGHT, "amend: make it [40|new]")[0]["only_if"]["all"][0]["value"] == 40
-    assert amended(LIGHT, "amend: [90 s|new]")[0]["for"] == {"amount": 90, "unit": "seconds"}
-    assert amended(LIGHT, "amend: [5|new], not [2|old]")[0]["for"] == {"amount": 5, "unit": "minutes"}
-    assert amended(LIGHT, "amend: it is [hall/lamp|x]")[0]["else"] == [publish("hall/lamp", "OFF")]
-    assert amended(FAN, "amend: make it [60|new]")[0]["until"]["all"][0]["value"] == 60
-
-
-def test_the_user_chooses_between_two_blanks():
-    with pytest.raises(Question) as asked:
-        amended(FAN, "amend: make it [50|new]")
-    assert asked.value.values["options"] == "1. a/t < 40\n2. a/t > 55"
-    assert (
-        amended(FAN, "amend: make it [50|new]", {"which 50": "the first"})[0]["when"]["all"][0]["value"] == 50
-    )
-
-
-def test_a_condition_is_added_to_those_that_are_there():
-    (found,) = amended(LIGHT, "amend: only [at night|during], unless [h/mode|a] is [away|unless eq a]")
-    assert found["during"] == {"from": "sunset", "to": "sunrise"}
-    assert found["only_if"]["all"] == [
-        {"topic": "hall/lux", "is": "<", "value": 30},
-        {"topic": "h/mode", "is": "==", "value": "away", "not": True},
-    ]
-
-
-def test_also_for_another_room():
-    also, known = "also: also for [the bathroom|another]", ["bath/pir", "bath/light", "bath/lux", "attic/pir"]
-    hall, bath = amended(LIGHT, also, known=known)
-    assert hall == blanks(LIGHT) and bath == blanks(LIGHT.replace("hall/", "bath/"))
-    with pytest.raises(Question):
-        amended(LIGHT, also, known=known[1:])
-    _, bath = amended(LIGHT, also, {"another": "wc/light and wc/pir"})
-    assert bath == blanks(LIGHT.replace("hall/pir", "wc/pir").replace("hall/light", "wc/light"))
-
-
-def test_also_to_another_target():
-    (found,) = amended(LIGHT, "also: and to [hall/lamp|x]")
-    assert found["else"] == [publish("hall/light", "OFF"), publish("hall/lamp", "OFF")]
-
-
-def test_two_values_for_one_blank_amend_nothing():
-    with pytest.raises(Unfit):
-        amended(LIGHT, "amend: [52.52|new], [13.40|new]")
-
-
-def test_a_clock_time_replaces_a_clock_time_and_not_the_sun():
-    line = "on_off_times: [ON|then x] at [sunset|at], [OFF|else x] at [23:00|offat] to [p/l|x]"
-    (found,) = amended(line, "amend: make it [22:30|new]")
-    assert (found["at"][0]["time"], found["offat"][0]["time"]) == ("sunset", "22:30")
-
-
 def test_a_masked_value_is_no_payload_and_a_test_is_not_for_a_word_and_its_opposite():
     line = "on_event: [a/b|a] says [on|when eq a] or [{}|when eq a]: [{}|then x] to [x/y|x]"
     weights = [
@@ -172,3 +82,82 @@ def test_a_masked_value_is_no_payload_and_a_test_is_not_for_a_word_and_its_oppos
 def test_a_payload_outranks_the_verb_for_it():
     line = "on_event: On [a/b|a when], [switch on|then on x] [x/y|x] with [1|then x]"
     assert blanks(line)["then"] == [publish("x/y", "1")]
+
+
+@pytest.mark.parametrize(
+    ("sent", "ended"), [("1", "0"), ("Ein", "Aus"), ("OPEN", "CLOSE"), ('{"state":"ON"}', '{"state":"OFF"}')]
+)
+@pytest.mark.parametrize("verb", ["", ", then [switch it off|else off x]"])
+def test_an_off_with_no_payload_is_the_opposite_of_the_on(sent, ended, verb):
+    line = f"timed_run: On [a/b|a when], [{sent}|then x] to [x/y|x] for [5 min|for]{verb}"
+    assert blanks(line)["else"] == [publish("x/y", ended)]
+
+
+def test_an_off_that_cannot_be_known_is_asked_for():
+    line = "timed_run: On [a/b|a when], [boost|then x] to [x/y|x] for [5 min|for]"
+    with pytest.raises(Question, match="else"):
+        blanks(line)
+    assert blanks(line, {"else x/y": "auto"})["else"] == [publish("x/y", "auto")]
+
+
+def test_a_list_of_payloads_adds_no_step_to_a_sequence_of_verbs():
+    line = (
+        "sequence: On [a/b|a when], [cut|then off x] [x/y|x], [9 s|wait], [restore|then on x] it, then "
+        "[1 min|wait] send [done|then y] to [x/z|y]. It takes [0|then x] or [1|then x]."
+    )
+    sent = [each.get("message", each.get("amount")) for each in blanks(line)["then"]]
+    assert sent == ["0", 9, "1", 1, "done"]
+
+
+def test_conditions_and_days_choose_between_two_messages():
+    line = "either: At [7|at], [A|then x] [x/y|x] on [Mondays|days] if [a/b|a] = [1|if eq a], else [B|else x]"
+    found = blanks(line)
+    assert (found["start"], found["during"]) == ([{"do": "at", "time": "07:00"}], {"days": ["mon"]})
+    assert found["if"] == {"all": [{"topic": "a/b", "is": "==", "value": 1}]} and "only_if" not in found
+    with pytest.raises(Failure, match="bad_blank"):
+        blanks("either: At [7|at], [A|then x] to [x/y|x], else [B|else x]")
+
+
+def test_a_start_is_told_from_a_test_of_the_result():
+    line = "poll: On [a/b|a] [go|when eq a], [http://pi.lan/t|b read] under [9|when lt]: [X|then x] [x/y|x]"
+    found = blanks(line)
+    assert (found["start"][0]["value"], found["when"]) == ("go", {"all": [{"is": "<", "value": 9}]})
+
+
+@pytest.mark.parametrize(("flag", "first"), [("", "takenfrom"), (" timesfirst", "times")])
+def test_the_order_of_arithmetic(flag, first):
+    line = f"scale{flag}: [50|takenfrom] minus [a/b|a read] times [2|times] to [x/y|x then]"
+    assert list(blanks(line)["arithmetic"][0]) == [first]
+
+
+def test_keys_that_are_listed_name_the_sources():
+    line = "join: [t/a|a read] and [t/b|b read] as [in|key] and [out|key] to [t/both|x then]"
+    assert blanks(line)["then"] == [publish("t/both", '{"in": {{value1}}, "out": {{value2}}}')]
+
+
+def test_a_field_of_a_call_is_read_from_its_body_and_not_from_a_topic():
+    assert blanks("endpoint: [/in|a] brings [t|b of a when] for [x/y|x then]")["then"] == [
+        publish("x/y", "{{t}}")
+    ]
+    found = blanks("endpoint: If [t|b of a] of [/in|a] is over [9|when gt b], [HOT|then x] to [x/y|x]")
+    assert found["when"] == [{"do": "on_http", "method": "POST", "path": "/in"}]
+    assert found["if"] == {"all": [{"field": "t", "is": ">", "value": 9}]}
+    with pytest.raises(Unfit):
+        blanks("counter: Count calls of [/in|a when] with [t|b of a] over [9|if gt b] on [x/y|x then]")
+
+
+@pytest.mark.parametrize(
+    ("words", "time"),
+    [
+        ("Every night at [11", "23:00"),
+        ("Each evening at [07:00", "07:00"),
+        ("Night light off at [7", "07:00"),
+    ],
+)
+def test_the_words_just_before_a_time_may_say_evening(words, time):
+    assert blanks(f"at_time: {words}|at]: [X|then x] to [x/y|x]")["at"][0]["time"] == time
+
+
+def test_after_sunset_lasts_until_sunrise():
+    line = "on_event: On [a/b|a when] after [sunset|from], [X|then x] to [x/y|x]"
+    assert blanks(line)["during"] == {"from": "sunset", "to": "sunrise"}

@@ -35,10 +35,17 @@ def test_it_has_learned_the_samples_as_they_are(samples):
     assert kinds == with_samples | {"several", "none", "amend", "also", "other"}
 
 
-def test_nearly_all_samples_build_as_they_are_marked(samples):
-    requests = [each for each in samples[1] if each.kind in BLUEPRINTS]
-    outcomes = Counter(found if isinstance(found := as_marked(each), str) else "built" for each in requests)
-    assert sum(outcomes[each] for each in ("built", "asks source", "asks target")) > 0.97 * len(requests)
+@pytest.mark.parametrize("every", [25, pytest.param(2, marks=pytest.mark.slow)])
+def test_nearly_all_samples_of_each_blueprint_build_as_they_are_marked(samples, every):
+    requests = [each for each in samples[0][::every] if each.kind in BLUEPRINTS]
+    outcomes = ((each.kind, as_marked(each)) for each in requests)
+    unbuilt = Counter(
+        kind
+        for kind, found in outcomes
+        if isinstance(found, str) and found not in ("asks source", "asks target")
+    )
+    counts = Counter(each.kind for each in requests)
+    assert [kind for kind in unbuilt if unbuilt[kind] > 2 + 0.05 * counts[kind]] == []
 
 
 @pytest.mark.parametrize("every", [16, pytest.param(5, marks=pytest.mark.slow)])

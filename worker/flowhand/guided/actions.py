@@ -18,10 +18,13 @@ from flowhand.guided.words import NAMED_LEVEL, QUOTES
 
 
 class Actions:
-    def __init__(self, parts: Parts, placeholders: dict[str, Json], alert: str) -> None:
-        """`placeholders` are those that a message may hold, with their sources. `alert` words a "tell me"."""
+    def __init__(self, parts: Parts, placeholders: dict[str, Json], alert: str, *, splits: bool) -> None:
+        """`placeholders` are those that a message may hold, with their sources. `alert` words a "tell me".
+
+        With `splits`, each target gets its own field of one message.
+        """
         self._parts, self._things, self._marked = parts, parts.things, parts.marked
-        self._placeholders, self._alert = placeholders, alert
+        self._placeholders, self._alert, self._splits = placeholders, alert, splits
 
     def of(self, role: str) -> list[Json]:
         """For a target, a message that is spelt out outranks a verb such as "warn me", and that the value."""
@@ -50,8 +53,7 @@ class Actions:
     def _of_mark(self, mark: Mark) -> list[Json]:
         if mark.part == "target":
             fields = [each for each in self._things.linked(mark.links) if each.part == "field"]
-            splits = self._marked.kind == "split" and fields
-            name = self._things.sources(fields[0])[0]["field"] if splits else None
+            name = self._things.sources(fields[0])[0].get("field") if self._splits and fields else None
             return [self._action(mark, f"{{{{{name}}}}}" if name else self._keyed())]
         targets = self._things.linked(mark.links) or self._shared_targets()
         sent = [self._action(each, self._message(mark, each)) for each in targets]

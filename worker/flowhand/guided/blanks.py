@@ -187,7 +187,7 @@ class Filler:
         return [{"topic": sources[0]["topic"]}] if self._is_one_message(sources) else sources
 
     def _is_one_message(self, sources: list[Json]) -> bool:
-        is_shaped = self._marked.kind in ("split", "forward", "poll") and len(sources) > 1
+        is_shaped = any(map(self._blueprint.option, ("whole", "numbered", "fetch"))) and len(sources) > 1
         return is_shaped and len({each["topic"] for each in sources}) == 1
 
     def _actions(self) -> Actions:
@@ -200,7 +200,7 @@ class Filler:
         is_timed = self._marked.of("at", "every") and not read and not self._marked.of("when")
         is_silence = self._marked.of("for") and all(mark.part in THINGS for mark in self._marked.of("when"))
         alert = "guided.alert.time" if is_timed else "guided.alert.topic" if is_silence else "guided.alert"
-        return Actions(self._parts, placeholders, alert)
+        return Actions(self._parts, placeholders, alert, splits=self._blueprint.option("whole"))
 
     def _tested(self) -> list[Json]:
         marks = (mark for mark in self._marked.of("when") if mark.links or mark.part in THINGS)

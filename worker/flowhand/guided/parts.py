@@ -128,6 +128,8 @@ class Parts:
         for end in ("from", "to"):
             moment = self.one(end, "time", self.quantities.moment) or {}
             found |= {end if name == "time" else f"{end}_{name}": value for name, value in moment.items()}
+        if found.get("from") == "sunset":  # Nobody's night ends at midnight.
+            found.setdefault("to", "sunrise")
         found = found or self.one("during", "daylight", self.quantities.daylight) or {}
         found |= {"days": days} if with_days and (days := self.days()) else {}
         return found | ({"not": True} if found and "outside" in self.marked.flags else {})

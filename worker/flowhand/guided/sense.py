@@ -51,7 +51,7 @@ def plausibility(marked: Marked) -> float:
         weight *= (
             _ODD if is_flag and mark.detail == "eq" and mark.text.lower() not in ("true", "false") else 1
         )
-    return weight * (_RARE if marked.of("every") and marked.of("when") and marked.kind == "on_event" else 1)
+    return weight
 
 
 def require_sense(blanks: Json, blueprint: Blueprint) -> None:
@@ -61,6 +61,9 @@ def require_sense(blanks: Json, blueprint: Blueprint) -> None:
     conditions = [[*tests_in(blanks[name])] for name in types if types[name] == "condition"]
     conditions += [[*tests_in(case["when"])] for case in blanks.get("cases", ())]
     conditions += [blanks[name] for name in types if types[name] == "starts"]
+    if types.get("when") == "starts":
+        # "When it opens, every minute" is no list of two things that each set it off.
+        _require(not {"every", "on_mqtt"} <= {each["do"] for each in blanks["when"]})
     # A target gets one message at a time, unless the blueprint goes through them.
     for actions in sent if not blueprint.option("cycle") else ():
         _require(len({each.get("topic") or each.get("url") for each in actions}) == len(actions))
