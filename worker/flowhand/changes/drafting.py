@@ -174,14 +174,15 @@ class FlowDrafts:
             context,
         )
         lines, fields = await asyncio.to_thread(describe, change, listing, palette, self._redactor, locale)
+        first: list[str] = []
         if self._rehearser and edited.verb != "delete":
-            tried, fields["rehearsal"] = await self._rehearser.rehearse(
+            first, fields["rehearsal"] = await self._rehearser.rehearse(
                 change, hints, edited.given_ids, locale
             )
-            lines += tried
-        lines += [] if watched else [locale.text("changes.summary.unwatched")]
+        first += [] if watched else [locale.text("changes.summary.unwatched")]
         if cause := obstacle(state):
-            lines.append(locale.text(cause.key, **cause.values))
+            first.append(locale.text(cause.key, **cause.values))
+        lines[1:1] = first  # After the title.
         action = {"patch": patch.to_json(), "watched": watched, "contextLost": fields["contextLost"]}
         return Draft(FLOW, action, lines, not losing, fields | {"watched": watched}, words=edited.words)
 

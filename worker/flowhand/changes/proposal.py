@@ -139,7 +139,9 @@ def brief(proposal: Proposal) -> dict[str, Any]:
     if len(proposal.summary) > _MOST_BRIEF_CHARS:
         title, *lines = told.pop("summary").split("\n")
         lines = lines[proposal.words["text"].count("\n") + 1 :] if proposal.words else lines
-        notes = [clip(line, 300) for line in lines if not line.startswith(("+ ", "- ", "~ ", "= ", " "))]
+        notes = [
+            clip(line, 300) for line in lines if not line.startswith(("+ ", "- ", "~ ", "= ", "• ", " "))
+        ]
         told |= {"words": clip(proposal.words["text"], _MOST_BRIEF_CHARS // 3)} if proposal.words else {}
         told |= {"title": title, "notes": notes[-20:], "userIsShownAllOfIt": True}
     return told
