@@ -32,8 +32,8 @@ def level(kind, limit, word):
     return {"when": holds("t", kind, limit), "then": sends("out", word)}
 
 
-# Events are "topic payload", "!topic payload" for a retained message, or minutes that pass. Each output
-# is given with the number of the event that it follows.
+# Events are "topic payload", "!topic payload" for a retained message, "/path body" for a call, or minutes
+# that pass. Each output is given with the number of the event that it follows.
 CASES = {
     "a device that is dead from the start is reported once": (
         "watchdog",
@@ -228,13 +228,74 @@ CASES = {
         ["0 out $for"],
     ),
 }
+SLOW_CASES = {
+    "a choice needs both its hours and its condition, and an unknown value makes none": (
+        "either",
+        {"start": on("bell"), "if": holds("mode", "==", "home"), "during": {"to": "13:00"}}
+        | switching("chime"),
+        ["bell 1", "mode home", "bell 1", "mode away", "bell 1", "mode home", 61, "bell 1"],
+        ["2 chime ON", "4 chime OFF", "7 chime OFF"],
+    ),
+    "each device has its own count for a period, and an idle one has 0": (
+        "tally",
+        {"when": on("+/part"), "every": [{"do": "every"} | minutes(10)], "then": sends("+/n")},
+        ["a/part x", "a/part x", "b/part x", 11, "b/part x", 10],
+        ["3 a/n 2", "3 b/n 1", "5 a/n 0", "5 b/n 1"],
+    ),
+    "each limit must last its own time": (
+        "two_limits",
+        {"when": holds("t", ">", 25), "until": holds("t", "<", 20), "for": minutes(2), "wait": minutes(5)}
+        | switching("fan"),
+        ["t 26", 1, "t 22", "t 26", 1.5, 1, "t 26", 3, "t 19", 4, 2],
+        ["5 fan ON", "10 fan OFF"],
+    ),
+    "a time stays with its limit when the off is named first": (
+        "two_limits",
+        {"when": holds("t", "<", 20), "until": holds("t", ">", 25), "for": minutes(2)}
+        | {"then": sends("fan", "OFF"), "else": sends("fan", "ON")},
+        ["t 26", "t 19", 1, 2],
+        ["0 fan ON", "3 fan OFF"],
+    ),
+    "a value is taken from a number and kept within bounds": (
+        "scale",
+        {
+            "read": [{"topic": "raw"}],
+            "arithmetic": [{"plus": 10}, {"takenfrom": 100}, {"floor": 0}, {"ceiling": 80}],
+            "then": sends("out"),
+        },
+        ["raw 40", "raw 95", "raw 0", "raw unavailable"],
+        ["0 out 50", "1 out 0", "2 out 80"],
+    ),
+    "a call whose body fails the test is answered, and not passed on": (
+        "endpoint",
+        {
+            "when": [{"do": "on_http", "method": "POST", "path": "/in"}],
+            "if": holds(None, ">", 5, field="t"),
+            "then": sends("out", "{{t}}"),
+        },
+        ['/in {"t":7}', '/in {"t":3}', '/in {"x":9}'],
+        ["0 out 7", "0  OK", "1  OK", "2  OK"],
+    ),
+    "a field that is missing is not sent": (
+        "split",
+        {"read": [{"topic": "s"}], "then": sends("t", "{{t}}") + sends("h", "{{h}}")},
+        ['s {"t":1}', "s unavailable"],
+        ["0 t 1"],
+    ),
+}
 
 
-@pytest.mark.parametrize(("name", "blanks", "events", "expected"), CASES.values(), ids=CASES)
+@pytest.mark.parametrize(
+    ("name", "blanks", "events", "expected"),
+    [*CASES.values(), *(pytest.param(*each, marks=pytest.mark.slow) for each in SLOW_CASES.values())],
+    ids=[*CASES, *SLOW_CASES],
+)
 async def test_it_sends(sandbox, name, blanks, events, expected):
     def beat(event):
         if not isinstance(event, str):
             return Beat(seconds=event * 60)
+        if event[0] == "/":
+            return Beat(Input("http", *event.split(" ", 1), "POST"))
         return Beat(Input("mqtt", *event.removeprefix("!").split(" ", 1), retained=event[0] == "!"))
 
     nodes = flow_of(filled(SHIPPED[name], blanks), "UTC")

@@ -63,12 +63,18 @@ async def test_the_proposal_shows_the_scenarios_of_each_automation_with_the_user
         "hall/lamp",
         "OFF",
     )
-    for line in (
-        '- 1 min: "ON" on hall/pir → "ON" to hall/lamp',
-        '- 3 min: → "OFF" to hall/lamp',
-        '- Mon 2025-02-03 23:00: → "OFF" to hall/lamp',
-    ):
-        assert line in proposal["summary"].splitlines()
+    in_order = (
+        proposal["words"]["does"][0],
+        "Motion light with timer – The usual case:",
+        '• 1 min: "ON" on hall/pir → "ON" to hall/lamp',
+        '• 3 min: → "OFF" to hall/lamp',
+        '• Mon 2025-02-03 23:00: → "OFF" to hall/lamp',
+        "Motion light with timer – When the condition does not hold:",
+        "Publishes to: hall/lamp",
+        "    initialize:",
+    )
+    places = list(map(proposal["summary"].splitlines().index, in_order))
+    assert (places, proposal["effects"]["atStart"]) == (sorted(places), [])
 
 
 async def test_a_tab_is_built_anew_with_its_count_until_someone_edits_it(shared, red, broker):

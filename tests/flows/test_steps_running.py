@@ -234,6 +234,11 @@ CASES = [
 # Each script's messages reach Node-RED in one piece.
 BURSTS = [
     (
+        [on(), do("only_changes", limit=60), say(), on("b"), say()],
+        [("a", 1), ("a", 2), ("a", 3), ("b", 4)],
+        [1, 4],
+    ),
+    (
         [on(field="t"), do("round"), do("summary", id="s", how="sum"), say(), on("b"), do("reset", of="s")],
         [("a", {"t": 1}), ("b", 1), ("a", {"t": 2}), ("b", 1)],
         [1, 2],

@@ -1,4 +1,4 @@
-"""The plain words for steps, blueprints and edits, in each language."""
+"""The plain words for steps and blueprints, in each language."""
 
 import random
 import re
@@ -8,30 +8,33 @@ import pytest
 from markdown_it import MarkdownIt
 
 from flowhand.errors import Failure
-from flowhand.flows.adopt import adopt
-from flowhand.flows.blueprints.collection import Blueprints
-from flowhand.flows.blueprints.filling import Automation, steps_of
-from flowhand.flows.diff import Patch
 from flowhand.flows.graph import Graph
 from flowhand.flows.layout import is_tidy
-from flowhand.flows.palette import stock_palette
 from flowhand.flows.sketch.compiler import compile_traced
-from flowhand.flows.sketch.editable_values import editable_values
 from flowhand.flows.sketch.kinds import KINDS
-from flowhand.flows.sketch.steps import Sketch
-from flowhand.flows.words.edits import worded_edit
 from flowhand.flows.words.names import named
 from flowhand.flows.words.of_steps import words_of
 from flowhand.flows.words.phrasing import Say
-from flowhand.locales.catalogue import Locales
 from flowhand.locales.locale import PLACEHOLDER
-from flowhand.redaction import Redactor
+from tests.flows.worded import (
+    BLUEPRINTS,
+    DARK,
+    HEAR,
+    LOCALES,
+    MINUTES,
+    PALETTE,
+    REDACTOR,
+    SEND,
+    does,
+    hall,
+    of_blueprint,
+    say_in,
+    sketch_of,
+    tab_of,
+    words,
+)
 
-BLUEPRINTS, LOCALES, PALETTE, REDACTOR = Blueprints(None), Locales(), stock_palette(), Redactor()
 SECRET = "sk-live-9fQ2xT7bL0aZ81mN44pV"
-MINUTES = {"amount": 2, "unit": "minutes"}
-HEAR, SEND = {"do": "on_mqtt", "topic": "in"}, {"do": "publish", "topic": "out"}
-DARK = {"all": [{"topic": "hall/lux", "is": "<", "value": 30}]}
 ATTACHED = {
     "only_if": DARK,
     "during": {"from": "sunset", "from_offset": -30, "to": "06:00", "days": ["mon"]},
@@ -63,6 +66,8 @@ MIDDLES = [
     {"do": "timer", "repeat": True} | MINUTES,
     {"do": "remember", "as": "mode", "once": True},
     {"do": "read", "sources": [{"topic": "w/+", "devices": "all"}], "how": "max"},
+    {"do": "count", "as": "n", "direction": "down"},
+    {"do": "only_changes", "limit": 60},
     {"do": "average", "amount": 5},
     {"do": "aggregate", "how": "min"} | MINUTES,
     {"do": "summary", "how": "sum"},
@@ -74,44 +79,9 @@ MIDDLES = [
     {"do": "node", "type": "json"},
     {"do": "request", "url": "http://localhost/x"},
     *({"do": kind} | MINUTES for kind in ("at_most_every", "silent_for", "delay", "timer")),
-    *({"do": kind} for kind in ("only_changes", "latch", "toggle", "count", "difference", "round")),
+    *({"do": kind} for kind in ("only_changes", "latch", "toggle", "count", "tally", "difference", "round")),
 ]
 OUTPUTS = [SEND | {"retain": True}, {"do": "respond", "status": 201}, {"do": "debug"}]
-
-
-def sketch_of(steps):
-    place = {"latitude": 52.5, "longitude": 13.4}
-    return Sketch(label="Hall", steps=steps, broker="localhost", zone="Europe/Berlin", place=place)
-
-
-def of_blueprint(name, **blanks):
-    return steps_of([Automation(blueprint=name, blanks=dict(BLUEPRINTS[name].example) | blanks)], BLUEPRINTS)
-
-
-def say_in(tag="en"):
-    return Say(LOCALES.get(tag), REDACTOR)
-
-
-def words(steps, tag="en", keeps_context=True):
-    return words_of(sketch_of(steps), PALETTE, say_in(tag), keeps_context=keeps_context)
-
-
-def does(steps, tag="en"):
-    return " ".join(words(steps, tag).does)
-
-
-def tab_of(steps):
-    sketch = sketch_of(steps)
-    nodes = named(sketch.steps, compile_traced(sketch, Graph([]), PALETTE), say_in())
-    tab, *rest = adopt(nodes, "Hall", [], PALETTE).nodes
-    return [tab | {"info": words(steps).description}, *rest]
-
-
-def hall():
-    light = {"do": "publish", "topic": "hall/light"}
-    when = [{"do": "on_mqtt", "topic": "hall/motion", "is": "==", "value": "ON"}]
-    actions = {"then": [light | {"message": "ON"}], "else": [light | {"message": "OFF"}]}
-    return of_blueprint("motion_light", when=when, only_if=DARK, **actions)
 
 
 def assert_filled_in_every_language(steps):
@@ -185,9 +155,8 @@ def variants(value, name=""):
         yield from ["03:33"] * bool(re.fullmatch(r"\d+:\d\d", str(value)))
 
 
-@pytest.mark.parametrize(
-    "attached", [{}, pytest.param(ATTACHED, marks=pytest.mark.slow)], ids=["own", "attached"]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("attached", [{}, ATTACHED], ids=["own", "attached"])
 def test_changing_any_blank_changes_the_words(attached):
     tried = 0
     for name, blueprint in BLUEPRINTS.items():
@@ -233,7 +202,8 @@ def test_the_words_and_names_of_a_motion_light():
     assert said.lines == [
         "When hall/motion says ON and hall/lux was last under 30, send ON to hall/light; "
         "2 minutes after hall/motion last said so, send OFF to hall/light.",
-        "If hall/lux is unknown (missing, unavailable or unreadable), nothing that depends on it is done.",
+        "If hall/motion or hall/lux is unknown (missing, unavailable or unreadable), "
+        "nothing that depends on it is done.",
         "This Node-RED keeps its memory only while it runs, so a restart loses any running wait "
         "(what was due after it is not sent) and the last value of hall/lux.",
     ]
@@ -279,6 +249,16 @@ def test_the_words_and_names_of_a_motion_light():
             "at once and then every 10 minutes; when that ends, stop repeating.",
         ),
         (
+            "off_delay",
+            "When bath/light says ON, send ON to bath/fan/set. When bath/light says OFF, 5 minutes later "
+            "(repeats do not count), send OFF to bath/fan/set, unless bath/light says ON meanwhile.",
+        ),
+        (
+            "tally",
+            "Whenever line/part reports, add 1 to the count. "
+            "Every hour, take the count since the last time, then send the count to line/hourly.",
+        ),
+        (
             "timed_schedule",
             "At 06:00, send OPEN to garden/valve/set; 20 minutes later, send CLOSE to garden/valve/set. "
             "The time zone is Europe/Berlin.",
@@ -287,6 +267,39 @@ def test_the_words_and_names_of_a_motion_light():
 )
 def test_the_english_of_the_main_blueprints(name, expected):
     assert does(of_blueprint(name)) == expected
+
+
+def test_a_toggle_with_a_condition_is_told_by_what_it_sends():
+    assert does(of_blueprint("toggle", only_if=DARK)) == (
+        "When desk/button says single, send ON to desk/lamp/set, but only if hall/lux was last under 30; "
+        "the time after that, send OFF to desk/lamp/set; and so on in turn."
+    )
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("(value - 4) * (-0.1)", "subtract 4, then multiply by -0.1"),
+        ("Math.max(100 - value, 0)", "subtract it from 100, then raise it to 0 if it is lower"),
+        ("1 + (value - 4) * (9 - 1) / (20 - 4)", "scale it so that 4 gives 1 and 20 gives 9"),
+        *(
+            (each, f"work out “{each}”")
+            for each in ("value - value", "value ** 2", "value + 010", "2 / value")
+        ),
+    ],
+)
+def test_arithmetic_is_told_in_words_where_they_are_exact(formula, expected):
+    said = does([HEAR, {"do": "compute", "formula": formula}, SEND])
+    assert said == f"Whenever in reports, {expected}, then send the result to out."
+
+
+def test_each_source_of_a_blueprint_is_named_once_in_the_notes_on_unknown_values():
+    # The first two hand it to code, and a sentence of the last tells of it.
+    for name in BLUEPRINTS.keys() - {"csv_log", "error_catcher", "lookup"}:
+        steps = of_blueprint(name)
+        notes = re.split("[ ,]", " ".join(words(steps).notes))
+        heard = {each.topic for step in steps for each in ([step] if step.is_start else step.readings)}
+        assert [topic for topic in heard - {""} if notes.count(topic) != 1] == [], name
 
 
 def test_groups_negation_and_an_otherwise_keep_their_scope():
@@ -327,87 +340,3 @@ def test_topics_and_payloads_are_exact_masked_and_no_markup():
     assert [child.type for child in paragraphs[0].children] == ["text"]
     assert paragraphs[0].children[0].content == said.does[0].replace("[REDACTED]", "•••")
     assert not re.search("REDACTED|sk-live", str([each.get("name") for each in tab_of(steps)]))
-
-
-def edited(nodes, name, **values):
-    def changed(node):
-        for each in editable_values(node):
-            node = node | each.change(node, values[each.name]) if each.name in values else node
-        return node | {key: values[key] for key in values.keys() & {"d", "wires"}}
-
-    after = [changed(each) if each.get("name") == name else each for each in nodes]
-    return worded_edit(nodes, after, nodes[0]["id"], say_in())
-
-
-@pytest.mark.parametrize(
-    ("name", "values", "expected", "renamed"),
-    [
-        (
-            "Over 65?",
-            {"limit": 70.5},
-            "In “Over 65?” (switch), the limit changes from 65 to 70.5.",
-            "Over 70.5?",
-        ),
-        (
-            "Over 65?",
-            {"is": "<"},
-            "In “Over 65?” (switch), the test changes from over 65 to under 65.",
-            "Under 65?",
-        ),
-        (
-            "Send ON",
-            {"message": "GO"},
-            "In “Send ON” (change), the message changes from ON to GO.",
-            "Send GO",
-        ),
-        ("To out", {"topic": "b"}, "In “To out” (mqtt out), the topic changes from out to b.", "To b"),
-        (
-            "Wait 2 min",
-            {"seconds": 30},
-            "In “Wait 2 min” (function), the duration changes from 2 minutes to 30 seconds.",
-            "Wait 30 s",
-        ),
-        (
-            "At 07:30",
-            {"time": "08:00"},
-            "In “At 07:30” (function), the time changes from 07:30 to 08:00.",
-            "At 08:00",
-        ),
-        ("To out", {"d": True}, "“To out” (mqtt out) is switched off and does nothing.", "To out"),
-        (
-            "Send ON",
-            {"wires": [[]]},
-            "Messages from “Send ON” (change) no longer go straight to “To out” (mqtt out).",
-            "Send ON",
-        ),
-    ],
-)
-def test_an_edit_is_told_and_leaves_no_untrue_name_or_description(name, values, expected, renamed):
-    over = {"do": "if", "is": ">", "value": 65}
-    nodes = tab_of(
-        [HEAR, {"do": "at", "time": "07:30"}, over, {"do": "timer"} | MINUTES, SEND | {"message": "ON"}]
-    )
-    after, said = edited(nodes, name, **values)
-    assert said.lines == [expected]
-    assert [new["name"] for old, new in zip(nodes, after, strict=True) if old.get("name") == name] == [
-        renamed
-    ]
-    assert after[0]["info"].startswith(
-        f"**This flow has been edited. The changes include:**\n\n- {expected}\n"
-    )
-
-
-def test_a_description_by_someone_else_is_touched_only_if_it_names_what_changes():
-    tab, *nodes = tab_of([HEAR, {"do": "if", "is": ">", "value": 65}, SEND])
-    for info, is_touched in (("Fan above 65 %.", True), ("Fan, since 1965.", False), ("", False)):
-        after, _ = edited([tab | {"info": info}, *nodes], "Over 65?", limit=70)
-        assert after[0]["info"].endswith(info) and (after[0]["info"] != info) == is_touched
-
-
-def test_two_edits_of_one_tab_can_be_applied_and_undone_in_any_order():
-    nodes = tab_of(hall())
-    one = Patch.between(nodes, edited(nodes, "Under 30?", limit=40)[0])
-    other = Patch.between(nodes, edited(nodes, "Wait 2 min", seconds=60)[0])
-    both = other.apply(one.apply(nodes))
-    assert {"Under 40?", "Wait 1 min"} < {each.get("name") for each in both} and other.is_applied(both)
-    assert one.invert().apply(other.invert().apply(both)) == nodes

@@ -76,8 +76,9 @@ def describe(
     label = quote(redactor.text(title_of((old.by_id | new.by_id)[change.tab_id]) or change.tab_id))
     lines = [
         locale.text(f"changes.summary.{change.verb}", label=label),
-        *listing.lines(change.patch, change.tab_id),
         *_consequences(change, fields, listing, locale),
+        # Last, since their code may be too long for anything after it to be read.
+        *listing.lines(change.patch, change.tab_id),
     ]
     return lines, fields
 
@@ -131,6 +132,8 @@ def _export(change: FlowChange, graph: Graph) -> list[Node]:
 def _consequences(
     change: FlowChange, fields: dict[str, Any], listing: Listing, locale: Locale
 ) -> Iterator[str]:
+    """The warnings, and then what the change touches."""
+
     def say(key: str, **values: object) -> str:
         return locale.text(f"changes.summary.{key}", **values)
 
@@ -138,16 +141,16 @@ def _consequences(
         return [say(key, list=", ".join(listing.name(id_of(node)) for node in nodes))] if nodes else []
 
     restarting, found = fields["restarts"], fields["effects"]
-    yield from named("restarts", restarting) or [say("no_restarts")]
-    yield from named("timers", [node for node in restarting if node["losesTimers"]])
+    yield from (f"! {' '.join(finding['message'].split())}" for finding in fields["findings"])
     if losses := fields["contextLost"]:
         yield "! " + say("context", list=_holders(losses))
-    for kind in ("topics", "hosts", "files", "commands"):
-        if found[kind]:
-            yield say(kind, list=", ".join(found[kind]))
+    yield from named("irreversible", change.losing_credentials)
+    yield from named("timers", [node for node in restarting if node["losesTimers"]])
     for kind, key in (("atStart", "at_start"), ("fromMessage", "from_message"), ("unknown", "opaque")):
         yield from named(key, found[kind])
     for need in change.needs:
         yield say("needs", node=listing.name(id_of(need.node)), fields=", ".join(need.credentials))
-    yield from named("irreversible", change.losing_credentials)
-    yield from (f"! {' '.join(finding['message'].split())}" for finding in fields["findings"])
+    for kind in ("topics", "hosts", "files", "commands"):
+        if found[kind]:
+            yield say(kind, list=", ".join(found[kind]))
+    yield from named("restarts", restarting) or [say("no_restarts")]

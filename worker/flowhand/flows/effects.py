@@ -11,7 +11,7 @@ from flowhand.flows.graph import Graph, as_id, home_of, id_of, records, subflow_
 from flowhand.flows.mqtt import address_of
 from flowhand.flows.palette import BUILT_IN, Palette
 from flowhand.flows.ports import has_input
-from flowhand.flows.restarts import restarts
+from flowhand.flows.restarts import restarts, resumed_key
 
 _HOST = re.compile(r"(?:[a-z]+://)?(?:[^/]*@)?([^/?#]*)", re.IGNORECASE)
 
@@ -29,7 +29,7 @@ def effects(before: Sequence[Node], after: Sequence[Node], palette: Palette) -> 
     old = Graph(before)
     started = _started(old, graph)
     found["atStart"] = [
-        brief(node) for node in _reached(started, graph, wires=False) if _fires_at_start(node)
+        brief(node) for node in _reached(started, graph, wires=False) if _fires_at_start(node, old)
     ]
     for node in _reached([*started, *_newly_fed(old, graph, started)], graph, wires=True):
         for kind, target in _writes(node, graph):
@@ -82,10 +82,13 @@ def _reached(starts: list[Node], graph: Graph, wires: bool) -> list[Node]:
     return [graph.by_id[key] for key in reachable(map(id_of, starts), onward)]
 
 
-def _fires_at_start(node: Node) -> bool:
+def _fires_at_start(node: Node, old: Graph) -> bool:
     match node.get("type"):
         case "inject":
             return bool(node.get("once"))
+        case "function" if resumed_key(node) is not None:
+            # What came due while it was disabled is made up for.
+            return id_of(node) in old.by_id and not old.is_enabled(old.by_id[id_of(node)])
         case "function":
             lines = text(node, "initialize").splitlines()
             return any(line.strip() and not line.lstrip().startswith("//") for line in lines)

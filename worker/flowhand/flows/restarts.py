@@ -74,10 +74,24 @@ def restarts(before: Sequence[Node], after: Sequence[Node]) -> list[dict[str, An
     stopped = stopping(old, new)
     timed = _with_timers(old)
     return [
-        brief(new.by_id[key]) | {"losesTimers": key in timed}
+        brief(new.by_id[key]) | {"losesTimers": key in timed and not _resumes(old.by_id[key], new.by_id[key])}
         for key in old.by_id
         if key in stopped and key in new.by_id and _runs(new.by_id[key], new)
     ]
+
+
+def resumed_key(node: Node) -> str | None:
+    """For a timer or schedule that a step wrote: the context key from which it goes on after a deploy."""
+    if not text(node, "initialize"):
+        return None
+    from flowhand.flows.sketch.resuming import key_if_drawn  # Loads the steps.
+
+    return key_if_drawn(node)
+
+
+def _resumes(before: Node, after: Node) -> bool:
+    key = resumed_key(before)
+    return key is not None and key == resumed_key(after) and home_of(before) == home_of(after)
 
 
 def _runs(node: Node, graph: Graph) -> bool:

@@ -11,7 +11,7 @@ from flowhand.changes.drafting import Hints
 from flowhand.changes.rehearsal.examples import Case, Material, Sample, choose, unheard
 from flowhand.changes.rehearsal.guesses import value_at
 from flowhand.changes.rehearsal.places import place_to_rehearse
-from flowhand.changes.rehearsal.playing import judged, play
+from flowhand.changes.rehearsal.playing import Played, judged, play
 from flowhand.changes.rehearsal.reads import Reads, reads_behind
 from flowhand.changes.rehearsal.rehearsed_tab import RehearsedTab, homes_within
 from flowhand.changes.rehearsal.scratch import LONGEST_SECONDS, NotRehearsed
@@ -83,6 +83,7 @@ class Rehearser:
         played = [each for each in judged(tab, planned, result) if each.moments]
         if wrong := next((each.timeline for each in played if not each.is_right), None):
             await self._require_sound(hints.blueprints[wrong.blueprint], wrong.name, locale)
+        played = [_titled(each, hints, locale) for each in played]
         troubles = [each for each in troubles if not played or each.kind != "silent"]
         return await asyncio.to_thread(showing.proposal, troubles, changed, played)
 
@@ -152,6 +153,14 @@ class Rehearser:
             else each
             for each in found
         ]
+
+
+def _titled(played: Played, hints: Hints, locale: Locale) -> Played:
+    """Where the tab has several automations, a timeline says which it is of."""
+    if not played.timeline.others:
+        return played
+    title = hints.blueprints[played.timeline.blueprint].title(locale)
+    return replace(played, timeline=replace(played.timeline, title=title))
 
 
 def _hides_a_read(case: Case, reads: Reads) -> bool:

@@ -17,16 +17,16 @@ _MOST_ROWS = 8
 class TimelineShowing(SentShowing):
     def lines(self, played: Sequence[Played]) -> list[str]:
         lines = []
-        for number, each in enumerate(played, 1):
+        for each in played:
             rows = [
                 row if (count := len([*same])) == 1 else f"{row} (×{count})"
                 for row, same in groupby(self._rows(each))
             ]
             more = [self._locale.text("changes.summary.more", count=len(rows) - _MOST_ROWS)]
-            lines += [
-                self._say("timeline.scenario", number=number),
-                *(f"- {row}" for row in rows[:_MOST_ROWS]),
-            ]
+            heading = self._say(f"timeline.case.{each.timeline.case}")
+            title = one_line(self._redactor.text(each.timeline.title))
+            # A dash would mark a row as a node that is removed.
+            lines += [" – ".join(filter(None, [title, heading])), *(f"• {row}" for row in rows[:_MOST_ROWS])]
             lines += more * (len(rows) > _MOST_ROWS)
         return lines
 
@@ -65,6 +65,7 @@ class TimelineShowing(SentShowing):
         return faults
 
     def _rows(self, played: Played) -> Iterator[str]:
+        is_timed = played.timeline.is_dated or any(each.beat.seconds for each in played.moments)
         for moment in played.moments:
             by_time = groupby(moment.sent, lambda each: self._time(played, each.after_seconds))
             rows = [(time, list(sent)) for time, sent in by_time]
@@ -74,9 +75,8 @@ class TimelineShowing(SentShowing):
             for time, sent in rows:
                 words = "; ".join(map(self._output_words, sent)) or self._say("timeline.nothing")
                 is_answer = moment.beat.given and moment.beat.given.kind == "answer"
-                yield " ".join(
-                    filter(None, [f"{time}:", self._given_words(moment), "" if is_answer else f"→ {words}"])
-                )
+                parts = [f"{time}:" * is_timed, self._given_words(moment), "" if is_answer else f"→ {words}"]
+                yield " ".join(filter(None, parts))
 
     def _time(self, played: Played, seconds: float) -> str:
         start = played.timeline.start

@@ -31,11 +31,8 @@ class Splicing:
         self._add, self._placed = self._hearing.add, self._hearing.placed
         # By the file's ids: the steps that were made, and where messages go on from.
         self._named: dict[str, tuple[list[Placed] | None, list[Port]]] = {}
-        self._limits = 0
         # Where the messages go that the conditions hold back.
         self._held_back: list[Port] = []
-        # The id of the limit that was tested, whose timer the next `then` starts.
-        self._tested_limit = ""
         # The blanks with actions that some message can reach.
         self._reached: set[str] = set()
 
@@ -119,6 +116,8 @@ class Splicing:
 
     def _merged(self, name: str) -> Json:
         kind, value = self._filled.types[name], self._values[name]
+        if name == "limit":
+            return {"limit": seconds_of(value)}
         if kind == "sequence":
             pauses = [seconds_of(each) for each in value if each["do"] == "delay"]
             if not pauses:
@@ -132,7 +131,7 @@ class Splicing:
         name = entry["use"]
         once = entry.get("once") is True or any(map(self._filled.has, names_in(entry, "once")))
         if name == CONDITIONS:
-            return self._conditions(feeds, with_limit="limit" in entry)
+            return self._conditions(feeds)
         kind = self._filled.blueprint.takes[name].type if name in self._filled.blueprint.takes else ""
         if kind == "starts":
             return self._hearing.starts(name, once=once) if name in self._values else []
@@ -148,10 +147,10 @@ class Splicing:
         )
         self._reached |= {name} if feeds else set()
         if "cycle" in entry:
-            return self._cycle(name, self._limited(feeds, "") if feeds else [])
+            return self._cycle(name, self._limited(feeds))
         return self._actions(actions, feeds, entry, name if once else "", is_first=is_first)
 
-    def _conditions(self, feeds: list[Port], *, with_limit: bool = False) -> list[Port]:
+    def _conditions(self, feeds: list[Port]) -> list[Port]:
         count = len(self._placed)
         if "only_if" in self._values:
             feeds = self._add({"do": "if"} | flat(self._values["only_if"]), feeds)
@@ -159,43 +158,29 @@ class Splicing:
             feeds = self._add({"do": "during"} | self._values["during"], feeds)
         if "pause" in self._values:
             feeds = self._add({"do": "if", "state": f"pause{self._suffix}", "is": "off"}, feeds)
-        has_actions = bool(self._filled.first)
-        feeds = self._limit_tested(feeds) if with_limit or not has_actions else feeds
+        feeds = feeds if self._filled.first else self._limited(feeds)
         tests = self._placed[count:]
         self._held_back = [(each, 1) for each in tests] + [
             (each, 2) for each in tests if "state" not in each.step and each.step["do"] == "if"
         ]
-        return feeds if has_actions else self._limited(feeds, "")
-
-    def _limit_tested(self, feeds: list[Port]) -> list[Port]:
-        """Before a step that remembers, so that what the limit holds back is not taken as sent."""
-        if "limit" not in self._values or self._tested_limit or not feeds:
-            return feeds
-        self._limits += 1
-        self._tested_limit = f"limit{self._limits}{self._suffix}"
-        return self._add({"do": "if", "state": self._tested_limit, "is": "off"}, feeds)
-
-    def _limited(self, feeds: list[Port], outcome: str) -> list[Port]:
-        if outcome:
-            feeds = self._remembered(self._limit_tested(feeds), outcome)
-        if "limit" not in self._values:
-            return feeds
-        limit = self._values["limit"] | {PER: self._values[PER]}
-        if not self._tested_limit:
-            return self._add({"do": "at_most_every"} | limit, feeds)
-        self._add({"do": "timer", "id": self._tested_limit} | limit, feeds)
-        self._tested_limit = ""
         return feeds
 
-    def _remembered(self, feeds: list[Port], outcome: str) -> list[Port]:
-        step = {"do": "remember", "as": f"outcome{self._suffix}", "message": outcome, "once": True}
-        return self._add(step | {PER: self._values[PER]}, feeds) if outcome else feeds
+    def _limited(self, feeds: list[Port]) -> list[Port]:
+        if "limit" not in self._values:
+            return feeds
+        return self._add({"do": "at_most_every", PER: self._values[PER]} | self._values["limit"], feeds)
 
     def _actions(
         self, actions: Sequence[Json], feeds: list[Port], entry: Json, outcome: str, *, is_first: bool
     ) -> list[Port]:
         """With an `outcome`, they are sent only when the last one was another."""
-        feeds = self._limited(feeds, outcome) if is_first else self._remembered(feeds, outcome)
+        if outcome:
+            step = {"do": "remember", "as": f"outcome{self._suffix}", "message": outcome, "once": True}
+            # The step keeps the limit itself, so that what that holds back is not taken as sent.
+            step |= self._merged("limit") if is_first and "limit" in self._values else {}
+            feeds = self._add(step | {PER: self._values[PER]}, feeds)
+        elif is_first:
+            feeds = self._limited(feeds)
         ends, actions = self._hearing.with_value(actions, feeds, entry.get("value", ""), "latest" in entry)
         for action in actions:
             after = self._add(dict(action), ends)

@@ -12,6 +12,12 @@ from urllib.parse import unquote
 from flowhand.flows.key_settings import as_text
 from flowhand.flows.sketch.fields import PLACEHOLDER
 
+# What a timeline shows, for which each language has a heading. The second row is what holds an action back.
+Case = Literal[
+    "usual", "unknown", "retained", "inside", "outside", "quiet", "other",
+    "only_if", "pause",
+]  # fmt: skip
+
 
 @dataclass(frozen=True)
 class Input:
@@ -70,6 +76,9 @@ class Timeline:
     urls: Sequence[str] = ()
     # The nodes of other automations on the tab, by the compiler's ids. What they send is not looked at.
     others: Sequence[str] = ()
+    case: Case = "usual"
+    # Tells its automation from the others on the tab.
+    title: str = ""
 
 
 def _is_like(pattern: str, text: str) -> bool:

@@ -11,7 +11,7 @@ from flowhand.flows.blueprints.messages import Unfit
 from flowhand.flows.blueprints.moments import SUN, SUN_LEEWAY, Calendar
 from flowhand.flows.blueprints.scenario import Scenario
 from flowhand.flows.blueprints.scripting import HeldBy, Script, WrongReading, WrongTime
-from flowhand.flows.blueprints.timeline import Beat, Timeline
+from flowhand.flows.blueprints.timeline import Beat, Case, Timeline
 from flowhand.flows.sketch.numbers import read_number
 from flowhand.flows.sketch.steps import Place
 
@@ -34,12 +34,18 @@ def timelines(
     plans: list[tuple[Scenario, HeldBy]] = [(scenario, "") for scenario in fitting]
     plans[1:1] = [(first, name) for first in fitting[:1] for name in _HOLDERS if filled.attached(name)]
     starts = list(_starts(filled, calendar))
-    found = (_timeline(filled, calendar, starts, *plan) for plan in plans)
+    found = (_timeline(filled, calendar, starts, *plan, is_first=not at) for at, plan in enumerate(plans))
     return [each for each in found if each]
 
 
 def _timeline(
-    filled: Filled, calendar: Calendar, starts: list[datetime], scenario: Scenario, held_by: HeldBy
+    filled: Filled,
+    calendar: Calendar,
+    starts: list[datetime],
+    scenario: Scenario,
+    held_by: HeldBy,
+    *,
+    is_first: bool,
 ) -> Timeline | None:
     moments, readings = iter(starts), _readings(filled)
     start, x = next(moments), next(readings)
@@ -72,11 +78,27 @@ def _timeline(
         start=best[0].astimezone(calendar.zone),
         beats=best[1],
         is_whole=is_whole,
+        case=_case(scenario, held_by, best[1], is_first=is_first),
         is_dated=filled.has("during") or any(each["do"] == "at" or each.get("sharp") for each in schedules),
         urls=[
             each["url"] for name in filled.of_type("sources") for each in filled.values[name] if "url" in each
         ],
     )
+
+
+def _case(scenario: Scenario, held_by: HeldBy, beats: Sequence[Beat], *, is_first: bool) -> Case:
+    """Told from what is played, so that no scenario's name needs a translation."""
+    if held_by:
+        return "outside" if held_by == "during" else held_by
+    if scenario.window and not set(scenario.given) - {"during"}:
+        return scenario.window
+    if is_first:
+        return "usual"
+    if any(line.manner == "unknown" for line in scenario.lines):
+        return "unknown"
+    if any(beat.given and beat.given.retained for beat in beats):
+        return "retained"
+    return "other" if any(beat.outputs for beat in beats) else "quiet"
 
 
 def _starts(filled: Filled, calendar: Calendar) -> Iterator[datetime]:

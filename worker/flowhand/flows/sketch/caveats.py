@@ -19,7 +19,7 @@ class Runtime(Protocol):
 class Loss:
     step: int
     # timer: what it would have sent never is. latest: `topics` are unknown until they report again.
-    what: Literal["timer", "state", "count", "readings", "latest"]
+    what: Literal["timer", "interval", "state", "count", "readings", "latest"]
     topics: tuple[str, ...] = ()
 
 
@@ -56,7 +56,7 @@ def lost_at_restart(steps: Sequence[Step]) -> list[Loss]:
         if keeps := step.kind.keeps:
             losses.append(Loss(at, "timer" if step.do == "crosses" and step.seconds else keeps))
         if counts_in_context(step):
-            losses.append(Loss(at, "timer"))
+            losses.append(Loss(at, "interval"))
         if topics := _topics(step):
             losses.append(Loss(at, "latest", topics))
     return losses

@@ -12,9 +12,9 @@ SUN = ("sunrise", "sunset")
 CLOCK_TIME = r"([01]?\d|2[0-3]):[0-5]\d"
 TIME = f"{CLOCK_TIME}|sunrise|sunset"
 
-_WEEK = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
+WEEK = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 _DAYS = {"daily": range(7), "weekdays": range(1, 6), "weekends": (0, 6)} | {
-    day: (number,) for number, day in enumerate(_WEEK)
+    day: (number,) for number, day in enumerate(WEEK)
 }
 # A local time is held as if it were UTC, and a day as its local midnight.
 _TODAY = """

@@ -8,7 +8,6 @@ from itertools import pairwise, zip_longest
 from flowhand.errors import Failure
 from flowhand.flows.export import Node
 from flowhand.flows.findings import quote
-from flowhand.flows.fresh import is_config_node
 from flowhand.flows.graph import Graph, id_of, text
 from flowhand.flows.mqtt import has_wildcard
 from flowhand.flows.palette import Palette
@@ -81,7 +80,7 @@ class Drawing:
         self._steps = steps = sketch.steps
         for step in steps:
             self._require_usable(step)
-        self._wiring = Wiring(steps, self._sockets, [OUTSIDE] if feeders else [])
+        self._wiring = Wiring(steps, palette, [OUTSIDE] if feeders else [])
         self._prefix, self._keys = prefix, [prefix + key for key in _keys(steps)]
         self._flags = {
             step.id: key
@@ -241,13 +240,6 @@ class Drawing:
         heard = [(at, step) for at, step in enumerate(self._steps) if step.do in LISTENING]
         read = [(at, each) for at, step in enumerate(self._steps) for each in step.readings]
         return next(at for at, each in (*heard, *read) if each.topic == topic)
-
-    def _sockets(self, step: Step) -> tuple[bool, bool]:
-        node = step.properties | {"type": step.type, "wires": []}
-        if is_config_node(node, self._palette):
-            return False, False
-        kind = self._palette.of(node)
-        return not (kind and kind.inputs == 0), not (kind and kind.outputs == 0)
 
     def _require_usable(self, step: Step) -> None:
         require_known(step)

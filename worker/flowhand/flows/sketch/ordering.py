@@ -68,7 +68,7 @@ def _passes_at_once(step: Step, port: int) -> bool:
 
 def _shared_by(step: Step) -> list[tuple[str, str]]:
     """The states that it sets or reads, and the topic that it sends to. Ways meet there with no wire."""
-    own = {"remember": step.called, "timer": step.id, "latch": step.id}.get(step.do)
+    own = {"remember": step.called, "count": step.called, "timer": step.id, "latch": step.id}.get(step.do)
     names = dict.fromkeys([own, *(each.state for each in step.readings)])
     return [("state", name) for name in names if name] + [("topic", step.topic)] * (step.do == "publish")
 

@@ -27,6 +27,7 @@ class Scope:
         self.needs_device = any(
             "device" in step.fields
             or read_by_device(step)
+            or (step.limit and self._has_devices)
             or (step.kind.keeps and self.per(step) == "device")
             for step in steps
         )

@@ -118,6 +118,20 @@ def saved(setting: Setting) -> str:
     return f"flow.set({js(setting.key)}, all);"
 
 
+def limiting(seconds: float, setting: Setting) -> tuple[str, str]:
+    """Code that drops a message which comes too soon, and code that notes when one has passed.
+
+    Both go into the node that remembers. In a node before it, a whole burst would pass the test.
+    """
+    if not seconds:
+        return "", ""
+    own, key = js(f"{setting.key}_passed"), _KEYS["all" if setting.per == "all" else "device"]
+    drop = f"""
+        {setting_lines({"limit_seconds": seconds})[0]}
+        if (Math.abs(Date.now() - flow.get({own})?.[{key}]) < limit_seconds * 1000) return null;"""
+    return drop, f"flow.set({own}, {{ ...flow.get({own}), [{key}]: Date.now() }});"
+
+
 def on_reset(setting: Setting, send: str = "") -> str:
     """Code that forgets what a `reset` is meant for. `send` may use each `old` entry and its `reply`."""
     if not setting.is_reset:

@@ -57,6 +57,7 @@ class Step(Comparison):
     all_of: list[Condition] = Field([], alias="all", max_length=50)
     any_of: list[Condition] = Field([], alias="any", max_length=50)
     stale: Annotated[float, Field(ge=0), BeforeValidator(as_number)] = 0
+    limit: Annotated[float, Field(ge=0), BeforeValidator(as_number)] = 0
     sources: list[Source] = Field([], max_length=50)
     method: Annotated[Method, BeforeValidator(_upper)] = "GET"
     path: str = ""

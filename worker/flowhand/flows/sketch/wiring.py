@@ -1,23 +1,23 @@
 """Which step feeds which, and what follows from that, before any node is drawn."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from flowhand.errors import Failure
 from flowhand.flows.cycles import reachable
 from flowhand.flows.findings import quote
+from flowhand.flows.fresh import is_config_node
+from flowhand.flows.palette import Palette
 from flowhand.flows.sketch.steps import Step
 
 # A step's place in the sketch, and one of its outputs.
 Outlet = tuple[int, int]
 # The wires of a deployed flow, into which a guided edit puts a step.
 OUTSIDE: Outlet = (-1, 0)
-# For a `node` step: whether its type has an input, and whether it has an output.
-Sockets = Callable[[Step], tuple[bool, bool]]
 
 
 class Wiring:
-    def __init__(self, steps: Sequence[Step], sockets: Sockets, ends: Sequence[Outlet] = ()) -> None:
-        self.steps, self._sockets = steps, sockets
+    def __init__(self, steps: Sequence[Step], palette: Palette, ends: Sequence[Outlet] = ()) -> None:
+        self.steps, self._palette = steps, palette
         self.named: dict[str, int] = {}
         for at, step in enumerate(steps):
             if step.id and self.named.setdefault(step.id, at) != at:
@@ -64,6 +64,14 @@ class Wiring:
         fetches = step.do == "request" and step.method == "GET"
         self.ends = feeds if (step.is_output and not fetches) or not has_output else [(at, 0)]
         return feeds
+
+    def _sockets(self, step: Step) -> tuple[bool, bool]:
+        """Whether the type of a `node` step has an input, and whether it has an output."""
+        node = step.properties | {"type": step.type, "wires": []}
+        if is_config_node(node, self._palette):
+            return False, False
+        kind = self._palette.of(node)
+        return not (kind and kind.inputs == 0), not (kind and kind.outputs == 0)
 
     def _feeds(self, at: int, step: Step) -> list[Outlet]:
         if step.after:

@@ -30,9 +30,11 @@ class Lead:
 
 @dataclass(frozen=True)
 class Cases:
-    """One of these happens, each with the words that lead to it."""
+    """One of these happens, each with any words that lead to it."""
 
     cases: "Sequence[tuple[str, Body]]"
+    # Follows the last.
+    ending: str = ""
 
 
 Part = Branch | Lead | Cases
@@ -81,7 +83,9 @@ def _part(say: Say, part: Part) -> str:
     if isinstance(part, Branch):
         return _branch(say, _merged(say, part), "if")
     if isinstance(part, Cases):
-        return _cases(say, part.cases)
+        return say.joined(
+            "pause", filter(None, [_cases(say, part.cases, is_open=not part.ending), part.ending])
+        )
     if part.kind == "only" and _is_simple(part.body):
         return say("only", do=_read(say, part.body), how=part.text)
     if part.kind == "then":
@@ -93,11 +97,12 @@ def _branch(say: Say, branch: Branch, word: str) -> str:
     return _cases(say, [(say(word, it=branch.text), branch.body), *branch.others])
 
 
-def _cases(say: Say, cases: Sequence[tuple[str, Body]]) -> str:
-    said = (
-        say("at", at=lead, do=_read(say, body) if at == len(cases) else _closed(say, body))
-        for at, (lead, body) in enumerate(cases, 1)
-    )
+def _cases(say: Say, cases: Sequence[tuple[str, Body]], *, is_open: bool = True) -> str:
+    """`is_open` if nothing follows the last."""
+    said = []
+    for at, (lead, body) in enumerate(cases, 1):
+        text = _read(say, body) if is_open and at == len(cases) else _closed(say, body)
+        said.append(say("at", at=lead, do=text) if lead else text)
     return say.joined("pause", said)
 
 
@@ -113,11 +118,11 @@ def _closed(say: Say, body: Body) -> str:
 
 
 def _merged(say: Say, branch: Branch) -> Branch:
-    """Conditions in a row are one, where none has an "otherwise"."""
+    """Conditions in a row are one, where all have the same "otherwise" or none."""
     match branch:
-        case Branch(body=[Branch(others=[]) as inner], others=[]):
+        case Branch(body=[Branch() as inner]) if inner.others == branch.others:
             both = say("and", a=_operand(say, branch), b=_operand(say, inner))
-            return _merged(say, Branch(both, inner.body))
+            return _merged(say, Branch(both, inner.body, inner.others))
     return branch
 
 

@@ -6,7 +6,7 @@ from flowhand.flows.sketch.placeholders import fields_in
 from flowhand.flows.sketch.scope import Scope
 from flowhand.flows.words.phrasing import Say
 from flowhand.flows.words.routes import Routes
-from flowhand.flows.words.statements import statistic
+from flowhand.flows.words.statements import sent, statistic
 
 _SHORTEST_DAY = 22 * 3600
 _FAMILIES = {"times": "count", "average": "aggregate"}
@@ -16,7 +16,8 @@ class Memories:
     def __init__(self, routes: Routes, say: Say) -> None:
         self._routes, self._say, self._steps = routes, say, routes.steps
         self._per = list(map(Scope(self._steps).per, self._steps))
-        self._tested = {each.state for step in self._steps for each in step.readings} - {""}
+        self._tested = set(routes.tested)
+        self._flipped = set(map(routes.flipped_by, range(len(self._steps))))
         self._referred = {*routes.resets.values(), *(routes.named.get(name) for name in self._tested)}
 
     def marked(self, at: int, text: str) -> str:
@@ -40,14 +41,21 @@ class Memories:
         """When a timer runs out, said right after what starts it."""
         say, step, routes = self._say, self._steps[at], self._routes
         first, *others = [self._steps[start] for start in routes.starts_of(at)]
-        if self._runs_alone(at):
+        feeds = [source for source, _ in routes.feeds(at)]
+        if routes.guards.intersection(feeds):
+            key = "later.first"
+        elif self._runs_alone(at):
             key = "later"
         elif step.again == "ignore":
             key = "later.fixed"
-        elif at in routes.prolonged or all(source in routes.starts for source, _ in routes.feeds(at)):
+        elif at in routes.prolonged or all(source in routes.starts for source in feeds):
             key = "later.said" if first.has_test and not others else "later.trigger"
         else:
-            key = "later.last"
+            key = (
+                "later.changed"
+                if all(self._steps[each].do == "only_changes" for each in feeds)
+                else "later.last"
+            )
         return self.marked(at, say(key, time=say.time(step.seconds), topic=say.exact(first.topic)))
 
     def expiry(self, at: int) -> str:
@@ -75,6 +83,18 @@ class Memories:
             )
         return self._numbered(at, say(f"reset.{self._family(at)}", how=statistic(say, step)))
 
+    def noted(self, at: int) -> str | None:
+        """What is sent beside a latch that serves only to tell, at its reset, that this was sent."""
+        routes, step = self._routes, self._steps[at]
+        is_read = step.id in self._tested and at not in self._flipped
+        if step.do != "latch" or routes.ports(at) != [1] or is_read or len(feeds := routes.feeds(at)) != 1:
+            return None
+        beside = (self._steps[each] for each in routes.to(*feeds[0]))
+        first = next((each for each in beside if each.do in ("publish", "request")), None)
+        if first and first.method == "GET" and first.url:
+            return self._say.exact(first.url)
+        return sent(self._say, first, self._say("it.sent")) if first else None
+
     def only_pairs(self, at: int) -> bool:
         """Whether a timer or a latch serves only to tell that its one reset has followed a message."""
         step, routes = self._steps[at], self._routes
@@ -84,6 +104,8 @@ class Memories:
 
     def is_case(self, at: int) -> bool:
         """Whether a `remember` only keeps one of several cases from being sent twice in a row."""
+        if self._steps[at].do != "remember":
+            return False
         name = self._steps[at].called
         peers = [step for step in self._steps if step.do == "remember" and step.called == name]
         cases = {str(step.message) for step in peers if step.message and not any(fields_in(step.message))}
@@ -100,7 +122,10 @@ class Memories:
                 text = say.counted("often.times", step.number)
             case _:
                 text = say(f"often.{step.do}", time=say.time(step.seconds, "within"))
-        return self.marked(at, text)
+        return self.marked(at, say("list", a=text, b=self.limit(at)) if step.limit else text)
+
+    def limit(self, at: int) -> str:
+        return self._say("often.at_most_every", time=self._say.time(self._steps[at].limit, "within"))
 
     def change(self, at: int, subject: str) -> str:
         say, step = self._say, self._steps[at]

@@ -1,14 +1,12 @@
-"""What holds for all the steps of a sketch, and the notes on unknown values and restarts."""
+"""What holds for all the steps of a sketch, and the note on restarts."""
 
 from collections.abc import Iterator, Sequence
 
 from flowhand.flows.mqtt import has_wildcard
-from flowhand.flows.sketch.caveats import Unknown, lost_at_restart, when_unknown
-from flowhand.flows.sketch.conditions import wanted
+from flowhand.flows.sketch.caveats import lost_at_restart
 from flowhand.flows.sketch.fields import PLACEHOLDER
 from flowhand.flows.sketch.steps import Sketch, Step
 from flowhand.flows.words.phrasing import Say
-from flowhand.flows.words.routes import Routes
 
 
 def throughout(sketch: Sketch, told: Sequence[str], say: Say) -> Iterator[str]:
@@ -36,16 +34,6 @@ def throughout(sketch: Sketch, told: Sequence[str], say: Say) -> Iterator[str]:
         yield say("all.place", latitude=latitude, longitude=longitude)
 
 
-def on_unknown(routes: Routes, say: Say) -> Iterator[str]:
-    found = [each for each in when_unknown(routes.steps) if _needs_saying(each, routes)]
-    for then in dict.fromkeys(each.then for each in found):
-        own = [each for each in found if each.then == then]
-        topics = [topic for each in own for topic in each.topics]
-        names = [say.exact(topic) for topic in dict.fromkeys(topics)]
-        names += [say("unknown.reading")] * any(not each.topics for each in own)
-        yield say("unknown", what=say.listed(names, "list.or"), then=say(f"unknown.{then}"))
-
-
 def on_restart(steps: Sequence[Step], say: Say) -> Iterator[str]:
     losses = lost_at_restart(steps)
     lost = [say(f"lost.{what}") for what in dict.fromkeys(each.what for each in losses) if what != "latest"]
@@ -53,19 +41,6 @@ def on_restart(steps: Sequence[Step], say: Say) -> Iterator[str]:
         lost.append(say("lost.latest", topics=_topics(say, topics)))
     if lost:
         yield say("lost", list=say.listed(lost))
-
-
-def _needs_saying(unknown: Unknown, routes: Routes) -> bool:
-    """Not where a sentence tells of it, nor for a timer's state or a word with no "otherwise"."""
-    step, ports = routes.steps[unknown.step], routes.ports(unknown.step)
-    if step.do != "if":
-        return not (step.do == "read" and 1 in ports)
-    tests = [each for each in step.comparisons() if each.state not in routes.named]
-    are_words = all(
-        each.is_current and each.operator in ("==", "on", "off") and not each.negated for each in tests
-    )
-    are_raw = all(wanted(each.operator, each.value).form == "raw" and each.is_current for each in tests)
-    return not (2 in ports or are_raw or (are_words and 1 not in ports and not step.negated))
 
 
 def _topics(say: Say, topics: Sequence[str], last: str = "list.and") -> str:

@@ -1,20 +1,22 @@
 """The ways that messages take through steps, less those that a usual shape says in a word."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from flowhand.flows.cycles import reachable
+from flowhand.flows.sketch.scope import LISTENING
 from flowhand.flows.sketch.wiring import Outlet, Wiring
 
 # The output by which a step answers a reset.
-_AFTER_RESET = {"timer": 1, "latch": 1, "count": 1, "summary": 0}
+_AFTER_RESET = {"timer": 1, "latch": 1, "count": 1, "summary": 0, "tally": 0}
 # So many steps are told again on each way that leads to them.
 _MOST_REPEATED = 6
 
 
 class Routes:
     def __init__(self, wiring: Wiring) -> None:
-        self.steps, self.named, self.resets = wiring.steps, wiring.named, wiring.resets
+        self.steps, self.named, self.resets = wiring.steps, wiring.named, dict(wiring.resets)
+        self.tested = [each.state for step in self.steps for each in step.readings if each.state]
         self._targets: dict[Outlet, list[int]] = defaultdict(list)
         for at, feeds in enumerate(wiring.feeds):
             for outlet in feeds:
@@ -24,7 +26,14 @@ class Routes:
         timers = [at for at, step in enumerate(self.steps) if step.do == "timer"]
         # Timers that send again what was sent as they began, and those that each start keeps going.
         self.reminders = {at for at in timers if self._cut_reminder(at)}
-        self.prolonged = {at for at in timers if self._cut_prolonging(at)}
+        self.prolonged = {at for at in timers if self._cut_prolonging(at, [at])}
+        for at in (at for at, step in enumerate(self.steps) if step.do == "during"):
+            self._cut_rivalry(at)
+        # The starts that do no more to a timer than cancel it, and the latches that guard such a timer.
+        self.cancelled_by: dict[int, list[int]] = {}
+        self.guards: set[int] = set()
+        for at in timers:
+            self._cut_cancelling(at)
 
     def to(self, at: int, port: int = 0) -> list[int]:
         return self._targets.get((at, port), [])
@@ -85,6 +94,20 @@ class Routes:
         before = set(reachable([at], lambda each: [source for source, _ in self.feeds(each)]))
         return [start for start in self.starts if start in before]
 
+    def flipped_by(self, at: int) -> int | None:
+        """The latch of an `if` that sets it where it is off, and otherwise resets it."""
+        step, others = self.steps[at], self.to(at, 1)
+        latch = self.resets.get(others[0]) if len(others) == 1 and self.ports(at) == [0, 1] else None
+        if latch is None or step.do != "if" or step.negated or self.steps[latch].do != "latch":
+            return None
+        is_own = self.tested.count(step.state) == 1 and self.resetting(latch) == {(at, 1)}
+        is_set = latch in set(reachable(self.to(at), self._next)) and self.ports(latch) == [1]
+        return (
+            latch
+            if is_own and is_set and (step.state, step.operator) == (self.steps[latch].id, "off")
+            else None
+        )
+
     def _next(self, at: int) -> Iterator[int]:
         return (target for port in self.ports(at) for target in self.to(at, port))
 
@@ -97,19 +120,60 @@ class Routes:
         self._targets[feeds[0]] = [at]
         return True
 
-    def _cut_prolonging(self, at: int) -> bool:
-        """A second way from the starts to a timer, past the conditions, that is open while it runs."""
-        timer, feeds = self.steps[at], self.feeds(at)
-        if timer.again != "restart" or timer.repeat or len(feeds) != 2:
+    def _cut_prolonging(self, at: int, timers: Sequence[int]) -> bool:
+        """A second way from the starts to the timers at or after a step, that is open while one runs."""
+        if not all(map(self._restarts, timers)) or len(feeds := self.feeds(at)) != 2:
             return False
+        running = {(self.steps[each].id or None, "on", False) for each in timers}
         for source, port in feeds:
-            test = self.steps[source]
-            is_running = test.do == "if" and timer.id and (test.state, test.operator) == (timer.id, "on")
-            heard = [(start, 0) for start in self.starts_of(at)]
+            test, heard = self.steps[source], [(start, 0) for start in self.starts_of(at)]
+            tests = {(each.state, each.operator, each.negated) for each in test.comparisons()}
+            is_running = test.do == "if" and tests == running and not (test.all_of or test.negated)
             is_between = [*self._next(source)] == [at] and sorted(self.feeds(source)) == sorted(heard)
-            if is_running and is_between and not (port or test.negated):
+            if is_running and is_between and not port:
                 for outlet in heard:
                     self._targets[outlet].remove(source)
                 del self._targets[source, 0]
                 return True
         return False
+
+    def _cut_rivalry(self, at: int) -> None:
+        """A test that starts one of two timers and stops the other, so that the last message decides."""
+        timers = [each for port in (0, 1) for each in self.to(at, port) if self._restarts(each)]
+        if len(timers) != 2 or not all(
+            (self.feeds(each), self.resetting(each), self.ports(each))
+            == ([(at, port)], {(at, 1 - port)}, [0])
+            for port, each in enumerate(timers)
+        ):
+            return
+        for each in timers:
+            self._cut_resets(each)
+        if all(source in self.starts for source, _ in self.feeds(at)) or self._cut_prolonging(at, timers):
+            self.prolonged.update(timers)
+
+    def _cut_cancelling(self, at: int) -> None:
+        outlets, timer = self.resetting(at), self.steps[at]
+        starts = sorted(source for source, _ in outlets)
+        is_plain = self.ports(at) == [0] and self.ways(at) == 1 and not timer.repeat
+        are_others = all(
+            self.steps[each].do in LISTENING and each not in self.starts_of(at) for each in starts
+        )
+        if not (starts and are_others and is_plain) or timer.id in self.tested:
+            return
+        self.cancelled_by[at] = starts
+        self._cut_resets(at)
+        before = self.steps[guard := self.feeds(at)[0][0]]
+        is_guard = before.do == "latch" and [*self._next(guard)] == self.to(guard) == [at]
+        if is_guard and self.resetting(guard) == outlets and not (before.limit or before.id in self.tested):
+            self.guards.add(guard)
+            self._cut_resets(guard)
+
+    def _cut_resets(self, at: int) -> None:
+        for reset in [reset for reset, target in self.resets.items() if target == at]:
+            del self.resets[reset]
+            for outlet in self.feeds(reset):
+                self._targets[outlet].remove(reset)
+
+    def _restarts(self, at: int) -> bool:
+        step = self.steps[at]
+        return step.do == "timer" and step.again == "restart" and not step.repeat

@@ -8,6 +8,7 @@ from flowhand.flows.sketch.clock import SUN
 from flowhand.flows.sketch.conditions import ORDERINGS, Comparison, Reference, Source, limit_of
 from flowhand.flows.sketch.fields import PLACEHOLDER, inside_payload
 from flowhand.flows.sketch.steps import Day, Statistic, Step
+from flowhand.flows.words.arithmetic import computing
 from flowhand.flows.words.clauses import Opening
 from flowhand.flows.words.phrasing import Say
 
@@ -56,10 +57,14 @@ def compared(say: Say, operator: str, value: object, under: str = "") -> str:
 
 
 class Conditions:
-    """`heard` is the topic that the current message came from, if it can be only one."""
+    """`heard` is the topic that the current message came from, if it can be only one.
 
-    def __init__(self, say: Say, subject: str, flags: Flags, heard: str = "") -> None:
+    `is_live` says that each topic in the condition sets it off, so that it tells of the present.
+    """
+
+    def __init__(self, say: Say, subject: str, flags: Flags, heard: str = "", is_live: bool = False) -> None:
         self._say, self._subject, self._flags, self._heard = say, subject, flags, heard
+        self._is_live = is_live
 
     def of(self, step: Step) -> tuple[str, bool]:
         """The statement, and whether it is a group with "or"."""
@@ -96,10 +101,12 @@ class Conditions:
             return flag
         devices = {"any": "all", "all": "any"}[test.devices] if negated and test.devices else test.devices
         named = source(say, test, self._subject, devices)
+        if test.is_current and not self._heard and (name := inside_payload(test.field)):
+            named = say("source.own_field", field=say.exact(name))
         if test.minus:
             named = say("source.minus", a=named, b=source(say, test.minus, self._subject))
         is_heard = test.is_current and bool(self._heard)
-        is_latest = bool(test.topic) and not test.minus
+        is_latest = bool(test.topic) and not test.minus and not self._is_live
         frame = frame or ("last" if is_latest else "says" if is_heard and operator in _EQUALS else "is")
         said = limits or predicate(say, test, operator, self._heard)
         if operator in _EQUALS and frame in ("is", "last", "held"):
@@ -226,7 +233,9 @@ def working(say: Say, step: Step, payload: str) -> str:
         case "round":
             return say.counted("do.round", step.number) if step.number else say("do.round_whole")
         case "compute":
-            return say("do.compute", formula=say.exact(step.formula))
+            return computing(say, step.formula)
+        case "count" if step.direction == "down":
+            return say("do.count_down")
         case "code":
             return _own(say, step, "", say("do.code"))
         case "node":

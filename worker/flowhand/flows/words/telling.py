@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from flowhand.flows.sketch.fields import inside_payload
+from flowhand.flows.sketch.kinds.values import MOST_DECIMALS
 from flowhand.flows.sketch.scope import LISTENING
+from flowhand.flows.sketch.steps import Step
 from flowhand.flows.words import statements
 from flowhand.flows.words.clauses import Body, Branch, Cases, Lead, Opening, sentences
 from flowhand.flows.words.memories import Memories
@@ -25,6 +27,8 @@ class _Message:
     # Its topic, while it can be only one and the payload is as it came.
     topic: str = ""
     depth: int = 0
+    # Whether the topics of the condition at hand are those that it may have come from.
+    is_live: bool = False
 
 
 class Telling:
@@ -45,7 +49,7 @@ class Telling:
             opening, step = statements.opening(say, self._steps[at]), self._steps[at]
             if step.do == "on_http" and not any(each.do == "respond" for each in self._steps):
                 told += sentences(say, opening, [say("do.respond", what="OK")])
-            elif not routes.ports(at):
+            elif not routes.ports(at) and not any(at in each for each in routes.cancelled_by.values()):
                 told += sentences(say, opening, [])
             told += (
                 each for part in self._outputs(at, self._any, 1) for each in sentences(say, opening, [part])
@@ -111,13 +115,21 @@ class Telling:
                 say.listed([*whens, *(e.text for e in openings if not e.is_statement)], "starts.or")
             )
         # Each of these has the topic's name in its own first words.
-        speaking = [at for at in targets if only_listen and self._opens(at, message)]
+        live = [at for at in targets if only_listen and self._follows(at, steps)]
+        speaking = [at for at in targets if at in live or (only_listen and self._opens(at, message))]
         if others := [part for at in targets if at not in speaking for part in self._enter(at, message)]:
             yield from sentences(say, opening, others)
         elif not speaking:
             yield from sentences(say, opening, [])
         for at in speaking:
-            yield from sentences(say, None, self._step(at, message, opens=True))
+            yield from sentences(say, None, self._step(at, replace(message, is_live=at in live), opens=True))
+
+    def _follows(self, at: int, starts: Sequence[Step]) -> bool:
+        """Whether the step tests the latest values of just those starts' topics."""
+        step = self._steps[at]
+        is_same = {each.topic for each in step.readings} == {each.topic for each in starts}
+        is_whole = all(inside_payload(each.field) == "" for each in starts)
+        return step.kind.has_condition and is_same and is_whole and self._routes.ways(at) == 1
 
     def _opens(self, at: int, message: _Message) -> bool:
         step = self._steps[at]
@@ -132,14 +144,14 @@ class Telling:
         return self._all(self._routes.to(at, port), message)
 
     def _all(self, targets: Sequence[int], message: _Message) -> Body:
-        deeper = replace(message, depth=message.depth + 1)
+        deeper = replace(message, depth=message.depth + 1, is_live=False)
         return [part for target in targets for part in self._enter(target, deeper)]
 
     def _enter(self, at: int, message: _Message) -> Body:
         routes, step = self._routes, self._steps[at]
         is_shared = routes.ways(at) > 1 and not routes.can_be_repeated(at)
         # What these do with a message is said in a word, and what follows them is told elsewhere.
-        is_a_word = step.do in ("timer", "summary") or (step.do == "latch" and not routes.to(at))
+        is_a_word = step.do in ("timer", "summary", "tally") or (step.do == "latch" and not routes.to(at))
         if (is_shared and not is_a_word) or message.depth > _DEEPEST:
             self._points += [at] * (at not in self._points)
             self._apart += [at] * (at not in self._apart)
@@ -148,11 +160,17 @@ class Telling:
 
     def _step(self, at: int, message: _Message, *, opens: bool = False) -> Body:
         say, step, memories = self._say, self._steps[at], self._memories
+        if (latch := self._routes.flipped_by(at)) is not None and memories.noted(latch):
+            return [self._turns(latch, [self._after(at, message), self._after(latch, message, 1)])]
         if step.kind.has_condition or step.do == "during":
             return [self._test(at, message)]
         match step.do:
             case "else":
                 return self._after(at, message)
+            case "latch" if at in self._routes.guards or memories.noted(at):
+                return self._after(at, message)
+            case "round" if step.number == MOST_DECIMALS and self._routes.to(at):
+                return self._after(at, message)  # It drops only the stray digits of binary fractions.
             case "take" if inside_payload(step.field) == "":
                 return self._after(at, message)
             case "publish" | "respond" | "debug" | "request":
@@ -171,17 +189,26 @@ class Telling:
             case "silent_for":
                 return [self._silence(at, message, opens)]
             case "toggle":
-                return [self._turns(at, message)]
+                return [self._turns(at, [self._after(at, message, port) for port in range(step.number or 2)])]
+            case "tally":
+                return [memories.marked(at, say("do.count"))]
             case "summary":
                 return [memories.marked(at, say("do.collect", what=message.payload))]
             case "latch" if not self._routes.to(at):
                 return [memories.marked(at, say("do.note"))]
             case "remember" if not memories.is_case(at):
                 return self._remember(at, message)
+            case "at_most_every" if others := self._after(at, message, 1):
+                first = Lead("only", memories.how_often(at), self._after(at, message))
+                return [Cases([("", [first]), (say("otherwise"), others)])]
+            case "remember" if not self._routes.to(at):
+                return []  # It only lets another case be sent again.
             case "latch" | "remember" | "times" | "at_most_every":
                 return [Lead("only", memories.how_often(at), self._after(at, message))]
             case "only_changes" | "moves":
-                return [Branch(memories.change(at, message.subject), self._after(at, message))]
+                return [
+                    Branch(memories.change(at, message.subject), self._limited(at, self._after(at, message)))
+                ]
         return self._working(at, message)
 
     def _condition(self, at: int, message: _Message) -> tuple[str, bool]:
@@ -189,9 +216,12 @@ class Telling:
         if step.do == "during":
             text, is_either = statements.window(say, step), False
         else:
-            conditions = statements.Conditions(say, message.subject, self._memories.flag, message.topic)
+            conditions = statements.Conditions(
+                say, message.subject, self._memories.flag, message.topic, message.is_live
+            )
             text, is_either = conditions.of(step)
-        if step.do == "stays":
+        following = self._routes.to(at)
+        if step.do == "stays" and not (following and all(map(self._memories.is_case, following))):
             text = say("aside", text=text, aside=say("held.again"))
         return self._memories.marked(at, text), is_either
 
@@ -199,9 +229,9 @@ class Telling:
         say, step, (text, is_either) = self._say, self._steps[at], self._condition(at, message)
         leads = {1: {"crosses": "ended", "stays": "untrue"}.get(step.do, "otherwise"), 2: "if_unknown"}
         others = [
-            (say(leads.get(port, "output"), n=port + 1), self._after(at, message, port))
+            (say(leads.get(port, "output"), n=port + 1), body)
             for port in self._routes.ports(at)
-            if port
+            if port and (body := self._after(at, message, port))
         ]
         return Branch(text, self._after(at, message), others, is_either)
 
@@ -210,7 +240,10 @@ class Telling:
         if at in routes.reminders:
             return [Lead("only", memories.how_often(at), self._after(at, message))]
         if routes.to(at) and routes.ways(at) == 1 and not step.repeat:
-            return [Lead("at", memories.due(at), self._after(at, self._kept(message)))]
+            body = self._after(at, self._kept(message))
+            if others := [self._statement([start]) for start in routes.cancelled_by.get(at, ())]:
+                body = [Lead("only", say("unless", it=say.joined("or", others)), body)]
+            return [Lead("at", memories.due(at), body)]
         if routes.to(at) and at not in self._apart:
             self._apart.append(at)
         key = "do.start" if step.again == "restart" else "do.start_idle"
@@ -222,31 +255,30 @@ class Telling:
         back = [(say("silent.over"), body)] if (body := self._after(at, message, 1)) else []
         return Branch(self._memories.marked(at, text), self._after(at, message), back)
 
-    def _turns(self, at: int, message: _Message) -> Lead:
-        say, turns = self._say, range(self._steps[at].number or 2)
-        cases = [(say("turn", n=port + 1), self._after(at, message, port)) for port in turns]
-        return Lead("at", self._memories.marked(at, say("in_turn")), [Cases(cases)])
+    def _turns(self, at: int, turns: Sequence[Body]) -> Cases:
+        cases = [(self._say("turn") * bool(number), body) for number, body in enumerate(turns)]
+        return Cases(cases, self._memories.marked(at, self._say("in_turn")))
 
     def _remember(self, at: int, message: _Message) -> Body:
         say, step = self._say, self._steps[at]
         what = statements.sent(say, step, message.payload)
         done = self._memories.marked(at, say("do.remember", what=what, name=say.exact(step.called)))
         body = self._after(at, message)
-        return [Lead("then", done, [Branch(say("is_news"), body)] if step.once else body) if body else done]
+        body = [Lead("then", done, [Branch(say("is_news"), body)] if step.once else body) if body else done]
+        return self._limited(at, body)
+
+    def _limited(self, at: int, body: Body) -> Body:
+        return [Lead("only", self._memories.limit(at), body)] if self._steps[at].limit else body
 
     def _reset(self, at: int, message: _Message) -> Body:
         """`at` is the step that is reset."""
         step, done, targets = self._steps[at], self._memories.resetting(at), self._routes.after_reset(at)
         if not targets:
             return [done]
-        if step.do in ("count", "summary"):
-            return [
-                Lead(
-                    "then",
-                    done,
-                    self._all(targets, self._as(message, "count" if step.do == "count" else "result")),
-                )
-            ]
+        if noun := {"count": "count", "tally": "count", "summary": "result"}.get(step.do):
+            return [Lead("then", done, self._all(targets, self._as(message, noun)))]
+        if what := self._memories.noted(at):
+            return [Branch(self._say("note.sent", what=what), self._all(targets, message))]
         done = self._say("reset.it") if step.do == "timer" else done
         return [Branch(self._memories.is_on(at, True), [done, *self._all(targets, message)])]
 

@@ -12,7 +12,7 @@ const LINE_MARKS = { "+": "added", "~": "changed", "-": "removed" };
 const POLL_MS = 2000;
 const LONGEST_WAIT_MS = 300_000;
 
-/** A summary is a title, the diff, its consequences, and a last line on how to approve. */
+/** A summary is a title, the consequences, the diff, and a last line on how to approve. */
 function partsOf(summary) {
     const [title, ...lines] = summary.split("\n");
     const advice = lines.pop();
@@ -38,7 +38,9 @@ function told({ does, changes, notes }) {
 
 function rehearsed(summary) {
     const [title, ...lines] = summary.split("\n");
-    const notes = html("ul", { class: "notes" }, lines.map(noteLine));
+    const row = (line) =>
+        line.startsWith("• ") ? html("li", { class: "moment" }, line.slice(2)) : noteLine(line);
+    const notes = html("ul", { class: "notes" }, lines.map(row));
     return html("div", { class: "rehearsal" }, html("h3", {}, title), notes);
 }
 
@@ -67,10 +69,10 @@ export class ProposalCard {
             { class: "proposal", tabindex: -1, "aria-label": title },
             html("header", { class: "row" }, html("h2", {}, title), this.#badge),
             proposal.words && told(proposal.words),
+            tried && rehearsed(tried),
+            notes.length > 0 && html("ul", { class: "notes" }, notes.map(noteLine)),
             picture(proposal, place.t),
             diff.length > 0 && html("div", { class: "diff" }, diff.map(diffLine)),
-            notes.length > 0 && html("ul", { class: "notes" }, notes.map(noteLine)),
-            tried && rehearsed(tried),
             html("footer", {}, this.#outcome, this.#buttons),
         );
         this.#show(proposal.status ?? "open");

@@ -23,7 +23,8 @@ than stale seconds is unknown, and neither branch runs.
 `field` is a name or path in the payload, or "value" for all of it. `message` is text or JSON with {{value}} \
 or {{field}}; without it the payload is sent. A url or a topic to publish to may hold them too, and each is \
 encoded for its place. {{device}} is the level that a wildcard matched. State is kept for each device, but \
-count, average and at_most_every need per: "device" for that.
+count, average and at_most_every need per: "device" for that. With limit, a step passes at most once in \
+that many seconds.
 The step after an output gets the same message as it did. An `if` right after an output is another case \
 beside the last `if`."""
 

@@ -9,7 +9,7 @@ from flowhand.flows.export import Node
 from flowhand.flows.sketch.clock import TIME, clock, ends_next_day, is_listed, moment, time_settings
 from flowhand.flows.sketch.kind import CONDITION, Kind, Setting
 from flowhand.flows.sketch.readings import testing
-from flowhand.flows.sketch.scripts import opened, saved, script
+from flowhand.flows.sketch.scripts import limiting, opened, saved, script
 from flowhand.flows.sketch.switches import switch_for
 
 if TYPE_CHECKING:
@@ -53,27 +53,31 @@ def _check_window(step: Step) -> None:
         raise ValueError("from and to are times such as 07:30, sunrise or sunset")
 
 
-def _only_changes(_: Step, setting: Setting) -> list[Node]:
+def _only_changes(step: Step, setting: Setting) -> list[Node]:
     """The stock filter node forgets at each restart."""
+    too_soon, passed = limiting(step.limit, setting)
     code = f"""
         if (msg.payload === undefined) return null;
         if (RED.util.compareObjects(plain(all[key]), plain(msg.payload))) return null;
         all[key] = RED.util.cloneMessage(msg).payload;
         {saved(setting)}
+        {passed}
         return msg;
         function plain(value) {{
             return numberIn(value) ?? truthIn(value) ?? value;
         }}"""
-    return [script("drops repeats.", opened(setting), code)]
+    return [script("drops repeats.", opened(setting), too_soon, code)]
 
 
 def _at_most_every(step: Step, setting: Setting) -> list[Node]:
+    has_else = 1 in setting.used
     code = f"""
-        if (Math.abs(Date.now() - all[key]) < seconds * 1000) return null;
+        if (Math.abs(Date.now() - all[key]) < seconds * 1000) return {"[null, msg]" if has_else else "null"};
         all[key] = Date.now();
         {saved(setting)}
         return msg;"""
-    return [script("drops what comes too soon.", opened(setting), code, settings={"seconds": step.seconds})]
+    about, settings = "drops what comes too soon.", {"seconds": step.seconds}
+    return [script(about, opened(setting), code, outputs=1 + has_else, settings=settings)]
 
 
 KINDS = (
@@ -94,6 +98,6 @@ KINDS = (
         _check_window,
         forks=True,
     ),
-    Kind("only_changes", "Filters", "per?", "", _only_changes, per="topic", keeps="state"),
+    Kind("only_changes", "Filters", "limit? per?", "", _only_changes, per="topic", keeps="state"),
     Kind("at_most_every", "Filters", "amount unit per?", "", _at_most_every, per="all", keeps="state"),
 )

@@ -10,7 +10,7 @@ from flowhand.flows.sketch.kind import Kind, Setting
 from flowhand.flows.sketch.payloads import setter
 from flowhand.flows.sketch.placeholders import fields_in, typed_value
 from flowhand.flows.sketch.readings import state_key
-from flowhand.flows.sketch.scripts import js, on_reset, opened, saved, script
+from flowhand.flows.sketch.scripts import js, limiting, on_reset, opened, saved, script
 
 if TYPE_CHECKING:
     from flowhand.flows.sketch.steps import Step
@@ -25,24 +25,29 @@ def _remember(step: Step, setting: Setting) -> list[Node]:
         before, value = [setter("state", *typed_value(step.message)) | {"role": "message"}], "msg.state"
     elif step.message not in (None, ""):
         value = js(step.message)
+    too_soon, passed = limiting(step.limit, setting)
     code = f"""
         const value = {value};
         {"if (RED.util.compareObjects(all[key]?.payload, value)) return null;" if step.once else ""}
         all[key] = RED.util.cloneMessage({{ payload: value, at: Date.now() }});
         {saved(own)}
+        {passed}
         return {"{ ...msg, retain: false }" if step.once else "msg"};"""
     about = "stores a state, and goes on" + (" only if that changes it." if step.once else ".")
-    return [*before, script(about, opened(own), code)]
+    return [*before, script(about, opened(own), too_soon, code)]
 
 
-def _latch(_: Step, setting: Setting) -> list[Node]:
+def _latch(step: Step, setting: Setting) -> list[Node]:
+    too_soon, passed = limiting(step.limit, setting)
     code = f"""
         if (all[key]) return null;
         all[key] = true;
         {saved(setting)}
+        {passed}
         return {{ ...msg, retain: false }};"""
     about = "passes one message, and no more until a reset. Output 2: that reset."
-    return [script(about, opened(setting), on_reset(setting, "node.send([null, reply]);"), code, outputs=2)]
+    reset = on_reset(setting, "node.send([null, reply]);")
+    return [script(about, opened(setting), reset, too_soon, code, outputs=2)]
 
 
 def _toggle(step: Step, setting: Setting) -> list[Node]:
@@ -77,20 +82,37 @@ def _times(step: Step, setting: Setting) -> list[Node]:
     return [script(about, opened(setting), on_reset(setting), NO_EVENT, code, settings=settings)]
 
 
-def _count(_: Step, setting: Setting) -> list[Node]:
+def _count(step: Step, setting: Setting) -> list[Node]:
+    own = replace(setting, key=state_key(step.called)) if step.called else setting
     code = f"""
-        msg.payload = all[key] = (all[key] ?? 0) + 1;
-        {saved(setting)}
+        msg.payload = (all[key]?.payload ?? 0) {"-" if step.direction == "down" else "+"} 1;
+        all[key] = {{ payload: msg.payload, at: Date.now() }};
+        {saved(own)}
         return msg;"""
-    reset = on_reset(setting, "node.send([null, { ...reply, payload: 0 }]);")
-    return [script("counts messages.", opened(setting), reset, NO_EVENT, code, outputs=1 + setting.is_reset)]
+    reset = on_reset(own, "node.send([null, { ...reply, payload: 0 }]);")
+    return [script("counts messages.", opened(own), reset, NO_EVENT, code, outputs=1 + setting.is_reset)]
+
+
+def _tally(_: Step, setting: Setting) -> list[Node]:
+    """A device that was once counted stays known, so that its idle period is sent as 0."""
+    is_apart = setting.per == "device"
+    keys = 'key === "/" ? Object.keys(all) : [key]' if is_apart else "Object.keys(all)"
+    code = f"""
+        if (msg.reset) {{
+            delete msg.reset;
+            for (const own of {"[key]" if setting.per == "all" else keys}) {{
+                node.send({{ ...msg{", device: own.slice(1)" * is_apart}, payload: all[own] ?? 0 }});
+                all[own] = 0;
+            }}
+        }} else if (!msg.retain) all[key] = (all[key] ?? 0) + 1;"""
+    return [script("at each reset, sends the count since the last.", opened(setting), code, saved(setting))]
 
 
 KINDS = (
     Kind(
         "latch",
         "Timers and memory",
-        "per?",
+        "limit? per?",
         'passes one message until a reset, which leaves by "id:1" if it was set',
         _latch,
         resets=True,
@@ -99,7 +121,7 @@ KINDS = (
     Kind(
         "remember",
         "Timers and memory",
-        "as message? once? per?",
+        "as message? once? limit? per?",
         "stores a state. With once, passes only if that changes it",
         _remember,
         keeps="state",
@@ -126,12 +148,32 @@ KINDS = (
         hears="events",
         keeps="count",
     ),
-    Kind("count", "Values", "per?", "", _count, resets=True, hears="events", per="all", keeps="count"),
+    Kind(
+        "count",
+        "Values",
+        "as? direction? per?",
+        "steps with the same `as` share one count",
+        _count,
+        resets=True,
+        hears="events",
+        per="all",
+        keeps="count",
+    ),
+    Kind(
+        "tally",
+        "Values",
+        "per?",
+        "at each reset, sends how many messages have come since the last",
+        _tally,
+        resets=True,
+        hears="events",
+        keeps="count",
+    ),
     Kind(
         "reset",
         "Outputs",
         "of",
-        "stops or empties the timer, latch, toggle, times, count, aggregate or summary with that id",
+        "stops or empties the timer, latch, toggle, times, count, tally, aggregate or summary with that id",
         lambda *_: [setter("reset", "true", "bool")],
     ),
 )

@@ -10,7 +10,7 @@ from flowhand.flows.sketch.fields import inside_payload
 from flowhand.flows.sketch.kind import Kind, Setting
 from flowhand.flows.sketch.kinds.memory import NO_EVENT
 from flowhand.flows.sketch.readings import staleness, value_of
-from flowhand.flows.sketch.scripts import js, on_reset, opened, saved, script
+from flowhand.flows.sketch.scripts import js, limiting, on_reset, opened, saved, script
 
 if TYPE_CHECKING:
     from flowhand.flows.sketch.steps import Step
@@ -144,7 +144,9 @@ def _moves(step: Step, setting: Setting) -> list[Node]:
         parts = [NO_EVENT, _window(low="min", high="max"), ends, test]
     elif step.since == "sent":
         first = test.replace("= ", "= low === undefined || ", 1)
-        parts = ["const low = all[key], high = low;", first, "if (hasMoved) all[key] = value;"]
+        too_soon, passed = limiting(step.limit, setting)
+        parts = [too_soon, "const low = all[key], high = low;", first, "if (hasMoved) all[key] = value;"]
+        parts += [passed and f"if (hasMoved) {passed}"]
     else:
         parts = ["const low = all[key], high = low;", test, "all[key] = value;"]
     parts += [saved(setting), "return hasMoved ? msg : null;"]
@@ -164,6 +166,8 @@ def _check_moves(step: Step) -> None:
         raise ValueError("moves takes > or >= and a value of 0 or more: for a fall, give direction")
     if step.seconds and step.since == "sent":
         raise ValueError("moves takes since or amount, not both")
+    if step.limit and step.since != "sent":
+        raise ValueError("moves takes limit only with since: sent")
 
 
 def source_names(sources: list[Source]) -> list[str]:
@@ -292,7 +296,7 @@ KINDS = (
     Kind(
         "moves",
         "Filters",
-        "is? value direction? since? amount? unit? per?",
+        "is? value direction? since? amount? unit? limit? per?",
         "passes a reading that is that far from the previous one, the last one sent, or any within that time",
         _moves,
         _check_moves,

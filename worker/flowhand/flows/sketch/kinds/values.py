@@ -17,7 +17,7 @@ from flowhand.flows.sketch.units import conversion
 if TYPE_CHECKING:
     from flowhand.flows.sketch.steps import Step
 
-_MOST_DECIMALS = 10
+MOST_DECIMALS = 10
 _NAMES_VALUE = re.compile(rf"(?<![\w.$]){WHOLE}\b(\.[A-Za-z_]\w*\b(?!\())*(?![\w.]*[(\[])")
 # A formula with one of these may have its own plan for a value that is missing.
 _HAS_FALLBACK = re.compile(r"\?\?|\|\||\b(typeof|null|undefined|isNaN|isFinite|unavailable|unknown)\b")
@@ -61,8 +61,8 @@ def _round(step: Step, _: Setting) -> list[Node]:
 
 
 def _check_round(step: Step) -> None:
-    if step.number > _MOST_DECIMALS:
-        raise ValueError(f"round keeps {_MOST_DECIMALS} decimals at most")
+    if step.number > MOST_DECIMALS:
+        raise ValueError(f"round keeps {MOST_DECIMALS} decimals at most")
 
 
 def _check_set(step: Step) -> None:
