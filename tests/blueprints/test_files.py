@@ -39,8 +39,8 @@ def test_the_checker_finds_no_fault_whichever_optional_blanks_are_left_out(attac
         optional = [name for name, blank in blueprint.blanks.items() if blank.optional and name in richest]
         for left_out in {(), tuple(optional), *(((name,) for name in optional) if attached else ())}:
             blanks = attached | {name: value for name, value in richest.items() if name not in left_out}
-            # These two need one of their optional blanks.
-            if blueprint.id not in ("jump", "toggle") or len(left_out) < len(optional):
+            # These need one of their optional blanks.
+            if blueprint.id not in ("jump", "toggle", "either") or len(left_out) < len(optional):
                 faults = {each.code for each in check(flow_of(filled(blueprint, blanks)), stock_palette())}
                 found[blueprint.id, left_out] = faults - {"open_endpoint", "writes_file"}
     assert {key: faults for key, faults in found.items() if faults} == {}

@@ -15,7 +15,8 @@ async def test_a_new_flow_waits_for_approval_then_runs_and_can_be_undone(site):
     proposal = await ann.tool("create-flow", flow=new_flow(func="flow.set('ran', 1);"), label="Porch")
     assert [each["type"] for each in proposal["diff"]["added"]] == ["tab", "inject", "function", "debug"]
     assert (proposal["reversible"], proposal["restarts"], proposal["needs"]) == (True, [], [])
-    assert proposal["summary"].startswith('Create the flow "Porch"\nNo running node restarts.\n+ inject')
+    assert proposal["summary"].startswith('Create the flow "Porch"\n! function')
+    assert "\nNo running node restarts.\n+ inject" in proposal["summary"]
     assert proposal["summary"].endswith(f"/approve {proposal['proposalId']}")
     assert await admin.flows() == two_tabs()
 

@@ -215,6 +215,21 @@ async def test_a_value_stays_one_part_of_a_url(site):
             assert await asked.get() == ("/set", {"v": TRICKY}, "")
 
 
+@pytest.mark.slow
+async def test_a_fetch_that_fails_sends_nothing_on(site):
+    async def answer(request):
+        if request.path == "/cut":
+            request.transport.close()
+        return web.json_response(request.path, status=200 if request.path == "/fine" else 500)
+
+    async with RawTestServer(answer) as api:
+        fetch = {"do": "request", "url": f"http://127.0.0.1:{api.port}/{{{{value}}}}"}
+        await site.deploy(flow("in/a", fetch, say()))
+        for _ in range(2):
+            await site.send("in/a", "cut", "broken", "fine")
+            assert await site.heard(1) == [("out", "/fine")]
+
+
 async def test_a_request_says_what_its_body_is(site):
     form, value, asked = "application/x-www-form-urlencoded", "1&x=<é +", asyncio.Queue()
     encoded, escaped = "1%26x%3D%3C%C3%A9%20%2B", "<t>1&amp;x=&lt;é +</t>"

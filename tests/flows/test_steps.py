@@ -167,7 +167,7 @@ def test_a_rehearsal_learns_what_a_conditions_code_tests():
 def test_a_proposal_learns_what_a_restart_loses_and_what_unknown_values_do():
     steps = sketch(HEAR, DARK | {"stale": 60}, {"do": "difference"}, TIMER, SAY).steps
     assert lost_at_restart(steps) == [Loss(1, "latest", ("hall/lux",)), Loss(2, "readings"), Loss(3, "timer")]
-    assert when_unknown(steps) == [Unknown(1, "neither", ("hall/lux",), 60), Unknown(2, "skipped")]
+    assert when_unknown(steps) == [Unknown(1, "neither"), Unknown(2, "skipped")]
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,7 @@ async def test_a_blueprint_plays_its_scenarios_on_a_named_scratch_too(shared):
         "use-blueprint", automations={"blueprint": "delayed", "blanks": blanks}
     )
     assert proposal["rehearsal"]["status"] == "passed"
-    assert '- 0 s: a call to POST /ring → "OK" to HTTP\n- 2 h: → "late" to debug' in proposal["summary"]
+    assert '• 0 s: a call to POST /ring → "OK" to HTTP\n• 2 h: → "late" to debug' in proposal["summary"]
 
 
 @pytest.mark.slow

@@ -11,6 +11,8 @@ from flowhand.flows.export import Node
 
 SUBFLOW_PREFIX = "subflow:"
 CONTAINERS = ("tab", "subflow")
+# They are only drawn, and do nothing.
+DRAWINGS = ("comment", "group")
 # Their values are never the id of a config node, whatever they spell.
 _NOT_REFERENCES = frozenset({"id", "type", "z", "g", "x", "y", "wires", "name", "label", "info"})
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from flowhand.changes.rehearsal.guards import may_run
 from flowhand.flows.export import Node
-from flowhand.flows.graph import Graph, as_id, id_of, is_config, ports_of, records, subflow_of, text
+from flowhand.flows.graph import DRAWINGS, Graph, as_id, id_of, is_config, ports_of, records, subflow_of, text
 from flowhand.flows.mqtt import Filters, filter_of
 
 # It runs as it is, a probe stands in for it, or a probe only notes what it would have been given.
@@ -31,9 +31,7 @@ class RehearsedTab:
             id_of(node): node
             for home in self.homes
             for node in graph.members(home)
-            if node.get("d") is not True
-            and not is_config(node)
-            and node.get("type") not in ("comment", "group")
+            if node.get("d") is not True and not is_config(node) and node.get("type") not in DRAWINGS
         }
         self.roles = {key: self._role(node) for key, node in self.nodes.items()}
         # Where a message can go next: along wires and links, and into and out of subflows.

@@ -1,12 +1,12 @@
 """The types of blank, and the one shape that each type's value is brought into."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from flowhand.flows.sketch.numbers import read_number
-from flowhand.flows.sketch.steps import Step
+from flowhand.flows.sketch.steps import Statistic, Step
 
 Json = dict[str, Any]
 Type = Literal[
@@ -17,7 +17,7 @@ Type = Literal[
 SCHEDULES = ("at", "every")
 STARTS = ("on_mqtt", "on_http", *SCHEDULES)
 ACTIONS = ("publish", "request", "debug")
-STATISTICS = ("sum", "mean", "min", "max", "product")
+STATISTICS = get_args(Statistic)
 SIGNS = {"times": "*", "over": "/", "plus": "+", "minus": "-", "takenfrom": "-"}
 BOUNDS = {"floor": "max", "ceiling": "min"}
 ARITHMETIC = (*SIGNS, *BOUNDS)

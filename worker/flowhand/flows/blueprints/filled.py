@@ -10,10 +10,11 @@ from typing import Any
 from flowhand.errors import Failure
 from flowhand.flows.blueprints.blanks import Json, tests_in
 from flowhand.flows.blueprints.blueprint import CONDITIONS, PER, Blueprint
-from flowhand.flows.blueprints.moments import SUN, WEEK, named_days
+from flowhand.flows.blueprints.moments import WEEK, named_days
 from flowhand.flows.blueprints.opposites import direction_of
 from flowhand.flows.findings import quote
 from flowhand.flows.mqtt import has_wildcard
+from flowhand.flows.sketch.clock import SUN
 from flowhand.flows.sketch.numbers import read_number
 from flowhand.flows.sketch.placeholders import fields_in
 

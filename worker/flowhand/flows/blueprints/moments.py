@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any
 
+from flowhand.flows.sketch.clock import SUN
+
 WEEK = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-SUN = ("sunrise", "sunset")
 # Seconds by which a flow may differ from the times worked out here.
 CLOCK_LEEWAY, SUN_LEEWAY = 2, 600
 

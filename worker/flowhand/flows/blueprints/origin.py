@@ -9,13 +9,12 @@ from pydantic import BaseModel, ValidationError
 
 from flowhand.flows.blueprints.filling import Automation
 from flowhand.flows.export import Node
-from flowhand.flows.graph import Graph, id_of, records, text
+from flowhand.flows.graph import DRAWINGS, Graph, id_of, records, text
 from flowhand.flows.sketch.steps import Place
 
 VARIABLE = "FLOWHAND_BLUEPRINTS"
-# Where a node is drawn, and how. Notes and groups do nothing.
+# Where a node is drawn, and how.
 _LOOKS = ("x", "y", "w", "h", "g", "z", "l", "icon")
-DRAWINGS = ("comment", "group")
 
 
 class Origin(BaseModel):

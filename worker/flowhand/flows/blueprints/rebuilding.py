@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from flowhand.flows.adopt import Adoption
-from flowhand.flows.blueprints.origin import DRAWINGS
 from flowhand.flows.export import Node
-from flowhand.flows.graph import Graph, home_of, id_of
+from flowhand.flows.graph import DRAWINGS, Graph, home_of, id_of
 from flowhand.flows.palette import Palette
 from flowhand.flows.renaming import Renaming
 

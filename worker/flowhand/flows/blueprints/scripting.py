@@ -12,11 +12,12 @@ from flowhand.flows.blueprints.blueprint import ANSWER, NODE
 from flowhand.flows.blueprints.filled import Filled
 from flowhand.flows.blueprints.meanings import meanings
 from flowhand.flows.blueprints.messages import DEVICE, Message, Messages, Unfit, concrete, field_of
-from flowhand.flows.blueprints.moments import CLOCK_LEEWAY, SUN, SUN_LEEWAY, Calendar
+from flowhand.flows.blueprints.moments import CLOCK_LEEWAY, SUN_LEEWAY, Calendar
 from flowhand.flows.blueprints.outcomes import outcome
 from flowhand.flows.blueprints.scenario import Formula, Line, Scenario
 from flowhand.flows.blueprints.splicing import turns_of
 from flowhand.flows.blueprints.timeline import Beat, Input, Output
+from flowhand.flows.sketch.clock import SUN
 
 # The attached blank that is to hold the action back, or "" for none.
 HeldBy = Literal["", "only_if", "during", "pause"]

@@ -8,10 +8,11 @@ from zoneinfo import ZoneInfo
 from flowhand.flows.blueprints.blanks import tests_in
 from flowhand.flows.blueprints.filled import Filled
 from flowhand.flows.blueprints.messages import Unfit
-from flowhand.flows.blueprints.moments import SUN, SUN_LEEWAY, Calendar
+from flowhand.flows.blueprints.moments import SUN_LEEWAY, Calendar
 from flowhand.flows.blueprints.scenario import Scenario
 from flowhand.flows.blueprints.scripting import HeldBy, Script, WrongReading, WrongTime
 from flowhand.flows.blueprints.timeline import Beat, Case, Timeline
+from flowhand.flows.sketch.clock import SUN
 from flowhand.flows.sketch.numbers import read_number
 from flowhand.flows.sketch.steps import Place
 

@@ -29,9 +29,6 @@ class Unknown:
     # neither: no branch runs. breaks_wait: nor does one, and the wait begins anew. stops: nothing is sent.
     # skipped: the reading is ignored. left_out: the result is made of the other devices.
     then: Literal["neither", "breaks_wait", "stops", "skipped", "left_out"]
-    # None of them for the current message.
-    topics: tuple[str, ...] = ()
-    stale_seconds: float = 0
 
 
 async def keeps_context(runtime: Runtime) -> bool:
@@ -63,11 +60,7 @@ def lost_at_restart(steps: Sequence[Step]) -> list[Loss]:
 
 
 def when_unknown(steps: Sequence[Step]) -> list[Unknown]:
-    return [
-        Unknown(at, then, _topics(step), step.stale)
-        for at, step in enumerate(steps)
-        for then in _outcomes(step)
-    ]
+    return [Unknown(at, then) for at, step in enumerate(steps) for then in _outcomes(step)]
 
 
 def _outcomes(step: Step) -> Iterator[Literal["neither", "breaks_wait", "stops", "skipped", "left_out"]]:

@@ -190,7 +190,8 @@ class Drawing:
         if step.name and step.do in LISTENING and step.topic in self._heard:
             next(node for node in self.nodes if node.get("topic") == step.topic)["name"] = step.name
         elif step.name and row:
-            row[-1] = row[-1] | {"name": step.name}
+            main = next((at for at, node in enumerate(row) if node.get("role") == ""), -1)
+            row[main] = row[main] | {"name": step.name}
         return row
 
     def _add(self, row: list[Node], key: str, step: int | None) -> list[Node]:

@@ -14,7 +14,7 @@ from flowhand.flows.cycles import reachable
 from flowhand.flows.export import Node
 from flowhand.flows.findings import mention, quote
 from flowhand.flows.fresh import new_id
-from flowhand.flows.graph import Graph, id_of, is_placed, ports_of, records, text, title_of
+from flowhand.flows.graph import DRAWINGS, Graph, id_of, is_placed, ports_of, records, text, title_of
 from flowhand.flows.palette import Palette
 from flowhand.flows.ports import has_input, output_count
 from flowhand.flows.sketch.addresses import Known, Unnamed
@@ -27,7 +27,6 @@ from flowhand.flows.sketch.placeholders import fields_in
 from flowhand.flows.sketch.steps import UNKNOWN, Sketch, Step
 from flowhand.flows.sketch.switches import ANY_OTHER_VALUE
 
-_NOT_SHOWN = ("group", "comment")
 _OUTPUTS = {"http response": "respond", "mqtt out": "publish"}
 
 
@@ -60,7 +59,7 @@ class Revision:
         self.handles: dict[str, Node] = {}
         seen: Counter[str] = Counter()
         for node in self._nodes.values():
-            if is_placed(node) and node.get("type") not in _NOT_SHOWN:
+            if is_placed(node) and node.get("type") not in DRAWINGS:
                 seen[stem := re.sub(r"\W+", "_", text(node, "type").partition(":")[0])] += 1
                 self.handles[stem if seen[stem] == 1 else f"{stem}_{seen[stem]}"] = node
         self.values: dict[str, EditableValue] = {

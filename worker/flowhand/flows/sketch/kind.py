@@ -22,6 +22,7 @@ Role = Literal[
     "live",  # Drops a retained message.
     "test",
     "take",
+    "fetched",  # Drops the reply to a request that failed.
     "no_reset",  # Marks a message as no reset, before a step that can be reset.
     "order",  # A junction that lengthens a way, so that its messages overtake no others.
     "devices",  # Repeats a message for each device.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from flowhand.flows.diff import Patch, Step
 from flowhand.flows.export import Node
-from flowhand.flows.graph import Graph, home_of, id_of, ports_of, text, title_of
+from flowhand.flows.graph import DRAWINGS, Graph, home_of, id_of, ports_of, text, title_of
 from flowhand.flows.restarts import only_relabelled
 from flowhand.flows.sketch.conditions import ORDERINGS
 from flowhand.flows.sketch.editable_values import editable_values
@@ -21,7 +21,6 @@ from flowhand.flows.words.words import Words
 
 _MOST_SENTENCES = 12
 _LONGEST_VALUE = 200
-_DRAWINGS = ("comment", "group")
 _SAID_APART = ("wires", "d", "disabled", "x", "y", "w", "h", "g", "name", "info")
 # By the first word that a setting's name holds.
 _SETTINGS = {
@@ -71,7 +70,7 @@ def worded_edit(
 
 
 def _acts(step: Step) -> bool:
-    if (step.after or step.before or {}).get("type") in _DRAWINGS:
+    if (step.after or step.before or {}).get("type") in DRAWINGS:
         return False
     if not (step.before and step.after):
         return True

@@ -16,6 +16,7 @@ _MOST_REPEATED = 6
 class Routes:
     def __init__(self, wiring: Wiring) -> None:
         self.steps, self.named, self.resets = wiring.steps, wiring.named, dict(wiring.resets)
+        self.downstream = wiring.downstream
         self.tested = [each.state for step in self.steps for each in step.readings if each.state]
         self._targets: dict[Outlet, list[int]] = defaultdict(list)
         for at, feeds in enumerate(wiring.feeds):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from flowhand.flows.cycles import reachable
 from flowhand.flows.sketch.caveats import when_unknown
 from flowhand.flows.sketch.conditions import Comparison, wanted
+from flowhand.flows.sketch.kinds.outputs import drops_failures
 from flowhand.flows.sketch.scope import LISTENING
 from flowhand.flows.sketch.steps import Step
 from flowhand.flows.words.phrasing import Say
@@ -36,6 +37,9 @@ def _outcomes(routes: Routes, say: Say) -> dict[str, set[str]]:
     for start in (routes.steps[at] for at in routes.starts):
         if start.do in LISTENING and start.has_test and not _is_raw(start):
             found[say.exact(start.topic)].add("neither")
+    for at, step in enumerate(routes.steps):
+        if step.url and drops_failures(step, {routes.steps[each].do for each in routes.downstream(at)}):
+            found[say.exact(step.url)].add("stops")
     for each in when_unknown(routes.steps):
         step, ports = routes.steps[each.step], routes.ports(each.step)
         # A sentence tells what these outputs do.
@@ -71,7 +75,7 @@ def _origins(routes: Routes, at: int, say: Say) -> Iterator[str]:
         if step.do in LISTENING:
             yield say.exact(step.topic)
         elif step.do in _FOREIGN:
-            yield say("unknown.reading")
+            yield say.exact(step.url) if step.url else say("unknown.reading")
 
 
 def _takes_any(routes: Routes, at: int) -> bool:

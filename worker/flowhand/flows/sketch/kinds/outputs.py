@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from flowhand.flows.export import Node
@@ -15,6 +16,15 @@ if TYPE_CHECKING:
 
 # Node-RED would serve a text as a page.
 _TEXT_AS_TEXT = WITH_TYPE % '$type(payload) = "string" ? "text/plain"'
+# Node-RED passes on an error page, or the error's text with the URL in it, as if that were the reply.
+_SUCCEEDED: Node = {
+    "type": "switch",
+    "property": "statusCode",
+    "propertyType": "msg",
+    "rules": [{"t": "btwn", "v": "200", "vt": "num", "v2": "299", "v2t": "num"}],
+    "outputs": 1,
+    "role": "fetched",
+}
 
 
 def _publish(step: Step, _: Setting) -> list[Node]:
@@ -43,11 +53,19 @@ def _respond(step: Step, _: Setting) -> list[Node]:
     return [*written(message), response | {"headers": {"content-type": kind}}]
 
 
-def _request(step: Step, _: Setting) -> list[Node]:
+def drops_failures(step: Step, following: Collection[str]) -> bool:
+    """Whether a failed fetch ends there. Code may look at the status, and a caller needs some answer."""
+    fetches = step.do == "request" and step.method == "GET"
+    return fetches and bool(following) and {"code", "node", "respond"}.isdisjoint(following)
+
+
+def _request(step: Step, setting: Setting) -> list[Node]:
     reads = step.method == "GET"
     before, request = addressed(
         {"type": "http request", "method": step.method, "url": step.url, "ret": "obj" if reads else "txt"}
     )
+    if drops_failures(step, setting.leads_to):
+        return [*before, request | {"role": ""}, _SUCCEEDED]
     return [*before, *([] if reads else body(step.message, step.url)), request]
 
 
