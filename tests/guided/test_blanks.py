@@ -93,8 +93,9 @@ def test_an_off_with_no_payload_is_the_opposite_of_the_on(sent, ended, verb):
     assert blanks(line)["else"] == [publish("x/y", ended)]
 
 
-def test_an_off_that_cannot_be_known_is_asked_for():
-    line = "timed_run: On [a/b|a when], [boost|then x] to [x/y|x] for [5 min|for]"
+@pytest.mark.parametrize("sent", ["boost", "OFF"])
+def test_an_end_that_is_unknown_or_would_switch_on_is_asked_for(sent):
+    line = f"timed_run: On [a/b|a when], [{sent}|then x] to [x/y|x] for [5 min|for]"
     with pytest.raises(Question, match="else"):
         blanks(line)
     assert blanks(line, {"else x/y": "auto"})["else"] == [publish("x/y", "auto")]
@@ -161,3 +162,11 @@ def test_the_words_just_before_a_time_may_say_evening(words, time):
 def test_after_sunset_lasts_until_sunrise():
     line = "on_event: On [a/b|a when] after [sunset|from], [X|then x] to [x/y|x]"
     assert blanks(line)["during"] == {"from": "sunset", "to": "sunrise"}
+
+
+def test_an_answer_serves_a_reading_that_marks_the_device_otherwise_but_only_one_device():
+    line = "on_event: On [a/b|a when], [1|then x] to my [chime|x]"
+    assert blanks(line, {"target my chime": "c/set"})["then"] == [publish("c/set", "1")]
+    with pytest.raises(Question) as asked:
+        blanks(line + " and [2|then y] to the [big chime|y]", {"target chime": "c/set"})
+    assert asked.value.name == "target big chime"

@@ -66,9 +66,9 @@ class Actions:
             if action["do"] != "publish" or "message" not in action:
                 raise Unfit
             question = Question(f"else {action['topic']}", "guided.ask.else", thing=action["topic"])
-            found.append(
-                action | {"message": opposite(action["message"]) or self._parts.answers.to(question, str)}
-            )
+            # What would switch something on is never guessed.
+            known = direction_of(action["message"]) != "off" and opposite(action["message"])
+            found.append(action | {"message": known or self._parts.answers.to(question, str)})
         return found
 
     def _keyed(self) -> str | None:

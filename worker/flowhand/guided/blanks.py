@@ -240,6 +240,8 @@ class Filler:
                 ]
             else:
                 steps += self._actions().in_order(list(marks))
+        if sum(each["do"] != "delay" for each in steps) < 2:
+            raise Unfit
         if steps[-1]["do"] == "delay":  # "Then B, after 5 seconds."
             steps[-2:] = steps[:-3:-1]
         return steps

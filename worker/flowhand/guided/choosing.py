@@ -8,7 +8,7 @@ from flowhand.flows.blueprints.blueprint import Blueprint
 from flowhand.flows.blueprints.filling import Automation, steps_of
 from flowhand.flows.sketch.numbers import UnclearNumber
 from flowhand.guided.blanks import automations_in
-from flowhand.guided.marks import Marked
+from flowhand.guided.marks import MESSAGES, Marked
 from flowhand.guided.parts import Setting
 from flowhand.guided.questions import Answers, Question, Unfit
 from flowhand.guided.roles import SEVERAL, all_roles, in_declared_order
@@ -98,6 +98,10 @@ def _as_automation(tagged: Tagged) -> dict[str, float]:
     return {kind: chance / whole for kind, chance in kinds.items()}
 
 
+def _tells(marked: Marked) -> bool:
+    return any(mark.part in MESSAGES and not mark.links for mark in marked.marks)
+
+
 def _readings(
     tried: Mapping[Marked, float], blueprints: Mapping[str, Blueprint], setting: Setting
 ) -> list[Reading]:
@@ -112,9 +116,10 @@ def _readings(
             outcome = automations_in(marked, blueprints, setting)
             key = repr(steps_of(outcome, blueprints))
         except (Question, UnclearNumber) as question:
-            outcome, key = question, getattr(question, "name", "")
-            # A device that is named in words is no sign of a wrong reading.
-            weight *= 1 if not key or key.startswith(("source ", "target ")) else _OPEN_BLANK
+            outcome, (key, _, words) = question, getattr(question, "name", "").partition(" ")
+            # A device that is named in words is no sign of a wrong reading, nor is a bare "tell me".
+            is_device = (key in ("source", "target") and words) or (key == "target" and _tells(marked))
+            weight *= 1 if not key or is_device else _OPEN_BLANK
         except (Unfit, Failure):
             continue
         found.setdefault(key, Reading(marked, outcome)).weight += weight

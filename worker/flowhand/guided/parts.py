@@ -41,7 +41,8 @@ class Parts:
     def __init__(self, marked: Marked, setting: Setting) -> None:
         self.marked, self.locale, self.quantities = marked, setting.locale, setting.quantities
         self.setting = setting
-        self.answers = Answers(setting.replies, setting.quantities)
+        devices = (f"{mark.part} {mark.text}" for mark in marked.marks)
+        self.answers = Answers(setting.replies, setting.quantities, devices)
         self.things = Things(marked, self.answers, setting.devices)
 
     def seeing(self, marked: Marked) -> "Parts":

@@ -162,7 +162,8 @@ def _time_of_day(tokens: Tokens) -> int | None:
     hour, minute = numbers[0], sum(numbers[1:]) + 60 * fraction
     if hour > 24 or minute > 59:
         return None
-    is_day = {"noon", "days"} & {*tokens} and "am" not in tokens
+    # Russian has "3 of the day" for the afternoon, but the 日 of 毎日 comes first.
+    is_day = ("noon" in tokens or tokens[-1] == "days") and "am" not in tokens
     if hour == 12 and {"am", "night", "midnight"} & {*tokens}:
         hour = 0
     elif hour < 12 and ("pm" in tokens or ("night" in tokens and hour > 5) or (is_day and hour < 7)):

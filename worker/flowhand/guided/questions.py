@@ -1,6 +1,6 @@
 """What a request leaves open, and the user's answers to that."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from flowhand.errors import Failure
@@ -26,11 +26,16 @@ class Unfit(Exception):
 
 
 class Answers:
-    def __init__(self, replies: Mapping[str, str], quantities: Quantities) -> None:
+    def __init__(
+        self, replies: Mapping[str, str], quantities: Quantities, devices: Iterable[str] = ()
+    ) -> None:
+        """`devices` name the questions that this reading may put about its own devices."""
         self._replies, self._quantities = replies, quantities
         # One reply may name the topics for the next questions too.
         self._spare: list[str] = []
         self._addresses: dict[str, str] = {}
+        # For each answer, the question of this reading that it went to.
+        self._taken = {name: name for name in devices}
 
     def to(self, question: Question, read: Callable[[str], T | None]) -> T:
         """Raises the question if it has no answer that can be read."""
@@ -40,11 +45,27 @@ class Answers:
         return found
 
     def address(self, question: Question) -> str:
-        if question.name not in self._addresses:
-            if question.name in self._replies or not self._spare:
-                self._spare[:0] = self.to(question, addresses_in)
-            self._addresses[question.name] = self._spare.pop(0)
-        return self._addresses[question.name]
+        name = self._as_answered(question.name)
+        if name not in self._addresses:
+            if name in self._replies or not self._spare:
+                if not (found := addresses_in(self._replies.get(name, "").strip(_AROUND))):
+                    raise question
+                self._spare[:0] = found
+            self._addresses[name] = self._spare.pop(0)
+        return self._addresses[name]
+
+    def _as_answered(self, name: str) -> str:
+        """The question about "my chime" is the one about "chime", which another reading put."""
+        side, _, words = name.partition(" ")
+        for other in (each for each in self._replies if self._replies[each] and name not in self._replies):
+            its_side, _, its = other.partition(" ")
+            if (
+                its_side == side
+                and (words in its or its in words)
+                and self._taken.setdefault(other, name) == name
+            ):
+                return other
+        return name
 
     def choice(self, name: str, key: str, options: Sequence[str], **values: object) -> int:
         """The place of the option that the user chose by its number."""

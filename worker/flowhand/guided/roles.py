@@ -26,7 +26,7 @@ _ALL_OF = {
     "arithmetic": ARITHMETIC,
     "statistic": STATISTICS,
 }
-_STARTS_TOO = {"when": ("at", "every"), "until": ("offat",), "every": ("at",)}
+_STARTS_TOO = {"when": ("at", "every"), "until": ("offat",)}
 # The blueprint for one of several rules, by the roles that it has.
 PLAIN_RULES = {"at": "at_time", "every": "interval", "for": "held_for", "when": "on_event"}
 SEVERAL = frozenset((*PLAIN_RULES, "then", *_ANYWHERE))
@@ -40,12 +40,9 @@ def roles_of(blueprint: Blueprint) -> dict[str, tuple[str, ...]]:
         taken = {*blueprint.blanks, *(roles[0] for roles in found.values() if roles)}
         own = [name] if name in possible else [role for role in possible if role not in taken][:1]
         own = ["when"] * ("when" not in taken or has_result(blueprint)) if name == "start" else own
-        has_schedule = name == "when" and "every" in blueprint.blanks
-        more = (
-            _STARTS_TOO.get(own[0] if own else "when", ())
-            if blank.type == "starts" and not has_schedule
-            else ()
-        )
+        more = _STARTS_TOO.get(own[0] if own else "when", ()) if blank.type == "starts" else ()
+        if {"when", "every"} <= blueprint.blanks.keys() and blueprint.blanks["every"].type == "starts":
+            more = ("at",) if name == "every" else ()
         found[name] = _ALL_OF.get(blank.type) or (*own, *(role for role in more if role not in taken))
     return found
 

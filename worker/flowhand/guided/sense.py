@@ -64,6 +64,8 @@ def require_sense(blanks: Json, blueprint: Blueprint) -> None:
     if types.get("when") == "starts":
         # "When it opens, every minute" is no list of two things that each set it off.
         _require(not {"every", "on_mqtt"} <= {each["do"] for each in blanks["when"]})
+    # Whoever wants several readings made one says how.
+    _require("subtract" not in blueprint.blanks or bool(blanks.keys() & {"subtract", "how"}))
     # A target gets one message at a time, unless the blueprint goes through them.
     for actions in sent if not blueprint.option("cycle") else ():
         _require(len({each.get("topic") or each.get("url") for each in actions}) == len(actions))
