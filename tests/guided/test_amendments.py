@@ -85,3 +85,38 @@ def test_a_condition_is_taken_away():
 def test_days_are_taken_off_a_time():
     line = "at_time: [Weekdays|days] at [7|at]: [X|then x] to [x/y|x]"
     assert amended(line, "amend: [every day|anytime]")[0]["at"] == [{"do": "at", "time": "07:00"}]
+
+
+def test_a_topic_that_ends_as_the_target_does_is_the_target():
+    assert amended(LIGHT, "amend: it is [hall/light2|a]")[0]["else"] == [publish("hall/light2", "OFF")]
+
+
+def test_a_limit_goes_to_the_nearer_time_of_the_sun():
+    line = "on_off_times: [UP|then x] at [sunrise|at], [DOWN|else x] at [sunset|offat] to [p/l|x]"
+    (found,) = amended(line, "amend: not before [7|notbefore], and by [21:00|notafter]")
+    assert (found["at"][0]["earliest"], found["offat"][0]["latest"]) == ("07:00", "21:00")
+
+
+def test_a_part_that_cannot_be_amended_is_not_passed_over():
+    with pytest.raises(Unfit):
+        amended(LIGHT, "amend: make it [40|new], of the [highest|max]")
+
+
+@pytest.mark.parametrize(
+    ("amendment", "times"),
+    [
+        ("amend: not on [Fridays|notdays]", {"07:00": ["thu"]}),
+        ("amend: only on [Mondays|days]", {"07:00": ["mon"]}),
+        ("also: on [Mondays|days] too", {"07:00": ["thu", "fri", "mon"]}),
+        ("also: at [18:00|at] too", {"07:00": ["thu", "fri"], "18:00": ["thu", "fri"]}),
+        ("also: and [Mondays|days] at [9|at]", {"07:00": ["thu", "fri"], "09:00": ["mon"]}),
+    ],
+)
+def test_days_and_times_are_left_out_replaced_and_added(amendment, times):
+    (found,) = amended("at_time: [Thu and Fri|days] at [7|at]: [X|then x] to [x/y|x]", amendment)
+    assert {each["time"]: each["days"] for each in found["at"]} == times
+
+
+def test_days_go_to_the_window_of_an_automation_with_no_time():
+    (found,) = amended(LIGHT + " after [18:00|from]", "amend: only on [Mondays|days]")
+    assert found["during"] == {"from": "18:00", "days": ["mon"]}

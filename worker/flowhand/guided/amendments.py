@@ -1,9 +1,8 @@
 """Changes an automation's blanks as a short message says, such as "make it 40" or "only at night"."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
 from typing import Any
 
 from flowhand.flows.blueprints.blanks import ARITHMETIC, Json
@@ -11,38 +10,16 @@ from flowhand.flows.blueprints.filling import Automation
 from flowhand.flows.sketch.numbers import readings
 from flowhand.guided.blanks import attached
 from flowhand.guided.lifting import lift
-from flowhand.guided.marks import DURATIONS, MESSAGES, NUMBERS, OPERATORS, Mark
-from flowhand.guided.parts import Parts
+from flowhand.guided.marks import DURATIONS, MESSAGES, NUMBERS, OPERATORS, THINGS, Mark
+from flowhand.guided.parts import LIMITS, Parts
 from flowhand.guided.questions import Question, Unfit, addresses_in
+from flowhand.guided.roles import ATTACHED
+from flowhand.guided.schedules import add_times, set_days
 from flowhand.guided.things import as_target, distinct
+from flowhand.guided.values import Value, objects_in, values_in
 
-_TARGETS = ("publish", "request")
-_CHANGING = ("new", "when", "until", "at", "offat", "for", "every", "wait", *MESSAGES, *NUMBERS)
-
-
-@dataclass(frozen=True)
-class Value:
-    """One value in an automation's blanks."""
-
-    # `number`, `duration`, `time`, `message`, `word`, `source` or `target`.
-    kind: str
-    blank: str
-    holder: Json
-    names: tuple[str, ...]
-
-    @property
-    def value(self) -> Any:
-        return {name: self.holder[name] for name in self.names if name in self.holder}
-
-    @property
-    def shown(self) -> str:
-        before = [self.holder[name] for name in ("topic", "field", "is") if name in self.holder]
-        return " ".join(map(str, [*(before if "is" in self.holder else ()), *self.value.values()]))
-
-    def set(self, value: Any) -> None:
-        for name in self.names:
-            self.holder.pop(name, None)
-        self.holder.update(value if isinstance(value, dict) else {self.names[0]: value})
+_CHANGING = ("new", "when", "until", "at", "offat", "for", "every", "wait", *MESSAGES, *NUMBERS, *ARITHMETIC)
+_UNDERSTOOD = {*_CHANGING, *ATTACHED, *THINGS, *LIMITS, "old", "drop", "anytime", "reply", "place", "method"}
 
 
 class Amendment:
@@ -54,7 +31,10 @@ class Amendment:
     def applied(self, automations: Sequence[Automation]) -> list[Automation]:
         """Raises `Question` and `Unfit`."""
         changed = deepcopy(list(automations))
-        if self._marked.kind == "also" or self._marked.of("another"):
+        if self._marked.kind == "also" and self._marked.of("days", "at"):
+            for each in changed:
+                add_times(each.blanks, self._parts)
+        elif self._marked.kind == "also" or self._marked.of("another"):
             changed = self._extended(changed)
         else:
             self._change(changed)
@@ -63,8 +43,10 @@ class Amendment:
         return changed
 
     def _change(self, automations: list[Automation]) -> None:
-        values = [each for one in automations for each in _values(one.blanks)]
+        values = [each for one in automations for each in values_in(one.blanks)]
         marks = self._marked.marks
+        if {mark.part for mark in marks} - _UNDERSTOOD:
+            raise Unfit
         linked = {at for mark in marks for at in mark.links if mark.part not in MESSAGES}
         for at, mark in enumerate(marks):
             if (
@@ -74,22 +56,29 @@ class Amendment:
             ):
                 address = self._parts.things.address(mark)
                 if all(address not in each.value.values() for each in values):
-                    self._set(
-                        values, mark, mark.part, as_target(address) if mark.part == "target" else address
-                    )
+                    side = _side_of(address, mark.part, values)
+                    self._set(values, mark, side, as_target(address) if side == "target" else address)
+            elif mark.part in LIMITS:
+                self._limit(values, mark)
             elif mark.part in _CHANGING:
                 self._set(values, mark, *self._new_value(mark, values))
         for blanks in (each.blanks for each in automations):
-            times = [each.holder for each in _values(blanks) if each.kind == "time" and each.blank != "offat"]
-            for holder in times if (days := self._parts.days()) else ():
-                holder["days"] = days
-            more = attached(self._parts, with_days=not times)
+            more = attached(self._parts, with_days=False)
             if "during" in more:
                 more["during"] = _with_window(blanks.get("during", {}), more["during"])
             if "only_if" in more and "only_if" in blanks:
                 more["only_if"] = _with_condition(blanks["only_if"], more["only_if"])
             blanks.update(more)
+            set_days(blanks, self._parts)
             lift(blanks, self._parts)
+
+    def _limit(self, values: Sequence[Value], mark: Mark) -> None:
+        time = self._parts.read(mark, "time", self._parts.quantities.moment)["time"]
+        suns = [each.holder for each in values if each.kind == "time" and each.holder["time"].isalpha()]
+        if not suns:
+            raise Unfit
+        nearest = max(suns, key=lambda each: (each["time"] == "sunrise") == (time < "12:00"))
+        nearest[LIMITS[mark.part]] = time
 
     def _new_value(self, mark: Mark, values: Sequence[Value]) -> tuple[str, Any]:
         """With the kind of value that it is for."""
@@ -118,6 +107,7 @@ class Amendment:
             lambda each: about & {each.holder.get("topic"), each.holder.get("field")},
             lambda each: operator and each.holder.get("is", " ")[0] == operator[0],
             lambda each: each.blank == mark.part and mark.part in ("else", "until", "offat", "wait", "every"),
+            lambda each: mark.part in each.names,
             lambda each: each.kind != "duration",
             lambda each: kind == "time" and each.holder["time"].isalpha() == value["time"].isalpha(),
             lambda each: kind == "amount" and _keeps_order(each, value, values),
@@ -150,7 +140,7 @@ class Amendment:
     def _extended(self, automations: list[Automation]) -> list[Automation]:
         """A further target gets what the first does. Further sources get a copy of the first automation."""
         copy, things = deepcopy(automations[0]), self._parts.things
-        addresses = [each for each in _values(copy.blanks) if each.kind in ("source", "target")]
+        addresses = [each for each in values_in(copy.blanks) if each.kind in ("source", "target")]
         marks = [mark for mark in self._marked.marks if mark.part in ("source", "target")]
         is_room = bool(self._marked.of("another"))
         given = [(mark, things.address(mark)) for mark in marks if "/" in mark.text or not is_room]
@@ -159,18 +149,21 @@ class Amendment:
             return [_with_targets(each, [topic for _, topic in named]) for each in automations]
         swaps: dict[str, str] = {}
         for kind, topic in named or self._topics_for(addresses):
-            old = distinct([_address(each) for each in addresses if kind in ("", each.kind)])
+            old = distinct([each.address for each in addresses if kind in ("", each.kind)])
             if not (old := [each for each in old if each not in swaps]):
                 raise Unfit
             swaps[max(old, key=lambda each: len({*_words(each)} & {*_words(topic)}))] = topic
         for each in addresses:
-            each.set(swaps.get(_address(each), _address(each)))
+            each.set(swaps.get(each.address, each.address))
         return [*automations, copy]
 
     def _topics_for(self, addresses: Sequence[Value]) -> list[tuple[str, str]]:
         """For "the bathroom": known topics that name it and are like the old ones but for one level."""
         words = " ".join(mark.text for mark in self._marked.of("another"))
-        old, said = distinct([*map(_address, addresses)]), [word for word in _words(words) if len(word) > 3]
+        old, said = (
+            distinct([each.address for each in addresses]),
+            [word for word in _words(words) if len(word) > 3],
+        )
         named = [
             topic
             for topic in self._known
@@ -183,36 +176,6 @@ class Amendment:
             "another", "guided.ask.another", thing=words or self._marked.text, list=", ".join(old)
         )
         return [("", topic) for topic in self._parts.answers.to(question, addresses_in)]
-
-
-def _values(blanks: Json) -> Iterator[Value]:
-    for name, value in blanks.items():
-        if type(value) in (int, float):
-            yield Value("number", name, blanks, (name,))
-        for holder in _objects(value):
-            yield from (Value(kind, name, holder, names) for kind, names in _kinds_in(holder))
-
-
-def _objects(value: object) -> Iterator[Json]:
-    if isinstance(value, dict):
-        yield value
-        value = [each for name, each in value.items() if name != "message"]
-    for each in value if isinstance(value, list) else ():
-        yield from _objects(each)
-
-
-def _kinds_in(holder: Json) -> Iterator[tuple[str, tuple[str, ...]]]:
-    for name, value in holder.items():
-        if name in ("topic", "url"):
-            yield "target" if holder.get("do") in _TARGETS else "source", (name,)
-        elif name in ("value", "upper", *ARITHMETIC) and not isinstance(value, dict):
-            yield "number" if type(value) in (int, float) else "word", (name,)
-        elif found := {
-            "amount": ("duration", ("amount", "unit")),
-            "time": ("time", ("time", "offset")),
-            "message": ("message", ("message",)),
-        }.get(name):
-            yield found
 
 
 def _keeps_order(held: Value, number: float, values: Sequence[Value]) -> bool:
@@ -230,14 +193,15 @@ def _keeps_order(held: Value, number: float, values: Sequence[Value]) -> bool:
     )
 
 
-def _address(held: Value) -> str:
-    return str(held.holder[held.names[0]])
-
-
-def _side_of(topic: str, tagged: str, addresses: Sequence[Value]) -> str:
+def _side_of(topic: str, tagged: str, values: Sequence[Value]) -> str:
     """ "Also for bath/leak" does not say whether it is a source. It is one if it ends as only sources do."""
-    alike = {each.kind for each in addresses if _words(_address(each))[-1:] == _words(topic)[-1:]}
+    addresses = (each for each in values if each.kind in ("source", "target"))
+    alike = {each.kind for each in addresses if _ending(each.address) == _ending(topic)}
     return alike.pop() if len(alike) == 1 else tagged
+
+
+def _ending(topic: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", topic.casefold())[-1:]
 
 
 def _words(text: str) -> list[str]:
@@ -266,7 +230,7 @@ def _with_condition(old: Json, new: Json) -> Json:
 def _with_targets(automation: Automation, topics: Sequence[str]) -> Automation:
     lists = [
         value
-        for holder in _objects(automation.blanks)
+        for holder in objects_in(automation.blanks)
         for value in holder.values()
         if isinstance(value, list)
     ]

@@ -1,15 +1,17 @@
 """Chooses among the ways of reading a request, asks where two are close, and declines where none will do."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from flowhand.errors import Failure
 from flowhand.flows.blueprints.blueprint import Blueprint
 from flowhand.flows.blueprints.filling import Automation, steps_of
 from flowhand.flows.sketch.numbers import UnclearNumber
+from flowhand.guided.amendments import Amendment
 from flowhand.guided.blanks import automations_in
 from flowhand.guided.marks import MESSAGES, Marked
-from flowhand.guided.parts import Setting
+from flowhand.guided.parts import Parts, Setting
 from flowhand.guided.questions import Answers, Question, Unfit
 from flowhand.guided.roles import SEVERAL, all_roles, in_declared_order
 from flowhand.guided.sense import plausibility
@@ -27,6 +29,8 @@ _CLOSE = 0.7
 _LEAST_WEIGHT, _LEAST_SHARE = 0.01, 0.5
 # With no good reading, this probability that no blueprint fits is enough to say so.
 _LEAST_BEYOND = 0.05
+# An amendment is read another way than the likeliest only if that has this share of its probability.
+_LEAST_AMENDMENT = 0.05
 
 
 class Declined(Failure):
@@ -89,6 +93,30 @@ def choose(
     if isinstance(best.outcome, Failure):
         raise best.outcome
     return best.marked, best.outcome
+
+
+def amending(tagged: Tagged) -> list[Marked]:
+    """The ways to read it as an amendment that are worth trying, the likeliest first."""
+    ways = tagged.as_kind(max(("amend", "also"), key=tagged.kinds.__getitem__), None, _DRAWS)
+    ordered = sorted(ways, key=ways.__getitem__, reverse=True)
+    least = _LEAST_AMENDMENT * ways[ordered[0]]
+    return [each for each in ordered if ways[each] * plausibility(each) > least and not tagged.unmarked(each)]
+
+
+def amend(
+    ways: Sequence[Marked],
+    automations: Sequence[Automation],
+    blueprints: Mapping[str, Blueprint],
+    setting: Setting,
+    known_topics: Sequence[str],
+) -> tuple[Marked, list[Automation]]:
+    """The first way that fits these automations. Raises `Question` and `Unfit`."""
+    for marked in ways:
+        with suppress(Unfit):
+            changed = Amendment(Parts(marked, setting), known_topics).applied(automations)
+            steps_of(changed, blueprints)
+            return marked, changed
+    raise Unfit
 
 
 def _as_automation(tagged: Tagged) -> dict[str, float]:

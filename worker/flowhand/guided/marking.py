@@ -135,7 +135,10 @@ def _continues(first: Mark, second: Mark) -> bool:
         return False
     if first.part in MOMENTS:
         return not all(re.search(r"\d", each.text) for each in (first, second))
-    return first.part in ("source", "target", *DURATIONS) and "/" not in first.text + second.text
+    return (
+        first.part in ("source", "target", "anytime", "another", *DURATIONS)
+        and "/" not in first.text + second.text
+    )
 
 
 def _linked(mark: Mark, marks: Sequence[Mark], links: Matrix, draw: Draw) -> Mark:

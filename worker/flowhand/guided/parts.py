@@ -19,7 +19,7 @@ from flowhand.locales.locale import Locale
 T = TypeVar("T")
 
 _LOWER_BOUNDS, _UPPER_BOUNDS = (">", ">="), ("<", "<=")
-_LIMITS = {"notbefore": "earliest", "notafter": "latest"}
+LIMITS = {"notbefore": "earliest", "notafter": "latest"}
 # The two words before a time, as in "every night at 11".
 _LEAD = re.compile(r"(?:[^\W\d]{1,12}\s+)?[^\W\d]{1,12}\s*$")
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -157,11 +157,11 @@ class Parts:
             for each in self.marked.of("at", "offat")
             if self.read(each, "time", self.quantities.moment)["time"].isalpha()
         ]
-        for limit in self.marked.of(*_LIMITS):
+        for limit in self.marked.of(*LIMITS):
             if not suns:
                 raise Unfit
             if mark == max(suns, key=lambda each: (each.start < limit.start, -abs(each.start - limit.start))):
-                moment[_LIMITS[limit.part]] = self.read(limit, "time", self.quantities.moment)["time"]
+                moment[LIMITS[limit.part]] = self.read(limit, "time", self.quantities.moment)["time"]
         return moment
 
     def _interval(self, every: Json) -> Json:

@@ -19,13 +19,11 @@ from flowhand.flows.sketch.compiler import compile_sketch
 from flowhand.flows.sketch.numbers import UnclearNumber
 from flowhand.flows.sketch.packages import missing_packages
 from flowhand.flows.sketch.steps import Sketch
-from flowhand.guided.amendments import Amendment
-from flowhand.guided.choosing import Declined, candidates, choose
+from flowhand.guided.choosing import Declined, amend, amending, candidates, choose
 from flowhand.guided.marks import Marked
-from flowhand.guided.parts import Parts, Setting
+from flowhand.guided.parts import Setting
 from flowhand.guided.quantities import Quantities
 from flowhand.guided.questions import Question, Unfit
-from flowhand.guided.sense import plausibility
 from flowhand.guided.tagger import Tagged
 from flowhand.intent.word_lists import has_cue
 from flowhand.llm.reply import Call
@@ -137,15 +135,11 @@ class GuidedBuild:
         return self._worded(await edit.run(tab))
 
     async def _amend(self, automations: list[Automation], tab: str | None) -> str:
-        tagged, blueprints = await self._tagged(), self._services.blueprints
-        (marked,) = tagged.as_kind(max(("amend", "also"), key=tagged.kinds.__getitem__))
-        parts = Parts(marked, await self._setting([marked]))
+        ways = await asyncio.to_thread(amending, await self._tagged())
+        setting, known = await self._setting(ways), await self._known_topics(ways[:1])
         self.request = self.request.model_copy(update={"automations": _stored(automations)})
         try:
-            if tagged.unmarked(marked) or not plausibility(marked):
-                raise Unfit
-            changed = Amendment(parts, await self._known_topics(marked)).applied(automations)
-            steps_of(changed, blueprints)
+            marked, changed = amend(ways, automations, self._services.blueprints, setting, known)
         except Unfit:
             return self._locale.text("guided.not_amended")
         return await self._propose(changed, tab, marked, [])
@@ -158,8 +152,8 @@ class GuidedBuild:
             self._locale, Quantities(services.locales, self._locale, said), self.request.replies, devices
         )
 
-    async def _known_topics(self, marked: Marked) -> list[str]:
-        words = " ".join(mark.text for mark in marked.of("another"))
+    async def _known_topics(self, readings: list[Marked]) -> list[str]:
+        words = " ".join(mark.text for marked in readings for mark in marked.of("another"))
         found = (await self._live.find("#", words, self._locale)).topics if self._live and words else []
         return [*topics_in_use(self._loop, self._graph), *found]
 
