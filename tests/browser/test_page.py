@@ -227,7 +227,7 @@ async def test_a_rehearsal_has_a_part_of_its_own_and_its_payloads_stay_text(stac
     await ann.ask("Fan")
     lines = [f"Given {MARKUP}, it sent 1.", "It failed once."]
     await expect(ann.card.locator(".rehearsal li")).to_have_text(lines)
-    await expect(ann.card.get_by_role("listitem")).to_have_text(["Restarts none.", *lines])
+    await expect(ann.card.get_by_role("listitem")).to_have_text([*lines, "Restarts none."])
     await ann.holds_no_markup(stack.browser)
 
 

@@ -24,6 +24,7 @@ def first_value_edited(node):
     return value.change(node, "8:15" if value.kind == "text" else 0.5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "steps",
     [

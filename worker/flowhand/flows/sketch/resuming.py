@@ -81,7 +81,8 @@ def _steps(on_start: str) -> Iterator[Step]:
         for part in ("Day", "Date")
     )
     days = [*(WEEK[day % 7] for day in week), *month, *["last"] * ("getUTCDate() === 1" in on_start)]
-    at = {"do": "at", "time": _found(r"sun\(day\)\.(sunrise|sunset)", on_start) or "12:00", "days": days}
+    at: dict[str, Any] = {"do": "at", "days": days}
+    at |= {"time": _found(r"sun\(day\)\.(sunrise|sunset)", on_start) or "12:00"}
     at |= {name: json.loads(settings[name]) for name in ("earliest", "latest") if name in settings}
     at |= {"offset": 1} if "time_offset" in settings else {}
     yield from (Step.model_validate(at | {"late": late}) for late in (False, True))
