@@ -3,7 +3,9 @@ BIN := .venv/bin
 # Compiled ahead, a worker starts in half the time and holds less memory.
 INSTALL := $(BIN)/python -m uv pip install --quiet --compile-bytecode --python $(BIN)/python
 # More BLAS threads would only spin on the other tests' core.
-PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
+# Where bytecode is not kept, as in many CI images, each command that a test runs would compile Flowhand anew.
+# By default the files with the fewest tests run last, and those are among the longest.
+PYTEST := PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 
 .PHONY: run test test-all lint soak bench eval intent tagger pin
 

@@ -7,13 +7,13 @@ with Gateway(folder, settings) as gateway:  # The settings of `pool` or `shared`
 
 import asyncio
 import json
-import sys
 import uuid
 from urllib.parse import quote
 
 import aiohttp
 
 from flowhand.gateway.routes import CALL_ROUTES
+from tests.support import forked
 from tests.support.servers import Server
 from tests.support.worker import PATIENCE, environment
 
@@ -25,9 +25,12 @@ class Gateway(Server):
         super().__init__(folder)
         self.tokens = {user: uuid.uuid4().hex for user in (*users, "*")}
         self.url = f"http://127.0.0.1:{self.port}"
-        self.command = [sys.executable, "-m", "flowhand", "serve"]
+        self.command = ["serve"]
         tokens = ",".join(f"{user}={token}" for user, token in self.tokens.items())
         self.variables = environment(settings, **{"http_port": self.port, "http_tokens": tokens, **extra})
+
+    def launch(self):
+        return forked.start(self.command, self.variables, self.folder / "log", self.folder)
 
     def page(self, user="owner"):
         """The address that logs a browser in."""

@@ -61,11 +61,12 @@ class Server:
     def log(self):
         return (self.folder / "log").read_text()
 
-    def start(self):
+    def launch(self):
         with (self.folder / "log").open("a") as log:
-            self.process = subprocess.Popen(
-                self.command, stdout=log, stderr=log, cwd=self.folder, env=self.variables
-            )
+            return subprocess.Popen(self.command, stdout=log, stderr=log, cwd=self.folder, env=self.variables)
+
+    def start(self):
+        self.process = self.launch()
         deadline = time.monotonic() + 120
         while not self.answers():
             if self.process.poll() is not None or time.monotonic() > deadline:

@@ -5,13 +5,12 @@ import contextlib
 import json
 import os
 import signal
-import subprocess
-import sys
 import uuid
 from dataclasses import dataclass
 
 from flowhand.mqtt.client import connect
 from flowhand.settings import Settings
+from tests.support import forked
 from tests.support.model import ScriptedModel
 
 PATIENCE = 60
@@ -35,14 +34,9 @@ class WorkerProcess:
     def __init__(self, folder, variables):
         self.id = uuid.uuid4().hex[:8]
         self._log = folder / f"worker-{self.id}.log"
-        with self._log.open("w") as log:
-            self.process = subprocess.Popen(
-                [sys.executable, "-m", "flowhand", "worker"],
-                env=variables | {"FLOWHAND_WORKER_ID": self.id},
-                stdout=log,
-                stderr=log,
-                cwd=folder,
-            )
+        self.process = forked.start(
+            ["worker"], variables | {"FLOWHAND_WORKER_ID": self.id}, self._log, folder
+        )
 
     @property
     def log(self):
@@ -71,6 +65,7 @@ class User:
         self._stack = contextlib.AsyncExitStack()
 
     async def __aenter__(self):
+        forked.prepare()
         self.client = await self._stack.enter_async_context(connect(self.settings))
         self.client.pending_calls_threshold = 10_000
         prefix = f"{self.settings.topic_prefix}/"
