@@ -202,7 +202,7 @@ async def test_each_mistake_is_named(flowhand, database, tmp_path, monkeypatch):
     assert "lacks the column value" in await flowhand(
         "import", database("CREATE TABLE user_preferences(key)")
     )
-    assert "--user: an id has" in await flowhand("stats", "--user", "a/b")
+    assert "--user takes 1 to 128 characters" in await flowhand("stats", "--user", "a/b")
     assert "Nothing is remembered for nobody" in await flowhand("export", "--user", "nobody")
     assert "cannot be written" in await flowhand("export", "absent/backup.json")
     monkeypatch.setenv("FLOWHAND_REDIS_URL", f"redis://127.0.0.1:{free_port()}")

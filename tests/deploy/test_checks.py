@@ -7,9 +7,9 @@ import pytest
 import trustme
 
 from flowhand.local import checks
-from flowhand.local.addresses import with_login
 from flowhand.mqtt.client import connect
 from flowhand.settings import Settings
+from flowhand.urls import with_login
 from tests.deploy.processes import Deploy, search_path
 from tests.support.servers import Mosquitto, Redis, free_port
 from tests.support.stack import flowhand

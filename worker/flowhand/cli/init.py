@@ -29,16 +29,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from flowhand.cli.speaker import checked_id
     from flowhand.errors import SetupError
     from flowhand.local.chat_flow import chat_flow
     from flowhand.local.checks import silence_logs
     from flowhand.local.interview import Interview
     from flowhand.local.private_files import update_env_file
-    from flowhand.protocol.ids import is_id
     from flowhand.settings import ENV_FILE
 
-    if not is_id(arguments.user):
-        raise SetupError("--user needs 1 to 128 characters, without / + or #.")
+    checked_id("user", arguments.user)
     silence_logs()
     flags = {field: value for field in _FLAGS if (value := getattr(arguments, field)) is not None}
     interview = Interview(flags, ask=not arguments.yes)

@@ -5,9 +5,10 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from flowhand.cli.speaker import checked_id
 from flowhand.errors import SetupError
 from flowhand.local.private_files import write_private
-from flowhand.memory.archive import Archive, Archivist, valid_id
+from flowhand.memory.archive import Archive, Archivist
 from flowhand.memory.history import History
 from flowhand.memory.notes import NOTE_CATEGORIES, Notes
 from flowhand.memory.plugin_database import read_plugin_database
@@ -44,11 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 async def run(arguments: argparse.Namespace) -> None:
-    try:
-        if arguments.user is not None:
-            valid_id(arguments.user)
-    except ValueError as error:
-        raise SetupError(f"--user: {error}") from None
+    if arguments.user is not None:
+        checked_id("user", arguments.user)
     settings = load_settings(arguments.data_dir)
     async with for_command(settings) as store:
         archivist = Archivist(store, Redactor(settings.secrets()), settings.memory_retention_days)

@@ -36,51 +36,39 @@ _BULKY = ("flow", "before", "masked")
 
 
 def agent_server(settings: Settings, user_of: Callable[[Context], str]) -> Server[Any]:
-    tools = _Tools(settings, user_of)
-    return Server(
-        "flowhand",
-        version=__version__,
-        instructions=_INSTRUCTIONS,
-        on_list_tools=tools.listing,
-        on_call_tool=tools.run,
-    )
+    # No person is in this conversation, so nobody's bare `/approve` can mean an agent's proposal.
+    session = f"mcp-{new_id()[:12]}"
+    # The shipped broker allows a user's login one connection, and each call opens its own.
+    one_at_a_time: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
+    async def call(context: Context, op: str, **fields: Any) -> dict[str, Any]:
+        conversation = Conversation(user_of(context), session)
+        async with one_at_a_time[conversation.user]:
+            return await client.call(settings, conversation, op, **fields)
 
-class _Tools:
-    def __init__(self, settings: Settings, user_of: Callable[[Context], str]) -> None:
-        self._settings, self._user_of = settings, user_of
-        # No person is in this conversation, so nobody's bare `/approve` can mean an agent's proposal.
-        self._session = f"mcp-{new_id()[:12]}"
-        # The shipped broker allows a user's login one connection, and each call opens its own.
-        self._one_at_a_time: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-
-    async def listing(self, context: Context, _: object) -> types.ListToolsResult:
+    async def listing(context: Context, _: object) -> types.ListToolsResult:
         """The worker says which tools the user's profile allows."""
         try:
-            allowed = (await self._call(context, "tools"))["tools"]
+            allowed = (await call(context, "tools"))["tools"]
         except SetupError as error:
             raise MCPError(types.INTERNAL_ERROR, str(error)) from None
-        offered = [_described(tool) for tool in allowed if tool["name"] in TOOLS]
-        return types.ListToolsResult(tools=offered)
+        return types.ListToolsResult(tools=[_described(tool) for tool in allowed if tool["name"] in TOOLS])
 
-    async def run(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def run(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        arguments = params.arguments or {}
         try:
-            text, failed = await self._result(context, params.name, params.arguments or {}), False
+            if not (tool := TOOLS.get(params.name)):
+                raise client.Refused("There is no such tool. This server only reads, checks and proposes.")
+            answer = await call(context, "execute-tool", toolName=tool.name, parameters=arguments)
         except SetupError as error:
-            text, failed = str(error), True
-        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
+            return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
+        is_proposal = tool.effect == "proposes" or tool is get_proposal
+        text = _brief(json.loads(answer["result"])) if is_proposal else str(answer["result"])
+        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=False)
 
-    async def _result(self, context: Context, name: str, arguments: dict[str, Any]) -> str:
-        if name not in TOOLS:
-            raise client.Refused("There is no such tool. This server only reads, checks and proposes.")
-        answer = await self._call(context, "execute-tool", toolName=name, parameters=arguments)
-        is_proposal = TOOLS[name].effect == "proposes" or TOOLS[name] is get_proposal
-        return _brief(json.loads(answer["result"])) if is_proposal else str(answer["result"])
-
-    async def _call(self, context: Context, op: str, **fields: Any) -> dict[str, Any]:
-        conversation = Conversation(self._user_of(context), self._session)
-        async with self._one_at_a_time[conversation.user]:
-            return await client.call(self._settings, conversation, op, **fields)
+    return Server(
+        "flowhand", version=__version__, instructions=_INSTRUCTIONS, on_list_tools=listing, on_call_tool=run
+    )
 
 
 def _described(tool: dict[str, Any]) -> types.Tool:

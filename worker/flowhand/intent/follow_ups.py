@@ -4,6 +4,7 @@ import re
 
 from flowhand.flows.sketch.addresses import Mentions
 from flowhand.flows.sketch.numbers import numbers_in
+from flowhand.intent.text import is_question
 from flowhand.intent.word_lists import UNSPACED_FROM, cues
 from flowhand.locales.locale import Locale
 from flowhand.memory.history import FlowRequest
@@ -50,10 +51,6 @@ def orders_repair(message: str, locale: Locale) -> bool:
         for order in orders
         for cue in cues(locale, "building.cues.repair")
     )
-
-
-def is_question(text: str) -> bool:
-    return "?" in text or "\uff1f" in text
 
 
 def _is_short_statement(message: str) -> bool:

@@ -22,6 +22,7 @@ from flowhand.intent.routes import (
     Route,
     RunTool,
 )
+from flowhand.intent.text import is_question
 from flowhand.intent.word_lists import has_cue
 from flowhand.memory.history import FlowRequest, State
 from flowhand.protocol.requests import ChatRequest
@@ -96,7 +97,7 @@ class Router:
         """The tagger's view of a message that may amend a flow, or has an address. A question needs two."""
         if not self._tagger or plan.tools:
             return ""
-        has_addresses = len(Mentions.of(message).addresses) > follow_ups.is_question(message)
+        has_addresses = len(Mentions.of(message).addresses) > is_question(message)
         if not (has_addresses or state.flow_request or state.flow_id):
             return ""
         kind = await self._tagger.kind_of(message)

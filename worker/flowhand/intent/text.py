@@ -62,4 +62,4 @@ def tokens(text: str) -> list[str]:
 
 
 def is_question(text: str) -> bool:
-    return "?" in text or "¿" in text or "؟" in text
+    return "?" in text or "？" in text or "¿" in text or "؟" in text

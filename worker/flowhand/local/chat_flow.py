@@ -5,21 +5,20 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from flowhand import shipped
-from flowhand.local.addresses import public
 from flowhand.settings import Settings
+from flowhand.urls import PORTS, public
 
 OWNER = "owner"
 BROKER_NODE = "f10a11d000000002"
 _TLS_NODE = "f10a11d000000012"
 _SHIPPED_TREE = "flowhand/chat/owner"
-_PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
 
 
 def broker_address(url: str) -> tuple[str, str]:
     """The Server and Port fields of Node-RED's broker node. It takes websockets only as a whole URL."""
     parts = urlsplit(url)
     host = parts.hostname or ""
-    port = str(parts.port or _PORTS[parts.scheme])
+    port = str(parts.port or PORTS[parts.scheme])
     if parts.scheme.startswith("ws"):
         return public(url) if parts.path else f"{public(url)}/mqtt", port
     return (f"{parts.scheme}://[{host}]:{port}" if ":" in host else host), port

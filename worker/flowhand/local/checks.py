@@ -19,13 +19,13 @@ from redis.exceptions import AuthenticationError, RedisError, ResponseError
 from flowhand.changes.rehearsal.sandbox_process import why_not_isolated
 from flowhand.devices.scope import Scope
 from flowhand.errors import Failure, SetupError
-from flowhand.local.addresses import login_of, public, with_login
 from flowhand.locales.catalogue import Locales
 from flowhand.mqtt.client import Client, Refused, Session, connect
 from flowhand.nodered.admin import NodeRed
 from flowhand.protocol.ids import new_id
 from flowhand.settings import Settings
 from flowhand.store.client import Store
+from flowhand.urls import login_of, public, with_login
 
 State = Literal["ok", "note", "failed"]
 _REFUSED_LOGIN = {4, 5, 134, 135}

@@ -9,8 +9,8 @@ from getpass import getpass
 from flowhand.default_models import DEFAULT_MODELS
 from flowhand.errors import SetupError
 from flowhand.local import checks
-from flowhand.local.addresses import login_of, public, with_login
 from flowhand.settings import Settings, load_settings, variable_name
+from flowhand.urls import login_of, public, with_login
 
 
 def _settings_with(variables: dict[str, str]) -> Settings:

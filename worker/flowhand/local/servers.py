@@ -9,13 +9,13 @@ import shutil
 from pathlib import Path
 
 from flowhand import shipped
-from flowhand.local.addresses import login_of
 from flowhand.local.chat_flow import BROKER_NODE, OWNER, broker_address, chat_flow
 from flowhand.local.children import LOOPBACK, Child, bare_environment, serve
 from flowhand.local.data_folder import DataFolder
 from flowhand.local.gateway import sidebars_token
 from flowhand.local.private_files import write_private
 from flowhand.settings import Settings
+from flowhand.urls import login_of
 
 WORKER_LOGIN, DEVICES_LOGIN = "flowhand", "devices"
 

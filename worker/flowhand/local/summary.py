@@ -13,11 +13,11 @@ from urllib.parse import urlsplit
 from flowhand import shipped
 from flowhand.llm.addresses import is_this_machine
 from flowhand.local import gateway, servers
-from flowhand.local.addresses import public
 from flowhand.local.chat_flow import OWNER, chat_flow
 from flowhand.local.prerequisites import Prerequisites
 from flowhand.local.stack import OWNER_URL, Stack
 from flowhand.settings import STACK_FILE, Settings
+from flowhand.urls import public
 
 
 def describe(stack: Stack, parts: Prerequisites, listen: str) -> str:

@@ -26,7 +26,7 @@ def _known_version(version: int) -> int:
     return version
 
 
-def valid_id(text: str) -> str:
+def _valid_id(text: str) -> str:
     if not is_id(text):
         raise ValueError(f"an id has 1 to {MAX_ID_CHARS} characters, and no /, +, # or control character")
     return text
@@ -43,7 +43,7 @@ def _dated(entry: object) -> object:
     return entry
 
 
-Id = Annotated[str, AfterValidator(valid_id)]
+Id = Annotated[str, AfterValidator(_valid_id)]
 DatedMessages = list[Annotated[Message, BeforeValidator(_dated)]]
 DatedNotes = list[Annotated[Note, BeforeValidator(_dated)]]
 

@@ -1,5 +1,6 @@
 """What a worker knows of one user's memory: enough to rank it, while the content stays in Redis."""
 
+import asyncio
 from array import array
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -46,6 +47,8 @@ class Index:
         # The entries before this one have a vector, or are listed as lacking one.
         self.checked = 0
         self.unembedded: list[int] = []
+        self.reading_vectors = asyncio.Lock()
+        self.embedding: asyncio.Task[None] | None = None
         # By session: the stream id of the newest message that was read.
         self.last_ids: dict[str, int] = {}
         self._named: dict[tuple[str, str], Source] = {}

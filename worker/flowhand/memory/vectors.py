@@ -3,10 +3,8 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from flowhand.llm.embeddings import Embedder
 from flowhand.memory.background import Background
@@ -25,30 +23,22 @@ _BATCH = 16
 _WORTH_WAITING = 256
 
 
-@dataclass
-class _Work:
-    reading: asyncio.Lock = field(default_factory=asyncio.Lock)
-    embedding: asyncio.Task[None] | None = None
-
-
 class Vectors:
     def __init__(self, store: Store, embedder: Embedder, indexes: Indexes, background: Background) -> None:
         self._store, self._embedder, self._indexes, self._background = store, embedder, indexes, background
-        self._work: WeakKeyDictionary[Index, _Work] = WeakKeyDictionary()
         # One batch at a time in the worker, so that a question never queues behind many.
         self._turn = asyncio.Lock()
         self._dimensions = 0
 
     async def complete(self, index: Index, patience: float | None) -> None:
         """Read the stored vectors, start on the missing ones, and wait `patience` seconds for a few."""
-        work = self._work.setdefault(index, _Work())
         if index.checked < len(index.sources):
-            async with work.reading:
+            async with index.reading_vectors:
                 await self._read_new(index)
-        if index.unembedded and (not work.embedding or work.embedding.done()):
-            work.embedding = self._background.start(self._embed_missing(index, work))
-        if work.embedding and patience != 0 and (patience is None or len(index.unembedded) <= _WORTH_WAITING):
-            await asyncio.wait([work.embedding], timeout=patience)
+        if index.unembedded and (not index.embedding or index.embedding.done()):
+            index.embedding = self._background.start(self._embed_missing(index))
+        if index.embedding and (patience is None or len(index.unembedded) <= _WORTH_WAITING):
+            await asyncio.wait([index.embedding], timeout=patience)
 
     async def _read_new(self, index: Index) -> None:
         from flowhand.memory.matrix import Matrix
@@ -89,7 +79,7 @@ class Vectors:
             index.matrix.add(list(found), list(found.values()))
         return [entry for entry in entries if entry not in found and index.sources[entry]]
 
-    async def _embed_missing(self, index: Index, work: _Work) -> None:
+    async def _embed_missing(self, index: Index) -> None:
         while index.unembedded:
             async with self._turn:
                 batch = index.unembedded[-_BATCH:]
@@ -101,7 +91,7 @@ class Vectors:
                     index.unembedded += batch
                     raise
             self._indexes.weigh(index)
-        work.embedding = None
+        index.embedding = None
 
     async def _embed(self, index: Index, entries: list[int]) -> None:
         from flowhand.memory.matrix import pack

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import socket
-import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from dataclasses import dataclass
@@ -17,14 +16,13 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
-from flowhand.errors import SetupError
 from flowhand.mqtt.lean import Acknowledged, LeanPaho
 from flowhand.protocol.ids import new_id
 from flowhand.settings import Settings
+from flowhand.urls import PORTS
 
 T = TypeVar("T")
 
-_PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
 _KEEPALIVE_SECONDS = 15
 _UNSUPPORTED_VERSION = 132
 _MAX_UNACKNOWLEDGED = 1000
@@ -188,7 +186,7 @@ def _options(settings: Settings, version: aiomqtt.ProtocolVersion, session: Sess
     url = urlsplit(settings.mqtt_url)
     options: dict[str, Any] = {
         "hostname": url.hostname,
-        "port": url.port or _PORTS[url.scheme],
+        "port": url.port or PORTS[url.scheme],
         "username": unquote(url.username) if url.username else None,
         "password": unquote(url.password) if url.password else None,
         "identifier": session.client_id if session else f"flowhand-{new_id()[:14]}",
@@ -196,7 +194,7 @@ def _options(settings: Settings, version: aiomqtt.ProtocolVersion, session: Sess
         "keepalive": _KEEPALIVE_SECONDS,
         "timeout": 5,
         "max_inflight_messages": 0,  # No limit: the outbox keeps to the broker's own.
-        "tls_context": _tls(settings) if url.scheme in ("mqtts", "wss") else None,
+        "tls_context": settings.tls_context("mqtt") if url.scheme in ("mqtts", "wss") else None,
     }
     if url.scheme in ("ws", "wss"):
         path = (url.path or "/mqtt") + (f"?{url.query}" if url.query else "")
@@ -217,16 +215,3 @@ def _properties(packet: int, values: dict[str, object]) -> Properties:
     for name, value in values.items():
         setattr(properties, name, value)
     return properties
-
-
-def _tls(settings: Settings) -> ssl.SSLContext:
-    try:
-        context = ssl.create_default_context(cafile=settings.mqtt_ca_file)
-        if settings.mqtt_cert_file:
-            context.load_cert_chain(settings.mqtt_cert_file, settings.mqtt_key_file)
-    except OSError as error:
-        raise SetupError(
-            f"The broker's TLS files cannot be used ({error.strerror}). FLOWHAND_MQTT_CA_FILE, "
-            "FLOWHAND_MQTT_CERT_FILE and FLOWHAND_MQTT_KEY_FILE must name readable PEM files."
-        ) from None
-    return context

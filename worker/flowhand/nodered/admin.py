@@ -186,7 +186,7 @@ class NodeRed:
         connection = self._connection
         body = json.dumps({"rev": rev, "flows": list(nodes)}, separators=(",", ":")).encode()
         headers = _V2 | {"Node-RED-Deployment-Type": kind, "Content-Type": "application/json"}
-        unknown = DeployUnknown("timeout", "nodered.deploy_unknown", url=connection.address.root)
+        unknown = DeployUnknown("timeout", "nodered.deploy_unknown", url=connection.root)
         try:
             reply = await connection.request("POST", "/flows", headers, body, timeout)
         except NoAnswer:

@@ -100,12 +100,11 @@ async def open_comms(connection: Connection, timeout: float) -> AsyncIterator[Co
 
 
 async def _connect(connection: Connection, token: str | None, timeout: float) -> Comms:
-    address = connection.address
     try:
         async with asyncio.timeout(timeout):
             socket = await connection.session.ws_connect(
-                f"{address.root}/comms",
-                headers={"Authorization": address.basic} if address.basic else None,
+                f"{connection.root}/comms",
+                headers={"Authorization": connection.basic} if connection.basic else None,
                 timeout=aiohttp.ClientWSTimeout(ws_close=1),
                 heartbeat=20,
                 max_msg_size=32 * 2**20,

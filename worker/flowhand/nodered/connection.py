@@ -9,10 +9,10 @@ from urllib.parse import urljoin
 import aiohttp
 
 from flowhand.errors import Failure
-from flowhand.nodered.address import Address
 from flowhand.nodered.login import PAUSE_SECONDS, Grant, Login
 from flowhand.settings import Settings
 from flowhand.store.client import Store
+from flowhand.urls import login_of, public
 from flowhand.userjson import json_or_none
 
 READ_SECONDS = 10.0
@@ -36,13 +36,17 @@ class Reply:
 
 class Connection:
     def __init__(self, url: str, settings: Settings, store: Store | None) -> None:
-        self.address = Address.parse(url)
+        # With the `httpAdminRoot`, and safe to show.
+        self.root = public(url).rstrip("/")
+        user, password = login_of(url)
+        # The Authorization header for a proxy in front of Node-RED.
+        self.basic = aiohttp.encode_basic_auth(user, password) if user else None
         self._fixed_token = settings.nodered_token.get_secret_value() if settings.nodered_token else None
         self._username = settings.nodered_username
         self._password = settings.nodered_password.get_secret_value() if settings.nodered_password else None
         self._login = None
         if self._username and self._password:
-            self._login = Login(self.address.root, self._username, self._password, self._attempt_login, store)
+            self._login = Login(self.root, self._username, self._password, self._attempt_login, store)
         # What even a new token was not allowed to do, and until when that is believed.
         self._denied: dict[tuple[str, str], tuple[str | None, float]] = {}
         # Node.js drops an idle connection after 5 s. A deploy sent into one would have an unknown outcome.
@@ -59,7 +63,7 @@ class Connection:
         return (self._login and self._login.token) or self._fixed_token
 
     def failure(self, key: str, **values: object) -> Failure:
-        return Failure("tool_failed", key, url=self.address.root, **values)
+        return Failure("tool_failed", key, url=self.root, **values)
 
     async def replace_token(self, refused: str | None) -> str:
         if self._login:
@@ -103,15 +107,15 @@ class Connection:
         timeout: float,
     ) -> Reply:
         headers, query = {"Accept": "application/json", **(headers or {})}, {}
-        if self.address.basic:
+        if self.basic:
             # The proxy takes the one Authorization header. Node-RED also reads a token from the query.
-            headers["Authorization"], query = self.address.basic, {"access_token": token} if token else {}
+            headers["Authorization"], query = self.basic, {"access_token": token} if token else {}
         elif token:
             headers["Authorization"] = f"Bearer {token}"
         try:
             async with self.session.request(
                 method,
-                self.address.root + path,
+                self.root + path,
                 params=query,
                 headers=headers,
                 data=body,
@@ -132,17 +136,17 @@ class Connection:
             return self.failure("nodered.unreachable")
         if isinstance(error, ValueError):
             return self.failure("nodered.bad_setting")
-        return NoAnswer("tool_failed", "nodered.no_answer", url=self.address.root)
+        return NoAnswer("tool_failed", "nodered.no_answer", url=self.root)
 
     def _check_proxy(self, reply: Reply) -> None:
         if reply.status in (301, 302, 303, 307, 308):
             try:
-                target = Address.parse(urljoin(self.address.root, reply.headers.get("Location", ""))).root
+                target = public(urljoin(self.root, reply.headers.get("Location", ""))).rstrip("/")
             except ValueError:
                 target = "?"
             raise self.failure("nodered.redirected", target=target)
         if reply.status == 401 and reply.headers.get("WWW-Authenticate", "").lower().startswith("basic"):
-            raise self.failure("nodered.basic_refused" if self.address.basic else "nodered.basic_needed")
+            raise self.failure("nodered.basic_refused" if self.basic else "nodered.basic_needed")
 
     async def _attempt_login(self) -> Grant | None:
         form = {"client_id": "node-red-admin", "grant_type": "password", "scope": ""}

@@ -1,6 +1,7 @@
 """Replies in Redis: each conversation's capped, expiring stream of events."""
 
 import asyncio
+from functools import partial
 
 from flowhand.protocol.ids import Conversation
 from flowhand.queue import scripts
@@ -35,11 +36,7 @@ class EventStreams:
             self._posted.clear()
             batch, self._waiting = self._waiting, []
             written, self._waiting_written = self._waiting_written, asyncio.Event()
-            await self._write(batch)
+            streams, payloads = zip(*batch, strict=True)
+            arguments = [_MAX_LENGTH, _KEEP_SECONDS, *payloads]
+            await persist(partial(self._store.run, scripts.APPEND, streams, arguments))
             written.set()
-
-    async def _write(self, batch: list[tuple[str, bytes]]) -> None:
-        streams, payloads = zip(*batch, strict=True)
-        await persist(
-            lambda: self._store.run(scripts.APPEND, streams, [_MAX_LENGTH, _KEEP_SECONDS, *payloads])
-        )

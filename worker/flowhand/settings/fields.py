@@ -1,6 +1,7 @@
 """Every setting, with its default."""
 
 import re
+import ssl
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -10,6 +11,7 @@ from pydantic import Field, SecretStr, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from flowhand.default_models import DEFAULT_MODELS
+from flowhand.errors import SetupError
 from flowhand.settings.values import (
     AnyCase,
     Cap,
@@ -184,6 +186,20 @@ class Settings(BaseSettings):
     def wants_sandbox(self) -> bool:
         """Under `flowhand up`, which turns rehearsal on where the sandbox holds."""
         return self.rehearsal is not False and not self.rehearsal_url
+
+    def tls_context(self, server: Literal["mqtt", "redis"]) -> ssl.SSLContext:
+        fields = [f"{server}_{file}_file" for file in ("ca", "cert", "key")]
+        authority, certificate, key = (getattr(self, field) for field in fields)
+        try:
+            context = ssl.create_default_context(cafile=authority)
+            if certificate:
+                context.load_cert_chain(certificate, key)
+        except OSError as error:
+            names = "{}, {} and {}".format(*map(variable_name, fields))
+            raise SetupError(
+                f"The TLS files cannot be used ({error.strerror}). {names} must name readable PEM files."
+            ) from None
+        return context
 
     def http_logins(self) -> list[tuple[str, str]]:
         """Each user and token as written. A file may have a pair on each line."""

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from flowhand.settings.fields import Settings, variable_name
+from flowhand.urls import PORTS
 
 STACK_FILE = "stack.env"
 
 # A stack is known by its broker and its Redis. These variables name the ones that `up` did not start.
 _OWN_SERVERS = {"mqtt_url": "STACK_OWN_BROKER", "redis_url": "STACK_OWN_REDIS"}
-_PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443, "redis": 6379, "rediss": 6379}
 _NODE_RED_LOGIN = {"nodered_token", "nodered_username", "nodered_password"}
 _MODEL_FIELDS = {
     "model",
@@ -48,5 +48,5 @@ def _server(url: str) -> str:
     parts = urlsplit(url)
     host = (parts.hostname or "").replace("localhost", "127.0.0.1")
     address = f"[{host}]" if ":" in host else host
-    port = parts.port or _PORTS.get(parts.scheme, 0)
+    port = parts.port or PORTS.get(parts.scheme, 0)
     return f"{parts.scheme}://{address}:{port}{parts.path.rstrip('/').removesuffix('/0')}"

@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
@@ -91,17 +90,9 @@ class Store:
 
 
 def _tls(settings: Settings) -> dict[str, str]:
-    """redis-py opens the files only when it connects, where a wrong one would look like an outage."""
+    # redis-py opens the files only when it connects, where a wrong one would look like an outage.
+    settings.tls_context("redis")
     authority, certificate, key = settings.redis_ca_file, settings.redis_cert_file, settings.redis_key_file
-    try:
-        context = ssl.create_default_context(cafile=authority)
-        if certificate:
-            context.load_cert_chain(certificate, key)
-    except OSError as error:
-        raise SetupError(
-            f"The TLS files for Redis cannot be used ({error.strerror}). FLOWHAND_REDIS_CA_FILE, "
-            "FLOWHAND_REDIS_CERT_FILE and FLOWHAND_REDIS_KEY_FILE must name readable PEM files."
-        ) from None
     files = {"ssl_ca_certs": authority, "ssl_certfile": certificate, "ssl_keyfile": certificate and key}
     return {option: str(path) for option, path in files.items() if path}
 

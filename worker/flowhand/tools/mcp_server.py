@@ -8,7 +8,6 @@ import json
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -36,13 +35,6 @@ CHECK_EVERY_SECONDS = 10
 SILENCE_SECONDS = 10
 
 
-@dataclass(frozen=True)
-class _Connection:
-    client: Client
-    # Set to have the supervisor check it at once.
-    suspect: asyncio.Event = field(default_factory=asyncio.Event)
-
-
 class McpServer:
     """`tools` outlasts an outage, so that a caller hears that the server is away, not of an unknown tool."""
 
@@ -63,7 +55,9 @@ class McpServer:
         self._redactor = redactor
         self._on_new_tools = on_new_tools
         self._listing: list[types.Tool] = []
-        self._connection: _Connection | None = None
+        self._client: Client | None = None
+        # Set to have the supervisor check the client at once.
+        self._suspect = asyncio.Event()
         self._checked = asyncio.Event()
         self._backoff = Backoff(first=0.2, ceiling=10)
         # Unlike `Task.cancel`, it respects the shield under which `mcp` ends a child process.
@@ -97,20 +91,20 @@ class McpServer:
                 log.info("connected to an MCP server", server=self.name, tools=len(self.tools))
                 self._backoff.reset()
                 self.tried.set()
-                await self._watch(_Connection(client))
+                await self._watch(client)
 
-    async def _watch(self, connection: _Connection) -> None:
-        self._connection = connection
+    async def _watch(self, client: Client) -> None:
+        self._client = client
         try:
             while True:
                 self._checked.set()
                 with anyio.move_on_after(CHECK_EVERY_SECONDS):
-                    await connection.suspect.wait()
-                connection.suspect.clear()
+                    await self._suspect.wait()
+                self._suspect.clear()
                 with anyio.fail_after(self._settings.tool_timeout_seconds + SILENCE_SECONDS):
-                    await self._list_tools(connection.client)
+                    await self._list_tools(client)
         finally:
-            self._connection = None
+            self._client = None
             self._checked.clear()
 
     async def _list_tools(self, client: Client) -> None:
@@ -130,11 +124,11 @@ class McpServer:
 
     async def _call(self, tool: str, context: ToolContext, arguments: dict[str, Any]) -> str:
         """Sends the call once at most: a tool that was cut off may already have acted."""
-        connection = await self._live_connection(tool)
+        client = await self._live_client(tool)
         try:
-            result = await connection.client.call_tool(tool, arguments)
+            result = await client.call_tool(tool, arguments)
         except (ConnectionClosedError, SessionNotFoundError):
-            connection.suspect.set()
+            self._suspect.set()
             raise Failure("tool_failed", "tools.mcp_lost", server=self.name, tool=tool) from None
         except MCPError as error:
             code: ErrorCode = "invalid_request" if error.code == types.INVALID_PARAMS else "tool_failed"
@@ -144,17 +138,17 @@ class McpServer:
             raise Failure("tool_failed", "tools.failed", tool=tool, reason=text)
         return text
 
-    async def _live_connection(self, tool: str) -> _Connection:
+    async def _live_client(self, tool: str) -> Client:
         """Have the server checked first. A death since the last check then costs a wait, not the call."""
-        if self._connection:
+        if self._client:
             self._checked.clear()
-            self._connection.suspect.set()
+            self._suspect.set()
         with suppress(TimeoutError):
             async with asyncio.timeout(self._settings.tool_timeout_seconds / 2):
                 await self._checked.wait()
-        if self._connection is None:
+        if self._client is None:
             raise Failure("tool_failed", "tools.mcp_away", server=self.name, tool=tool)
-        return self._connection
+        return self._client
 
     def _log_outage(self, error: BaseException, last_words: LastWords) -> None:
         while isinstance(error, BaseExceptionGroup):

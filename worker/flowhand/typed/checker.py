@@ -28,7 +28,7 @@ class Checker:
     def __init__(self) -> None:
         # One thread has the pipes, so a turn that is cancelled never leaves half an exchange in them.
         self._thread = ThreadPoolExecutor(1, "checker")
-        self._child: _Child | None = None
+        self._child: subprocess.Popen[bytes] | None = None
         self._users: weakref.WeakValueDictionary[str, asyncio.Lock] = weakref.WeakValueDictionary()
 
     def prepare(self) -> None:
@@ -41,8 +41,15 @@ class Checker:
         async with self._users.setdefault(user, asyncio.Lock()):
             return await asyncio.get_running_loop().run_in_executor(self._thread, self._ask, question)
 
-    def _running(self) -> "_Child":
-        self._child = self._child or _Child()
+    def _running(self) -> "subprocess.Popen[bytes]":
+        """The child exits when its input closes, so it never outlives the worker."""
+        if not self._child:
+            # With -P, a file in the working folder cannot stand in for a module.
+            command = [sys.executable, "-P", "-m", "flowhand.typed.checker_process"]
+            self._child = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+            )
+            self._reap = weakref.finalize(self, _reap, self._child)
         return self._child
 
     def _ask(self, question: bytes) -> Faults:
@@ -53,37 +60,19 @@ class Checker:
             except OSError as error:
                 log.error("the validator cannot be started", cause=str(error))
                 break
-            if (answer := child.ask(question)).endswith(b"\n"):
+            assert child.stdin and child.stdout
+            with contextlib.suppress(BrokenPipeError):
+                child.stdin.write(question + b"\n")
+                child.stdin.flush()
+            if (answer := child.stdout.readline()).endswith(b"\n"):
                 faults: Faults = json.loads(answer)
                 return faults
             self._child = None
-            if (status := child.end()) == -signal.SIGPROF:
+            self._reap()
+            if child.returncode == -signal.SIGPROF:
                 return None
-            log.warning("the validator ended", status=status)
+            log.warning("the validator ended", status=child.returncode)
         raise Failure("invalid_answer", "typed.no_validator")
-
-
-class _Child:
-    """It exits when its input closes, so it never outlives the worker."""
-
-    def __init__(self) -> None:
-        # With -P, a file in the working folder cannot stand in for a module.
-        command = [sys.executable, "-P", "-m", "flowhand.typed.checker_process"]
-        self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
-        )
-        self._reap = weakref.finalize(self, _reap, self._process)
-
-    def ask(self, question: bytes) -> bytes:
-        assert self._process.stdin and self._process.stdout
-        with contextlib.suppress(BrokenPipeError):
-            self._process.stdin.write(question + b"\n")
-            self._process.stdin.flush()
-        return self._process.stdout.readline()
-
-    def end(self) -> int:
-        self._reap()
-        return self._process.returncode
 
 
 def _reap(process: "subprocess.Popen[bytes]") -> None:

@@ -17,11 +17,11 @@ from flowhand.changes.rehearsal.transcript import Transcript
 from flowhand.errors import Failure
 from flowhand.flows.export import Node
 from flowhand.flows.graph import home_of, id_of
-from flowhand.nodered.address import Address
 from flowhand.nodered.admin import NodeRed
 from flowhand.nodered.comms import Comms
 from flowhand.nodered.notices import Deployed, NodeError
 from flowhand.settings import Settings
+from flowhand.urls import public
 
 _STEP_SECONDS = 3
 PATIENCE_SECONDS = RUN_SECONDS + 7
@@ -161,6 +161,6 @@ def _not_ours(nodes: list[Node]) -> list[Node]:
 
 
 def _place(url: str | None) -> tuple[object, ...]:
-    parts = urlsplit(Address.parse(url or "").root)
+    parts = urlsplit(public(url or "").rstrip("/"))
     host = "localhost" if parts.hostname in _LOOPBACK else parts.hostname
     return host, parts.port or {"http": 80, "https": 443}.get(parts.scheme), parts.path

@@ -1,7 +1,6 @@
 """The nodes as they run: each subflow instance as a copy of its inside, and variables filled in."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from flowhand.flows.env import globals_of, looked_up, variable_in, variables_of
 from flowhand.flows.export import Node
@@ -14,23 +13,13 @@ _DEEPEST_GROUP = 20
 _Scopes = Sequence[Mapping[str, Node]]
 
 
-@dataclass(frozen=True)
 class Expansion:
-    graph: Graph
-    # For each copy: the instance on a tab that it belongs to, and the node that it was copied from.
-    origins: Mapping[str, tuple[str, str]]
-
-
-def expanded(graph: Graph) -> Expansion:
     """Of the enabled nodes. An instance's input and outputs become junctions."""
-    expander = _Expander(graph)
-    return Expansion(Graph(expander.nodes), expander.origins)
 
-
-class _Expander:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self.nodes: list[Node] = []
+        # For each copy: the instance on a tab that it belongs to, and the node that it was copied from.
         self.origins: dict[str, tuple[str, str]] = {}
         # Each instance as it runs, the variables around it, and the subflows that it is inside.
         self._waiting: list[tuple[Node, _Scopes, tuple[str, ...]]] = []

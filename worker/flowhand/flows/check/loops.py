@@ -8,11 +8,11 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
 from flowhand.flows.check.computed_topics import Gap, joined, topic_made
-from flowhand.flows.check.expansion import expanded
+from flowhand.flows.check.expansion import Expansion
 from flowhand.flows.check.survey import Survey
 from flowhand.flows.cycles import cycles, reachable
 from flowhand.flows.export import Node
-from flowhand.flows.graph import Wire, as_id, ids_in, records, text
+from flowhand.flows.graph import Graph, Wire, as_id, ids_in, records, text
 from flowhand.flows.mqtt import Filters, address_of, filter_of, protocol_of
 
 _PASS_EVERYTHING = ("junction", "link in", "link out", "change", "template", "json", "mqtt in", "complete")
@@ -61,8 +61,9 @@ class _Traffic:
 
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
-        running = expanded(survey.graph)
-        self._graph, self._nodes, self._origins = running.graph, running.graph.by_id, running.origins
+        running = Expansion(survey.graph)
+        self._graph, self._origins = Graph(running.nodes), running.origins
+        self._nodes = self._graph.by_id
         # A `complete` node hears each message that a node in its scope has dealt with.
         self._watchers: dict[str, list[str]] = defaultdict(list)
         for key, node in self._nodes.items():

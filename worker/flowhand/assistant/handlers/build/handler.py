@@ -10,8 +10,8 @@ from flowhand.assistant.tool_loop import ToolLoop
 from flowhand.flows.graph import CONTAINERS
 from flowhand.flows.key_settings import compact_json
 from flowhand.flows.sketch.numbers import numbers_in, readings
-from flowhand.intent.follow_ups import is_question
 from flowhand.intent.routes import Build
+from flowhand.intent.text import is_question
 from flowhand.memory.history import Asks, FlowRequest
 from flowhand.memory.templates import Template
 from flowhand.modules import preload

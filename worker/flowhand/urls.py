@@ -2,6 +2,8 @@
 
 from urllib.parse import quote, unquote, urlsplit
 
+PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443, "redis": 6379, "rediss": 6379}
+
 
 def public(url: str) -> str:
     """Fit to print. A query goes too, as Redis and some model servers take a secret there."""
