@@ -89,3 +89,18 @@ async def test_what_is_missing_is_asked_for_and_what_cannot_be_built_is_declined
     _, made = await talk("Send HOT to plant/alarm when plant/temp is over 85", "ann/hot")
     assert made["automations"][0]["blueprint"] == "threshold"
     assert model.requests == []
+
+
+async def test_a_reply_may_bring_payloads_or_be_a_new_request(talk):
+    await talk("Create a flow that switches the fan on when attic/temp is over 35, and off otherwise")
+    _, made = await talk("The fan is attic/fan, it takes 1 and 0")
+    assert [blanks(made)[0][name][0]["message"] for name in ("then", "else")] == ["1", "0"]
+
+    done, made = await talk("Tell me when shed/door says open", "ann/shed")
+    assert made is None and "?" in done["text"]
+    _, made = await talk("When pond/temp is above 25 send ON to pond/pump", "ann/shed")
+    assert "shed/door" not in str(made["automations"]) and "25" in str(made["automations"])
+
+    assert (await talk("thanks, my daughter turned 12 today by the way", "ann/shed"))[1] is None
+    _, made = await talk("make it 28", "ann/shed")
+    assert "28" in str(made["automations"])

@@ -120,3 +120,11 @@ def test_days_and_times_are_left_out_replaced_and_added(amendment, times):
 def test_days_go_to_the_window_of_an_automation_with_no_time():
     (found,) = amended(LIGHT + " after [18:00|from]", "amend: only on [Mondays|days]")
     assert found["during"] == {"from": "18:00", "days": ["mon"]}
+
+
+def test_a_time_goes_to_the_suns_offset_and_decimals_to_the_rounding():
+    line = "at_time: [30 minutes before sunset|at]: [X|then x] to [x/y|x]"
+    assert amended(line, "amend: make it [45 minutes|new]")[0]["at"][0]["offset"] == -45
+    line = "scale: [a/b|a read] times [6.25|times] to [x/y|x then]"
+    (found,) = amended(line, "amend: round to [one|round] decimal")
+    assert (found["round"], found["arithmetic"]) == (1, [{"times": 6.25}])

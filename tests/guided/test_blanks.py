@@ -170,3 +170,8 @@ def test_an_answer_serves_a_reading_that_marks_the_device_otherwise_but_only_one
     with pytest.raises(Question) as asked:
         blanks(line + " and [2|then y] to the [big chime|y]", {"target chime": "c/set"})
     assert asked.value.name == "target big chime"
+
+
+def test_the_last_of_three_messages_takes_its_turn():
+    line = "toggle: [a/b|a when] cycles [low|then x], [high|then x] and [off|else x] on [x/y|x]"
+    assert [each["message"] for each in blanks(line)["then"]] == ["low", "high", "off"]

@@ -132,11 +132,21 @@ def test_what_is_no_quantity_is_not_guessed(spoken):
     [
         ("Munich, 48.14, 11.58", (48.14, 11.58)),
         ("33,9° S 151,2° E", (-33.9, 151.2)),
+        ("It's about 53.8 north, 1.55 degrees west", (53.8, -1.55)),
         ("-23.55 -46.63", (-23.55, -46.63)),
         ("I live in São Paulo", (-23.53, -46.62)),
         ("Little Whinging", None),
         ("148.1, 11.5", None),
     ],
 )
-def test_a_place(text, place):
-    assert read_place(text) == (place and dict(zip(("latitude", "longitude"), place, strict=True)))
+def test_a_place(locales, text, place):
+    found = read_place(text, locales.english)
+    assert found == (place and dict(zip(("latitude", "longitude"), place, strict=True)))
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "longitude"),
+    [("de", "40,4 N 3,7 O", 3.7), ("es", "40,4 N 3,7 O", -3.7), ("ja", "北緯40.4 西経3.7", -3.7)],
+)
+def test_east_and_west_follow_the_language(locales, language, text, longitude):
+    assert read_place(text, locales.get(language)) == {"latitude": 40.4, "longitude": longitude}

@@ -168,9 +168,9 @@ class Turn:
         return self._services.memory.history.writes(self._origin.conversation, [question, reply])
 
     def _still_amendable(self) -> FlowRequest | None:
-        """An open proposal from blueprints can be amended after a "thanks" or a question too."""
+        """An open proposal from blueprints can be amended after a "thanks", a question or a refusal too."""
         earlier = self._state.flow_request
-        if earlier and earlier.automations and isinstance(self._route, Answer | OrderDevice):
+        if earlier and earlier.automations and isinstance(self._route, Answer | OrderDevice | Build):
             is_open = earlier.proposal_id in self._state.open_proposals
             return earlier.model_copy(update={"asks": None}) if is_open else None
         return None

@@ -1,11 +1,12 @@
 """Changes an automation's blanks as a short message says, such as "make it 40" or "only at night"."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from typing import Any
 
-from flowhand.flows.blueprints.blanks import ARITHMETIC, Json
+from flowhand.flows.blueprints.blanks import ARITHMETIC, Json, seconds_of
 from flowhand.flows.blueprints.filling import Automation
 from flowhand.flows.sketch.numbers import readings
 from flowhand.guided.blanks import attached
@@ -58,6 +59,9 @@ class Amendment:
                 if all(address not in each.value.values() for each in values):
                     side = _side_of(address, mark.part, values)
                     self._set(values, mark, side, as_target(address) if side == "target" else address)
+            elif mark.part == "round":
+                for each in automations:
+                    each.blanks["round"] = self._parts.read(mark, "number", self._parts.quantities.number)
             elif mark.part in LIMITS:
                 self._limit(values, mark)
             elif mark.part in _CHANGING:
@@ -100,6 +104,11 @@ class Amendment:
     def _set(self, values: Sequence[Value], mark: Mark, kind: str, value: Any) -> None:
         kinds = {"amount": ("number", "duration"), "text": ("message", "word"), "topic": ("source", "target")}
         fitting = [each for each in values if each.kind in kinds.get(kind, (kind,))]
+        offsets = [each.holder for each in values if each.holder.get("offset")]
+        if not fitting and len(offsets) == 1 and kind in ("amount", "duration"):
+            minutes = value if kind == "amount" else seconds_of(value) / 60
+            offsets[0]["offset"] = round(math.copysign(minutes, offsets[0]["offset"]))
+            return
         operator = OPERATORS.get(mark.detail, "") if mark.part not in MESSAGES else ""
         about = {each.text for each in self._parts.things.linked(mark.links)}
         hints: list[Callable[[Value], object]] = [

@@ -80,6 +80,8 @@ class Filler:
             if (value := self._value(name, blank)) in (None, []) and not blank.optional:
                 value = self._asked(name, blank)
             blanks |= {} if value in (None, []) else {name: value}
+        if self._blueprint.option("cycle") and len(blanks["then"]) > len(blanks.get("else", ())) > 0:
+            blanks["then"] += blanks.pop("else")  # The last of three messages is no opposite.
         if self._beside:
             earlier = blanks.get("only_if", {"all": []})
             blanks["only_if"] = {"all": [*self._beside, *earlier.get("all", [earlier])]}

@@ -1,9 +1,11 @@
 """What a request leaves open, and the user's answers to that."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from flowhand.errors import Failure
+from flowhand.flows.blueprints.opposites import PAIRS
 from flowhand.flows.sketch.addresses import Mentions
 from flowhand.guided.quantities import Quantities
 from flowhand.guided.words import QUOTES
@@ -11,6 +13,9 @@ from flowhand.guided.words import QUOTES
 T = TypeVar("T")
 
 _AROUND = f".!\u3002{QUOTES}"
+# A number, a sample, a word in capitals or quotes, or a payload beside its opposite.
+_PAIR = "|".join(rf"\b{one}\b.{{1,30}}\b{other}\b" for pair in PAIRS for one, other in (pair, pair[::-1]))
+_VALUE = re.compile(rf'[\d{{"“«「]|[A-Z]{{2}}|(?i:{_PAIR})')
 
 
 class Question(Failure):
@@ -83,3 +88,9 @@ def addresses_in(reply: str) -> list[str] | None:
     named = Mentions.of(reply)
     found = sorted([*named.topics, *named.urls, *named.paths], key=reply.index)
     return found or ([reply] if len(reply.split()) == 1 and reply.isascii() else None)
+
+
+def telling_replies(replies: Mapping[str, str]) -> list[str]:
+    """The replies about devices, if one of them has a value beside its topics."""
+    found = [reply for name, reply in replies.items() if reply and name.split()[0] in ("source", "target")]
+    return found if any(_VALUE.search(Mentions.of(each).blanked(each)) for each in found) else []

@@ -13,8 +13,8 @@ from flowhand.guided.questions import Unfit
 from flowhand.redaction import PLACEHOLDER
 
 _ODD, _RARE, _UNSHOWN_FIELD = 0.02, 0.1, 0.4
-# A file is no HTTP path.
-_FILE = re.compile(r"(?i)/.*\.(log|txt|csv)")
+# A file or a serial port is neither a topic nor an HTTP path.
+_FILE = re.compile(r"(?i)/.*\.(log|txt|csv)|/dev/.+")
 _OPPOSITES = list(map(set, PAIRS))
 
 
@@ -48,9 +48,7 @@ def plausibility(marked: Marked) -> float:
         weight *= _RARE if len(fields) > 1 else 1
         # A field that the sample shows as true or false is never another word.
         is_flag = any(re.search(rf'"{re.escape(each)}": ?(true|false)', marked.text) for each in fields)
-        weight *= (
-            _ODD if is_flag and mark.detail == "eq" and mark.text.lower() not in ("true", "false") else 1
-        )
+        weight *= not is_flag or mark.detail != "eq" or mark.text.lower() in ("true", "false")
     return weight
 
 

@@ -34,7 +34,7 @@ class Tagged:
         kinds, flags = network.kind(self._states)
         # The likeliest first.
         self.kinds = {network.kinds[at]: float(np.exp(kinds[at])) for at in np.argsort(-kinds)}
-        self._flags = frozenset(flag for flag, chance in zip(FLAGS, flags, strict=True) if chance > 0.5)
+        self._flags: dict[str, float] = dict(zip(FLAGS, flags.tolist(), strict=True))
 
     def as_kind(self, kind: str, roles: frozenset[str] | None = None, draws: int = 0) -> dict[Marked, float]:
         """The likeliest way to mark it, then others, with their probabilities. The same at each call."""
@@ -42,7 +42,8 @@ class Tagged:
         found: dict[Marked, float] = {}
         for draw in map(Draw, [None, *[random.Random(0)] * draws]):
             marks = marking.marks(draw)
-            found.setdefault(Marked(kind, self.text, marks, self._flags), draw.probability)
+            flags = frozenset(flag for flag, chance in self._flags.items() if draw.yes(chance))
+            found.setdefault(Marked(kind, self.text, marks, flags), draw.probability)
             if sum(found.values()) > _ENOUGH:
                 break
         return found

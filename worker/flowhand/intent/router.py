@@ -65,7 +65,7 @@ class Router:
 
     async def _in_words(self, message: str, plan: Plan, state: State) -> Route:
         locale, earlier = plan.locale, state.flow_request
-        if earlier and follow_ups.answers(message, earlier, locale):
+        if earlier and follow_ups.answers(message, earlier, locale) and not await self._is_new(message):
             return _build(plan, earlier.model_copy(update={"said": (*earlier.said, message)}))
         if plan.intent in ("query", "create_flow") and follow_ups.orders_repair(message, locale):
             plan = replace(plan, intent="modify_flow")
@@ -86,12 +86,20 @@ class Router:
             return _build(plan, _amended(earlier, message, state))
         if kind == "amendment" and state.flow_id:
             plan = replace(plan, intent="modify_flow")
+        elif kind == "other" and plan.intent == "create_flow" and not Mentions.of(message).addresses:
+            plan = replace(plan, intent="chat")
         elif kind == "automation" and not _is_complaint(message, plan):
             plan = replace(plan, intent="create_flow")
         if plan.intent == "create_flow" or plan.intent == "modify_flow":
             route = _build(plan, FlowRequest(intent=plan.intent, said=(message,)))
             return replace(route, device_words=words, may_need_tool=_speaks_of_memory(message, plan))
         return await self._answer(message, plan, words)
+
+    async def _is_new(self, message: str) -> bool:
+        """A whole request is no answer to the question about an earlier one."""
+        if not self._tagger or len(Mentions.of(message).addresses) < 2:
+            return False
+        return await self._tagger.kind_of(message) == "automation"
 
     async def _tagged_as(self, message: str, plan: Plan, state: State) -> str:
         """The tagger's view of a message that may amend a flow, or has an address. A question needs two."""

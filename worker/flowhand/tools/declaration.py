@@ -104,4 +104,4 @@ class Declaration:
         )
 
     def _parameters(self, settings: Settings) -> type[BaseModel]:
-        return self.rehearsed_with if self.rehearsed_with and settings.rehearsal_url else self.parameters
+        return self.rehearsed_with if self.rehearsed_with and settings.rehearses else self.parameters

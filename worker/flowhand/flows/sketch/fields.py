@@ -17,6 +17,8 @@ A_NUMBER = r"^\s*\+?(-?\d+(\.\d+|,\d\d?)?(e[-+]?\d\d?)?)\s*$"
 NO_VALUE = r"^\s*(unavailable|unknown|undefined|null|nan)?\s*$"
 TRUTHS = {"true": True, "false": False}
 ON_OFF = {"on": True, "off": False, "1": True, "0": False, "yes": True, "no": False} | TRUTHS
+# A door that is open is on, as in Home Assistant.
+ON_OFF |= {"open": True, "opened": True, "closed": False}
 _LOOKED_UP = ", $lowercase($trim($string("
 # The JSONata before and after a field, with which a switch gets null or nothing for an unknown value.
 READ_AS = {

@@ -23,6 +23,8 @@ def throughout(sketch: Sketch, told: Sequence[str], say: Say) -> Iterator[str]:
         own = (each for step in steps if step.stale == seconds for each in step.readings)
         names = [each.topic or each.state for each in own if not each.is_current]
         yield say("all.stale", topics=_topics(say, names, "list.or"), time=say.time(seconds))
+    if any(getattr(each, "operator", "") in ("on", "off") and not each.state for each in readings):
+        yield say("all.on_off")
     if any(map(PLACEHOLDER.search, told)):
         yield say("all.braces")
     if any(step.from_start for step in steps) and not all(map(has_wildcard, heard)):

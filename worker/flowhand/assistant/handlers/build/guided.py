@@ -1,6 +1,7 @@
 """Builds and changes flows for a model that cannot call tools. New flows come from blueprints."""
 
 import asyncio
+from contextlib import suppress
 from typing import Any
 
 from flowhand.assistant.handlers.build.guided_edit import Action, GuidedEdit, topics_in_use
@@ -9,6 +10,7 @@ from flowhand.assistant.handlers.build.known_place import known_place
 from flowhand.assistant.handlers.build.said_numbers import said_numbers
 from flowhand.assistant.tool_loop import ToolLoop
 from flowhand.devices.briefing import Briefing
+from flowhand.errors import Failure
 from flowhand.flows.blueprints.filling import Automation, steps_of
 from flowhand.flows.blueprints.origin import origin_of
 from flowhand.flows.details import homes_named
@@ -23,7 +25,7 @@ from flowhand.guided.choosing import Declined, amend, amending, candidates, choo
 from flowhand.guided.marks import Marked
 from flowhand.guided.parts import Setting
 from flowhand.guided.quantities import Quantities
-from flowhand.guided.questions import Question, Unfit
+from flowhand.guided.questions import Question, Unfit, telling_replies
 from flowhand.guided.tagger import Tagged
 from flowhand.intent.word_lists import has_cue
 from flowhand.llm.reply import Call
@@ -97,10 +99,12 @@ class GuidedBuild:
         users = self._tabs_using(named)
         if not (len(tabs) == 1 and has_cue(self._text, self._locale, "building.cues.this_flow")):
             if request.intent == "create_flow" or (
-                len(named.addresses) > 1 and not users and not await self._amends()
+                len(named.addresses) > 1 and not users and await self._kind() != "amendment"
             ):
                 return await self._create()
-            if not (tabs or users) and (named.addresses or not self._graph.tabs):
+            if not (tabs or users) and (
+                named.addresses or not self._graph.tabs or await self._kind() == "automation"
+            ):
                 return await self._create()
         if len(tabs := tabs or users) == 1:
             return await self._change(tabs[0])
@@ -113,29 +117,39 @@ class GuidedBuild:
         users = (node for node in self._graph.nodes if {text(node, "topic"), text(node, "url")} & addresses)
         return [home for home in dict.fromkeys(map(home_of, users)) if home in self._graph.tabs]
 
-    async def _tagged(self) -> Tagged:
-        return await asyncio.to_thread((await self._services.tagger.get()).read, self._text)
+    async def _tagged(self, said: str) -> Tagged:
+        return await asyncio.to_thread((await self._services.tagger.get()).read, said)
 
-    async def _amends(self) -> bool:
-        return await self._services.tagger.kind_of(self._text) == "amendment"
+    async def _kind(self) -> str:
+        return await self._services.tagger.kind_of(self._text)
 
     async def _create(self) -> str:
+        """A reply may bring more than was asked for, such as payloads. It is then read with the request."""
+        found = None
+        if replies := telling_replies(self.request.replies):
+            with suppress(Failure):
+                found = await self._read(". ".join(each.rstrip(".") for each in (self._text, *replies)))
+        automations, marked, unused = found or await self._read(self._text)
+        return await self._propose(automations, None, marked, unused)
+
+    async def _read(self, said: str) -> tuple[list[Automation], Marked, list[str]]:
+        """With the numbers that are not used."""
         tagger, blueprints = await self._services.tagger.get(), self._services.blueprints
-        tagged, own = await self._tagged(), await asyncio.to_thread(tagger.unlearned, self._text, blueprints)
+        tagged, own = await self._tagged(said), await asyncio.to_thread(tagger.unlearned, said, blueprints)
         tried = await asyncio.to_thread(candidates, tagged, blueprints, own)
         setting = await self._setting(list(tried))
         marked, automations = await asyncio.to_thread(choose, tagged, tried, blueprints, setting)
-        return await self._propose(automations, None, marked, tagged.unmarked(marked))
+        return automations, marked, tagged.unmarked(marked)
 
     async def _change(self, tab: str) -> str:
         self.request = self.request.model_copy(update={"flow_id": tab, "automations": ()})
-        if (automations := origin_of(tab, self._graph)) and await self._amends():
+        if (automations := origin_of(tab, self._graph)) and await self._kind() == "amendment":
             return await self._amend(automations, tab)
         edit = GuidedEdit(self._loop, self.request.said, self._devices, self._graph, self._palette, self._use)
         return self._worded(await edit.run(tab))
 
     async def _amend(self, automations: list[Automation], tab: str | None) -> str:
-        ways = await asyncio.to_thread(amending, await self._tagged())
+        ways = await asyncio.to_thread(amending, await self._tagged(self._text))
         setting, known = await self._setting(ways), await self._known_topics(ways[:1])
         self.request = self.request.model_copy(update={"automations": _stored(automations)})
         try:

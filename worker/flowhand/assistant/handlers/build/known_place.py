@@ -16,7 +16,8 @@ _KEY = "place"
 async def known_place(loop: ToolLoop, said: Sequence[str], graph: Graph) -> dict[str, float] | None:
     """One that the user has just said, which is remembered; else the remembered one, or a deployed flow's."""
     memory, conversation = loop.services.memory, loop.runs.context.conversation
-    only, place = loop.profile.conversation_only, next(filter(None, map(read_place, said)), None)
+    only, read = loop.profile.conversation_only, partial(read_place, locale=loop.plan.locale)
+    place = next(filter(None, map(read, said)), None)
     if loop.profile.memory and place:
         value = f"{place['latitude']}, {place['longitude']}"
         await persist(
@@ -24,6 +25,6 @@ async def known_place(loop: ToolLoop, said: Sequence[str], graph: Graph) -> dict
         )
     elif loop.profile.memory:
         notes = await persist(partial(memory.notes, conversation, "preferences", conversation_only=only))
-        place = next((read_place(note.value) for note in notes if note.key == _KEY), None)
+        place = next((read(note.value) for note in notes if note.key == _KEY), None)
     origins = (origin for tab in graph.tabs if (origin := recorded(tab, graph)))
     return place or next((origin.place.model_dump() for origin in origins if origin.place), None)
