@@ -383,3 +383,11 @@ async def test_a_card_shows_all_of_long_code_as_text(stack, width):
     assert await ann.card.locator(".diff .value").all_text_contents() == shown
     assert await ann.card.evaluate("(card) => card.scrollWidth <= card.clientWidth")
     await ann.holds_no_markup(stack.browser)
+
+
+@slow
+async def test_a_tall_card_comes_into_view_at_its_top(stack):
+    ann = await stack.page(viewport={"width": 1280, "height": 600})
+    await ann.propose("create-flow", flow=new_flow(func="msg.a = 1;\n" * 80 + "return msg;"))
+    await expect(ann.card.locator("h2")).to_be_in_viewport()
+    await expect(ann.card.locator("footer")).not_to_be_in_viewport()

@@ -3,6 +3,8 @@ import { html } from "./dom.js";
 
 const NEAR_PX = 40;
 
+const topOf = (element) => element.getBoundingClientRect().top;
+
 export class Scroller {
     #following = true;
     #top = 0;
@@ -18,7 +20,12 @@ export class Scroller {
 
     toEnd() {
         this.#following = true;
-        this.element.scrollTop = this.element.querySelector(".turn") ? this.element.scrollHeight : 0;
+        const { element } = this;
+        const last = [...element.querySelectorAll(".turn")].at(-1);
+        // A new proposal is read from its plain words down, so it stops there.
+        const card = last?.querySelector('.proposal[data-status="open"]');
+        if (!card) element.scrollTop = last ? element.scrollHeight : 0;
+        else element.scrollTop += Math.max(0, topOf(card) - topOf(element) - NEAR_PX);
     }
 
     #scrolled() {
