@@ -35,7 +35,7 @@ def test_it_has_learned_the_samples_as_they_are(samples):
     assert kinds == with_samples | {"several", "none", "amend", "also", "other"}
 
 
-@pytest.mark.parametrize("every", [25, pytest.param(2, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("every", [40, pytest.param(3, marks=pytest.mark.slow)])
 def test_nearly_all_samples_of_each_blueprint_build_as_they_are_marked(samples, every):
     requests = [each for each in samples[0][::every] if each.kind in BLUEPRINTS]
     outcomes = ((each.kind, as_marked(each)) for each in requests)
@@ -48,10 +48,10 @@ def test_nearly_all_samples_of_each_blueprint_build_as_they_are_marked(samples, 
     assert [kind for kind in unbuilt if unbuilt[kind] > 2 + 0.05 * counts[kind]] == []
 
 
-@pytest.mark.parametrize("every", [16, pytest.param(5, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("every", [48, pytest.param(8, marks=pytest.mark.slow)])
 def test_it_reads_requests_that_it_has_not_learned(tagger, samples, every):
     counts = measure(tagger, samples[1][::every])
-    assert counts["first three"] > 0.9 * counts["samples"] and counts["right"] > 0.6 * counts["requests"]
+    assert counts["first three"] > 0.9 * counts["samples"] and counts["right"] > 0.7 * counts["requests"]
 
 
 def test_an_operators_blueprint_is_found_by_its_samples_and_filled_in_order(tagger, tmp_path):

@@ -15,7 +15,9 @@ def read_place(text: str, locale: Locale) -> dict[str, float] | None:
     """From "52.52, 13.40" or "33,9 S 151,2 E", or from a city that gives a time zone its name."""
     around = _NUMBER.split(unicodedata.normalize("NFKC", text).casefold())
     negative = [*locale.text("guided.words.south_west").split(), "s", "w", "south", "west"]
-    numbers = [_degrees(*around[at - 1 : at + 2], negative) for at in range(1, len(around), 2)]
+    numbers = [
+        _degrees(around[at - 1], around[at], around[at + 1], negative) for at in range(1, len(around), 2)
+    ]
     if len(numbers) == 2 and abs(numbers[0]) <= 90 and abs(numbers[1]) <= 180:
         return {"latitude": numbers[0], "longitude": numbers[1]}
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
