@@ -24,9 +24,9 @@ _OWN = 6
 # A reading that leaves a blank open counts for so much less.
 _OPEN_BLANK = 0.03
 # The user chooses if the second blueprint has this share of the first one's weight.
-_CLOSE = 0.7
+_CLOSE = 0.8
 # Nothing is proposed with less than this weight, or this share of the weight of all readings that fit.
-_LEAST_WEIGHT, _LEAST_SHARE = 0.01, 0.5
+_LEAST_WEIGHT, _LEAST_SHARE = 0.01, 0.55
 # With no good reading, this probability that no blueprint fits is enough to say so.
 _LEAST_BEYOND = 0.05
 # An amendment is read another way than the likeliest only if that has this share of its probability.
