@@ -143,7 +143,8 @@ def brief(proposal: Proposal) -> dict[str, Any]:
             clip(line, 300) for line in lines if not line.startswith(("+ ", "- ", "~ ", "= ", "• ", " "))
         ]
         told |= {"words": clip(proposal.words["text"], _MOST_BRIEF_CHARS // 3)} if proposal.words else {}
-        told |= {"title": title, "notes": notes[-20:], "userIsShownAllOfIt": True}
+        notes.sort(key=lambda line: not line.startswith("! "))  # Warnings are the last to be cut.
+        told |= {"title": title, "notes": notes[:20], "userIsShownAllOfIt": True}
     return told
 
 
