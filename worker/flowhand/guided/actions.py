@@ -115,25 +115,20 @@ class Actions:
             return fill(text) or self._parts.answers.to(question, lambda reply: fill(reply) or reply)
         if not text:
             raise Unfit
-        payloads = self._things.device(target).payloads if target else {}
-        return payloads.get(
-            mark.detail or text.casefold(), self._spelt(mark.detail, target) if mark.detail else text
-        )
+        if not target:
+            return mark.detail.upper() or text
+        said = self._spelt(mark.detail, target) if mark.detail else text
+        return self._things.device(target).payloads.get(mark.detail or text.casefold(), said)
 
-    def _spelt(self, direction: str, target: Mark | None) -> str:
+    def _spelt(self, direction: str, target: Mark) -> str:
         """What "switch it off" sends to a target for which the request has `0`, or only `1`."""
-        spelt = [
-            mark.text.strip(QUOTES)
-            for mark in self._marked.of(*MESSAGES)
-            if mark.part in MESSAGES
-            and not mark.detail
-            and target
-            and target.text in (each.text for each in self._things.linked(mark.links))
-        ]
-        fitting = [
-            each for each in (*spelt, *map(opposite, spelt)) if each and direction_of(each) == direction
-        ]
-        return fitting[0] if fitting else direction.upper()
+        marks = (mark for mark in self._marked.marks if mark.part in MESSAGES and not mark.detail)
+        own = (
+            mark for mark in marks if target.text in [each.text for each in self._things.linked(mark.links)]
+        )
+        spelt = [mark.text.strip(QUOTES) for mark in own]
+        known = filter(None, [*spelt, *map(opposite, spelt)])
+        return next((each for each in known if direction_of(each) == direction), direction.upper())
 
     def _values(self) -> Values:
         any_value = self._parts.locale.text("guided.value").split() if len(self._placeholders) == 1 else []

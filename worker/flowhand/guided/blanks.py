@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import groupby
 from typing import Any
 
 from flowhand.flows.blueprints.blanks import Blank, Json
@@ -15,17 +14,12 @@ from flowhand.guided.parts import Parts, Setting, joined
 from flowhand.guided.questions import Question, Unfit
 from flowhand.guided.roles import PLAIN_RULES, all_roles, has_result, roles_of
 from flowhand.guided.sense import require_all_used, require_sense
+from flowhand.guided.sequences import sequence_in
 from flowhand.guided.things import distinct, is_url
 
 # What a reading is in, where the request names only the unit that it wants.
-_USUAL_UNITS = {
-    "kW": "W",
-    "W": "kW",
-    "kWh": "Wh",
-    "Wh": "kWh",
-    "celsius": "fahrenheit",
-    "fahrenheit": "celsius",
-}
+_USUAL_UNITS = {"kW": "W", "kWh": "Wh", "celsius": "fahrenheit"}
+_USUAL_UNITS |= {other: one for one, other in _USUAL_UNITS.items()}
 
 
 def automations_in(marked: Marked, blueprints: Mapping[str, Blueprint], setting: Setting) -> list[Automation]:
@@ -74,9 +68,7 @@ class Filler:
         if {mark.role for mark in self._marked.marks} - all_roles(self._blueprint) - {""}:
             raise Unfit
         blanks = attached(parts, with_days=not self._marked.of("at") or "during" in self._blueprint.blanks)
-        for name, blank in (
-            (name, blank) for name, blank in self._blueprint.blanks.items() if name not in blanks
-        ):
+        for name, blank in [each for each in self._blueprint.blanks.items() if each[0] not in blanks]:
             if (value := self._value(name, blank)) in (None, []) and not blank.optional:
                 value = self._asked(name, blank)
             blanks |= {} if value in (None, []) else {name: value}
@@ -113,7 +105,7 @@ class Filler:
                 cases = [Filler(Parts(each, parts.setting), self._blueprint) for each in _cases(self._marked)]
                 return [each._case() for each in cases]
             case "sequence":
-                return self._in_turn() if self._marked.of("for", "else") else self._sequence()
+                return sequence_in(parts, self._actions())
             case "duration" | "number" | "unit":
                 return parts.one(roles[0], blank.type, getattr(quantities, blank.type))
             case "arithmetic":
@@ -128,18 +120,11 @@ class Filler:
         """Two blanks may take one role: a start and a test of the result, or a time's days and a window's."""
         blanks = self._blueprint.blanks
         if mark.role == "when" and "start" in blanks and has_result(self._blueprint):
-            is_start = mark.part in THINGS or any(
-                self._is_heard(each) for each in self._parts.things.linked(mark.links)
-            )
+            read = {each.text for each in self._marked.of("read")}
+            topics = (each.text for each in self._parts.things.linked(mark.links) if each.part == "source")
+            is_start = mark.part in THINGS or any(each not in read and not is_url(each) for each in topics)
             return is_start != (blank.type == "starts")
         return mark.role in ("days", "notdays") and "during" in blanks
-
-    def _is_heard(self, thing: Mark) -> bool:
-        return (
-            thing.part == "source"
-            and all(thing.text != each.text for each in self._marked.of("read"))
-            and not is_url(thing.text)
-        )
 
     def _asked(self, name: str, blank: Blank) -> Any:
         """Only a plain quantity or a topic can be asked for. Without more, it is another blueprint."""
@@ -148,16 +133,12 @@ class Filler:
             sentence = self._blueprint.sentence(parts.locale)
             question = Question(name, f"guided.ask.{blank.type}", sentence=sentence)
             return parts.answers.to(question, getattr(parts.quantities, blank.type))
-        if name == "unit" and (
-            unit := _USUAL_UNITS.get(parts.one("tounit", "unit", parts.quantities.unit) or "")
-        ):
-            return unit
         if name == "else" and self._blueprint.blanks.keys() & {"for", "offat"} and self._marked.of("then"):
             return self._actions().undoing("then")
         if name == "unit" and (read := self._marked.of("read")):
-            return parts.answers.to(
-                Question(name, "guided.ask.unit", thing=read[0].text), parts.quantities.unit
-            )
+            wanted = parts.one("tounit", "unit", parts.quantities.unit) or ""
+            question = Question(name, "guided.ask.unit", thing=read[0].text)
+            return _USUAL_UNITS.get(wanted) or parts.answers.to(question, parts.quantities.unit)
         if self._roles[name] == ("then",):
             return [{"do": "publish", "topic": parts.things.unnamed("target")}]
         if self._roles[name] == ("read",):
@@ -212,45 +193,6 @@ class Filler:
         if not (tests := self._parts.tests("when")) or not (actions := self._actions().of("then")):
             raise Unfit
         return {"when": joined(self._parts.valued(tests), self._joining), "then": actions}
-
-    def _in_turn(self) -> list[Json]:
-        """Each target is switched on for its time, in the order in which the request names them."""
-        parts, order = self._parts, [mark.text for mark in self._marked.marks if mark.part == "target"]
-        on, off = (
-            sorted(actions, key=lambda each: _place(each, order))
-            for actions in (
-                self._actions().of("then"),
-                self._actions().of("else") or self._actions().undoing("then"),
-            )
-        )
-        times = [parts.read(mark, "duration", parts.quantities.duration) for mark in self._marked.of("for")]
-        if len(on) != len(off) or len(times) not in (1, len(on)):
-            raise Unfit
-        gap, steps = parts.one("wait", "duration", parts.quantities.duration), list[Json]()
-        for start, time, end in zip(on, times * (len(on) // len(times)), off, strict=True):
-            steps += [{"do": "delay"} | gap] if gap and steps else []
-            steps += [start, {"do": "delay"} | time, end]
-        return steps
-
-    def _sequence(self) -> list[Json]:
-        parts, steps = self._parts, list[Json]()
-        for is_pause, marks in groupby(self._marked.of("then", "wait"), lambda mark: mark.part == "wait"):
-            if is_pause:
-                steps += [
-                    {"do": "delay"} | parts.read(each, "duration", parts.quantities.duration)
-                    for each in marks
-                ]
-            else:
-                steps += self._actions().in_order(list(marks))
-        if sum(each["do"] != "delay" for each in steps) < 2:
-            raise Unfit
-        if steps[-1]["do"] == "delay":  # "Then B, after 5 seconds."
-            steps[-2:] = steps[:-3:-1]
-        return steps
-
-
-def _place(action: Json, targets: list[str]) -> int:
-    return targets.index(action["topic"]) if action.get("topic") in targets else len(targets)
 
 
 def _as_source(source: Json) -> Json:
