@@ -34,8 +34,9 @@ def _in_turn(parts: Parts, actions: Actions) -> list[Json]:
 
 def _as_named(parts: Parts, actions: Actions) -> list[Json]:
     steps: list[Json] = []
-    for is_pause, marks in groupby(parts.marked.of("then", "wait"), lambda mark: mark.part == "wait"):
-        steps += [_delay(each, parts) for each in marks] if is_pause else actions.in_order(list(marks))
+    for is_pause, alike in groupby(parts.marked.of("then", "wait"), lambda mark: mark.part == "wait"):
+        marks = list(alike)
+        steps += [_delay(each, parts) for each in marks] if is_pause else actions.in_order(marks)
     if sum(each["do"] != "delay" for each in steps) < 2:
         raise Unfit
     if steps[-1]["do"] == "delay":  # "Then B, after 5 seconds."
