@@ -175,3 +175,11 @@ def test_an_answer_serves_a_reading_that_marks_the_device_otherwise_but_only_one
 def test_the_last_of_three_messages_takes_its_turn():
     line = "toggle: [a/b|a when] cycles [low|then x], [high|then x] and [off|else x] on [x/y|x]"
     assert [each["message"] for each in blanks(line)["then"]] == ["low", "high", "off"]
+
+
+def test_pauses_that_are_named_after_their_messages_come_before_them():
+    line = "sequence: On [a/b|a when]: [1|then x] to [x/y|x], [2|then x] after [5 s|wait], [3|then x]"
+    steps = blanks(line + " after [9 s|wait]")["then"]
+    assert [each.get("message", each.get("amount")) for each in steps] == ["1", 5, "2", 9, "3"]
+    with pytest.raises(Unfit):
+        blanks(line)

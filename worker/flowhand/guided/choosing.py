@@ -126,6 +126,16 @@ def _as_automation(tagged: Tagged) -> dict[str, float]:
     return {kind: chance / whole for kind, chance in kinds.items()}
 
 
+def _without_wording(steps: str, marked: Marked, setting: Setting) -> str:
+    """Two readings of "warn me about frost" are one, whether the warning says "frost" or a stock text."""
+    warned = {at for mark in marked.marks if mark.detail == "alert" for at in mark.links}
+    texts = [mark.text for mark in marked.of(*MESSAGES) if not mark.detail and warned & {*mark.links}]
+    stock = [setting.locale.messages[f"guided.alert{each}"] for each in ("", ".time", ".topic")]
+    for text in (*texts, *stock) if warned else ():
+        steps = steps.replace(f"message={text!r}", "")
+    return steps
+
+
 def _tells(marked: Marked) -> bool:
     return any(mark.part in MESSAGES and not mark.links for mark in marked.marks)
 
@@ -142,7 +152,7 @@ def _readings(
         outcome: list[Automation] | Failure
         try:
             outcome = automations_in(marked, blueprints, setting)
-            key = repr(steps_of(outcome, blueprints))
+            key = _without_wording(repr(steps_of(outcome, blueprints)), marked, setting)
         except (Question, UnclearNumber) as question:
             outcome, (key, _, words) = question, getattr(question, "name", "").partition(" ")
             # A device that is named in words is no sign of a wrong reading, nor is a bare "tell me".

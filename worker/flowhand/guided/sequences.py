@@ -1,6 +1,6 @@
 """A marked request's actions in their order, with the pauses between them."""
 
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from flowhand.flows.blueprints.blanks import Json
 from flowhand.guided.actions import Actions
@@ -39,9 +39,18 @@ def _as_named(parts: Parts, actions: Actions) -> list[Json]:
         steps += [_delay(each, parts) for each in marks] if is_pause else actions.in_order(marks)
     if sum(each["do"] != "delay" for each in steps) < 2:
         raise Unfit
-    if steps[-1]["do"] == "delay":  # "Then B, after 5 seconds."
-        steps[-2:] = steps[:-3:-1]
+    for at in range(1, len(steps)):  # "Then B, after 5 seconds" names the pause last.
+        is_late = at == len(steps) - 1 or (at > 1 and _undoes(steps[at - 2], steps[at - 1]))
+        if is_late and steps[at]["do"] == "delay":
+            steps[at - 1], steps[at] = steps[at], steps[at - 1]
+    if any(_undoes(*pair) for pair in pairwise(steps)):
+        raise Unfit
     return steps
+
+
+def _undoes(first: Json, second: Json) -> bool:
+    """With no pause between them, a target's second message would undo its first."""
+    return "topic" in first and first["topic"] == second.get("topic")
 
 
 def _delay(mark: Mark, parts: Parts) -> Json:

@@ -19,7 +19,8 @@ from flowhand.tools.tool import ToolContext
 _RESULTS = 5
 # Shares of the room: for one result of a search, for one category of notes, and for templates with a flow.
 _HIT, _NOTES, _TEMPLATES = 0.04, 0.4, 0.98
-_ROOM_FOR_A_TEMPLATE = 170
+# At least, and of that for its name and id. The descriptions get shorter before any template is left out.
+_ROOM_FOR_A_TEMPLATE, _ROOM_FOR_A_NAME = 120, 70
 
 Category = Literal["preferences", "facts"]
 
@@ -93,8 +94,9 @@ async def _templates(worker: Resources, context: ToolContext, given: TemplateQue
         _RESULTS if searching else context.room // _ROOM_FOR_A_TEMPLATE,
         conversation_only=context.conversation_only,
     )
+    width = 200 if searching else min(200, context.room // max(1, len(found)) - _ROOM_FOR_A_NAME)
     listed: list[dict[str, Any]] = [
-        {"name": each.name, "description": excerpt(each.description, "", 200)} for each in found
+        {"name": each.name, "description": excerpt(each.description, "", width)} for each in found
     ]
     for entry, template in zip(listed, found, strict=True):
         if blueprint := worker.blueprints.get(template.blueprint or ""):
