@@ -15,7 +15,7 @@ from flowhand.guided.marks import DURATIONS, MESSAGES, NUMBERS, OPERATORS, THING
 from flowhand.guided.parts import LIMITS, Parts
 from flowhand.guided.questions import Question, Unfit, addresses_in
 from flowhand.guided.roles import ATTACHED
-from flowhand.guided.schedules import add_times, set_days
+from flowhand.guided.schedules import add_times, adds_times, set_days
 from flowhand.guided.things import as_target, distinct
 from flowhand.guided.values import Value, objects_in, values_in
 
@@ -32,7 +32,7 @@ class Amendment:
     def applied(self, automations: Sequence[Automation]) -> list[Automation]:
         """Raises `Question` and `Unfit`."""
         changed = deepcopy(list(automations))
-        if self._marked.kind == "also" and self._marked.of("days", "at"):
+        if adds_times(self._parts):
             for each in changed:
                 add_times(each.blanks, self._parts)
         elif self._marked.kind == "also" or self._marked.of("another"):

@@ -70,6 +70,9 @@ class Quantities:
             found = self._read(text, ("numbers", "days"), lambda found: found)
         return _days(found) if found else None
 
+    def says_too(self, text: str) -> bool:
+        return bool(self._read(text, ("too",), lambda found: found or None))
+
     def unit(self, text: str) -> str | None:
         named = self._read(text, ("units",), lambda found: {each for each in found if each[0] != "#"} or None)
         return named.pop() if named and len(named) == 1 else None

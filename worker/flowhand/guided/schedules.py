@@ -1,11 +1,15 @@
 """Amends an automation's days and times, as in "not on Sundays" and "also at 18:00"."""
 
+import re
+
 from flowhand.flows.blueprints.blanks import Json
 from flowhand.flows.blueprints.moments import named_days
 from flowhand.guided.parts import Parts
 from flowhand.guided.questions import Unfit
 from flowhand.guided.things import distinct
 from flowhand.guided.values import values_in
+
+_NEXT = re.compile(r"\s*(?:as well|\w+)")
 
 
 def set_days(blanks: Json, parts: Parts) -> None:
@@ -15,6 +19,19 @@ def set_days(blanks: Json, parts: Parts) -> None:
         if not (kept := [day for day in days if not earlier or day in earlier]) or holder.get("not"):
             raise Unfit
         holder["days"] = kept
+
+
+def adds_times(parts: Parts) -> bool:
+    """The tagger often misses the one word between "on Saturdays" and "on Saturdays too"."""
+    marked = parts.marked
+    for mark in marked.of("days"):
+        before, after = (
+            re.split(r"[,.;，。、]", marked.text[: mark.start])[-1].split()[-2:],
+            _NEXT.match(marked.text, mark.end),
+        )
+        if parts.quantities.says_too(" ".join([*before, mark.text, after[0] if after else ""])):
+            return True
+    return marked.kind == "also" and bool(marked.of("days", "at"))
 
 
 def add_times(blanks: Json, parts: Parts) -> None:
