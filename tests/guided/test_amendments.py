@@ -112,6 +112,7 @@ def test_a_part_that_cannot_be_amended_is_not_passed_over():
         ("amend: [montags|days] auch", {"07:00": ["thu", "fri", "mon"]}),
         ("amend: [月曜|days]も", {"07:00": ["thu", "fri", "mon"]}),
         ("amend: just [Mondays|days], it is too loud", {"07:00": ["mon"]}),
+        ("amend: [毎月15日|days]に移してもらえますか", {"07:00": [15]}),
         ("also: at [18:00|at] too", {"07:00": ["thu", "fri"], "18:00": ["thu", "fri"]}),
         ("also: and [Mondays|days] at [9|at]", {"07:00": ["thu", "fri"], "09:00": ["mon"]}),
     ],

@@ -71,7 +71,7 @@ class Quantities:
         return _days(found) if found else None
 
     def says_too(self, text: str) -> bool:
-        return bool(self._read(text, ("too",), lambda found: found or None))
+        return bool(self._read(text, ("too",), lambda found: "too" in found or None))
 
     def unit(self, text: str) -> str | None:
         named = self._read(text, ("units",), lambda found: {each for each in found if each[0] != "#"} or None)

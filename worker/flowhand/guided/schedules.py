@@ -9,7 +9,8 @@ from flowhand.guided.questions import Unfit
 from flowhand.guided.things import distinct
 from flowhand.guided.values import values_in
 
-_NEXT = re.compile(r"\s*(?:as well|\w+)")
+# The next word, or two characters of a script that has no spaces.
+_NEXT = re.compile(r"\s*(?:as well|[\u3040-\ud7af]{1,2}|\w+)")
 
 
 def set_days(blanks: Json, parts: Parts) -> None:
