@@ -39,11 +39,19 @@ def test_the_checker_finds_no_fault_whichever_optional_blanks_are_left_out(attac
         optional = [name for name, blank in blueprint.blanks.items() if blank.optional and name in richest]
         for left_out in {(), tuple(optional), *(((name,) for name in optional) if attached else ())}:
             blanks = attached | {name: value for name, value in richest.items() if name not in left_out}
+            if "when" in left_out:  # Without a test of the result, nothing leads to `else`.
+                blanks.pop("else", None)
             # These need one of their optional blanks.
             if blueprint.id not in ("jump", "toggle", "either") or len(left_out) < len(optional):
                 faults = {each.code for each in check(flow_of(filled(blueprint, blanks)), stock_palette())}
                 found[blueprint.id, left_out] = faults - {"open_endpoint", "writes_file"}
     assert {key: faults for key, faults in found.items() if faults} == {}
+
+
+def test_an_else_that_nothing_leads_to_is_refused():
+    blanks = SHIPPED["scale"].example | {"else": [{"do": "debug"}]}
+    with pytest.raises(Failure, match="bad_blank"):
+        flow_of(filled(SHIPPED["scale"], blanks))
 
 
 def test_a_file_is_read_as_it_changes_and_a_bad_one_is_named_once_and_skipped(tmp_path):

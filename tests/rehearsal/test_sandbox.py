@@ -89,12 +89,21 @@ async def returned(sandbox, func):
     return json.loads(result.report.endless)
 
 
+# Those that another file's tests keep for the whole session.
+OTHERS = set()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _others():
+    OTHERS.update(sandboxes())
+
+
 def sandboxes():
     found = []
     for child in psutil.Process().children():
         with contextlib.suppress(psutil.Error):
             found += [child] * any(part.endswith("sandbox.js") for part in child.cmdline())
-    return found
+    return [each for each in found if each not in OTHERS]
 
 
 @pytest.fixture(scope="module", autouse=True)
