@@ -183,3 +183,15 @@ def test_pauses_that_are_named_after_their_messages_come_before_them():
     assert [each.get("message", each.get("amount")) for each in steps] == ["1", 5, "2", 9, "3"]
     with pytest.raises(Unfit):
         blanks(line)
+
+
+@pytest.mark.parametrize(
+    ("said", "days"),
+    [
+        ("[6|at] on [Mondays|days] and [8|at] on [Fridays|days]", [["mon"], ["fri"]]),
+        ("[Mondays|days] at [6|at], [Fridays|days] at [8|at]", [["mon"], ["fri"]]),
+        ("[Mondays|days] and [Fridays|days] at [6|at] and [8|at]", [["mon", "fri"]] * 2),
+    ],
+)
+def test_a_time_has_the_days_that_are_named_with_it(said, days):
+    assert [each["days"] for each in blanks(f"at_time: {said}: [X|then x] to [x/y|x]")["at"]] == days

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import Any, TypeVar
 
 from flowhand.flows.blueprints.blanks import Json, seconds_of
@@ -111,7 +112,7 @@ class Parts:
                 found.append({"do": "on_mqtt"} | test)
         for mark in self.marked.of(*roles):
             if mark.part in ("at", "offat"):
-                days = {"days": days} if mark.part == "at" and (days := self.days()) else {}
+                days = {"days": days} if mark.part == "at" and (days := self._days_of(mark)) else {}
                 found.append({"do": "at"} | self._moment(mark) | days)
             elif mark.part == "every":
                 found.append(self._interval(self.read(mark, "duration", self.quantities.duration)))
@@ -123,6 +124,14 @@ class Parts:
             for role in ("days", "notdays")
         )
         return distinct([day for day in on if day not in off] if on else off and other_days(off))
+
+    def _days_of(self, time: Mark) -> list[str | int]:
+        """In "at 6 on weekdays and at 8 at weekends", times and days alternate, and each time has its own."""
+        marks = self.marked.of("at", "days")
+        if len(marks) < 4 or len(marks) % 2 or any(one.part == other.part for one, other in pairwise(marks)):
+            return self.days()
+        own = marks[marks.index(time) ^ 1]
+        return self.seeing(self.marked.without(lambda mark: mark.part == "days" and mark != own)).days()
 
     def window(self, *, with_days: bool) -> Json:
         found: Json = {}
