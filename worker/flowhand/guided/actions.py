@@ -59,10 +59,10 @@ class Actions:
         sent = [self._action(each, self._message(mark, each)) for each in targets]
         return distinct(sent) or [self._action(None, self._message(mark, None))]
 
-    def undoing(self, role: str) -> list[Json]:
+    def undoing(self) -> list[Json]:
         """For "ON for five minutes", which does not say what ends it."""
         found = []
-        for action in self.of(role):
+        for action in self.of("then"):
             if action["do"] != "publish" or "message" not in action:
                 raise Unfit
             question = Question(f"else {action['topic']}", "guided.ask.else", thing=action["topic"])

@@ -134,7 +134,7 @@ class Filler:
             question = Question(name, f"guided.ask.{blank.type}", sentence=sentence)
             return parts.answers.to(question, getattr(parts.quantities, blank.type))
         if name == "else" and self._blueprint.blanks.keys() & {"for", "offat"} and self._marked.of("then"):
-            return self._actions().undoing("then")
+            return self._actions().undoing()
         if name == "unit" and (read := self._marked.of("read")):
             wanted = parts.one("tounit", "unit", parts.quantities.unit) or ""
             question = Question(name, "guided.ask.unit", thing=read[0].text)

@@ -6,6 +6,7 @@ from flowhand.flows.blueprints.blanks import Json, tests_in
 from flowhand.guided.marks import Mark
 from flowhand.guided.parts import Parts
 from flowhand.guided.questions import Unfit
+from flowhand.guided.values import values_in
 
 
 def lift(blanks: Json, parts: Parts) -> None:
@@ -24,8 +25,9 @@ def lift(blanks: Json, parts: Parts) -> None:
             ]
             drops_days = bool(parts.answers.choice(f"drop {mark.text}", "guided.ask.drop", options))
             blanks["during"] = {name: each for name, each in window.items() if (name == "days") != drops_days}
-        for start in _starts(blanks) if not window else ():
-            start.pop("days", None)
+        if not window:
+            for start in [each.holder for each in values_in(blanks) if each.kind == "time"]:
+                start.pop("days", None)
 
 
 def _drop(blanks: Json, mark: Mark, parts: Parts) -> None:
@@ -47,7 +49,3 @@ def _drop(blanks: Json, mark: Mark, parts: Parts) -> None:
 
 def _shown(test: Json) -> str:
     return " ".join(str(test[name]) for name in ("topic", "field", "is", "value") if name in test)
-
-
-def _starts(blanks: Json) -> list[Json]:
-    return [each for value in blanks.values() if isinstance(value, list) for each in value if "time" in each]

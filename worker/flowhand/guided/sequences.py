@@ -21,7 +21,7 @@ def _in_turn(parts: Parts, actions: Actions) -> list[Json]:
         return order.index(action["topic"]) if action.get("topic") in order else len(order)
 
     on = sorted(actions.of("then"), key=place)
-    off = sorted(actions.of("else") or actions.undoing("then"), key=place)
+    off = sorted(actions.of("else") or actions.undoing(), key=place)
     times = [_delay(mark, parts) for mark in parts.marked.of("for")]
     if not on or len(on) != len(off) or len(times) not in (1, len(on)):
         raise Unfit
