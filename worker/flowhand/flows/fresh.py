@@ -97,14 +97,17 @@ def _defaults(node: Node, palette: Palette) -> Node:
     if "outputs" in defaults:
         ports = items(node, "rules" if kind.name == "switch" else "wires")
         defaults["outputs"] = len(ports) or defaults["outputs"]
+    exported = is_editors_id(id_of(node)) and (is_placed(node) or kind.is_config)
     if not kind.is_stock:
+        # A node from before its package had versions is migrated at start, unless it claims to be today's.
+        if exported and any(name in node for name in kind.retired):
+            defaults.pop("version", None)
         return defaults
     defaults |= {name: False for name in _CHECKBOXES if name in defaults}
     if kind.name == "inject" and "payload" in node:
         defaults["payloadType"] = _type_of(node["payload"])
     if "filenameType" in defaults and not node.get("filename"):
         del defaults["filenameType"]  # Without it the name comes from msg.filename.
-    exported = is_editors_id(id_of(node)) and (is_placed(node) or kind.is_config)
     skipped = (*_SAMPLES.get(kind.name, ()), *(_NEWER_SETTINGS if exported else ()))
     return {name: value for name, value in defaults.items() if name not in skipped}
 

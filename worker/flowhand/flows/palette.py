@@ -1,7 +1,7 @@
 """The node types that a Node-RED has installed, and what its editor knows about each."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -14,6 +14,7 @@ STOCK_FILE = Path(__file__).with_name("stock_palette.json")
 STOCK_MODULE = "node-red"
 # Part of every flow file, but never listed by the Admin API.
 BUILT_IN = frozenset({"tab", "subflow", "group"})
+_MAX_PARTS = 2000
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,12 @@ class NodeType:
     references: Mapping[str, Reference] = field(default_factory=dict)
     # "text" or "password", by name.
     credentials: Mapping[str, str] = field(default_factory=dict)
+    # All that the editor saves. Empty where the definition could not be read.
+    properties: Sequence[str] = ()
+    # Those that the editor does not let stay empty, apart from `references`.
+    required: Sequence[str] = ()
+    # Those that are listed with the value `undefined`, as packages do to carry old nodes over.
+    retired: Sequence[str] = ()
 
     @property
     def is_config(self) -> bool:
@@ -63,11 +70,20 @@ class Palette:
         return self.types.get(text(node, "type"))
 
     @classmethod
-    def read(cls, modules: Mapping[str, str], html: str) -> "Palette":
-        """From each usable type's package and the HTML of `/nodes`. It blocks, so keep it off the loop."""
+    def read(
+        cls,
+        modules: Mapping[str, str],
+        html: str,
+        settings: Mapping[str, Any] | None = None,
+        catalogs: Mapping[str, Any] | None = None,
+    ) -> "Palette":
+        """From each usable type's package and the HTML of `/nodes`. It blocks, so keep it off the loop.
+
+        Some defaults come from the editor's `settings`, or from the `catalogs` of its translations.
+        """
         from flowhand.flows.definitions import read_definitions
 
-        definitions = read_definitions(html)
+        definitions = read_definitions(html, settings, catalogs or {})
         return cls(_described(name, module, definitions.get(name, {})) for name, module in modules.items())
 
 
@@ -81,7 +97,10 @@ def stock_palette() -> Palette:
 
 
 def _described(name: str, module: str, definition: Node) -> NodeType:
-    properties = _objects(definition.get("defaults"))
+    from flowhand.flows.script_values import UNDEFINED
+
+    declared = definition.get("defaults")
+    properties = _objects(declared)
     inputs, outputs = (definition.get(key, 0) if definition else None for key in ("inputs", "outputs"))
     return NodeType(
         name,
@@ -104,6 +123,15 @@ def _described(name: str, module: str, definition: Node) -> NodeType:
         credentials={
             key: text(rule, "type") for key, rule in _objects(definition.get("credentials")).items()
         },
+        properties=tuple(declared) if isinstance(declared, dict) else (),
+        required=tuple(
+            key for key, rule in properties.items() if rule.get("required") is True and not text(rule, "type")
+        ),
+        retired=tuple(
+            key
+            for key, rule in properties.items()
+            if module != STOCK_MODULE and rule.get("value") is UNDEFINED and "validate" not in rule
+        ),
     )
 
 
@@ -119,8 +147,14 @@ def _needs_config(rule: Node) -> bool:
 
 
 def _is_json(value: object) -> bool:
-    try:
-        json.dumps(value)
-    except TypeError:
-        return False
-    return True
+    """Not if it is huge, as a list that holds another twice, which holds another twice, soon is."""
+    pending = [value]
+    for _ in range(_MAX_PARTS):
+        part = pending.pop()
+        if isinstance(part, dict | list):
+            pending += part.values() if isinstance(part, dict) else part
+        elif not isinstance(part, str | int | float | None):
+            return False
+        if not pending or len(pending) > _MAX_PARTS:
+            break
+    return not pending

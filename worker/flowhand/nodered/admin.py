@@ -164,6 +164,10 @@ class NodeRed:
             raise self._connection.unexpected(reply, "/nodes")
         return reply.body.decode(errors="replace")
 
+    async def catalogs(self) -> dict[str, Any]:
+        """The English texts of each contributed node set's editor, by the set's id."""
+        return await self._get("/nodes/messages?lng=en-US", dict)
+
     async def help_texts(self, language: str) -> dict[str, str]:
         """Plain text by type, shared and read-only. It is in English where a node has no translation."""
         palette = await self.node_sets()
