@@ -7,14 +7,16 @@ from pathlib import Path
 from flowhand.errors import Failure
 from flowhand.flows.blueprints.collection import Blueprints
 from flowhand.flows.blueprints.filling import steps_of
+from flowhand.flows.graph import Graph
+from flowhand.flows.palette import stock_palette
 from flowhand.flows.sketch.numbers import SaidNumbers
 from flowhand.guided.blanks import automations_in
 from flowhand.guided.choosing import Declined, candidates, choose
 from flowhand.guided.network import SHIPPED
-from flowhand.guided.parts import Setting
 from flowhand.guided.quantities import Quantities
 from flowhand.guided.questions import Question, Unfit
 from flowhand.guided.samples import shipped_samples
+from flowhand.guided.setting import Setting
 from flowhand.guided.tagger import Tagger
 from flowhand.locales.catalogue import Locales
 from flowhand.settings import Settings
@@ -25,7 +27,7 @@ LOCALES, BLUEPRINTS = Locales(), Blueprints()
 def setting_for(sample):
     locale = LOCALES.get(sample.language)
     said = SaidNumbers([sample.text], locale.text("building.decimal_mark"))
-    return Setting(locale, Quantities(LOCALES, locale, said), {}, {})
+    return Setting(locale, Quantities(LOCALES, locale, said), {}, {}, Graph([]), stock_palette())
 
 
 def outcome(read):

@@ -1,5 +1,6 @@
 """What the MQTT nodes' settings mean."""
 
+from flowhand.flows.connectors.address import is_address
 from flowhand.flows.export import Node
 from flowhand.flows.graph import Graph, as_id, id_of, text
 
@@ -60,7 +61,7 @@ def is_filter(topic: str) -> bool:
 
 
 def has_wildcard(topic: str) -> bool:
-    return "+" in topic or "#" in topic
+    return ("+" in topic or "#" in topic) and not is_address(topic)
 
 
 class Filters:

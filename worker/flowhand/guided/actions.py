@@ -57,7 +57,7 @@ class Actions:
             return [self._action(mark, f"{{{{{name}}}}}" if name else self._keyed())]
         targets = self._things.linked(mark.links) or self._shared_targets()
         sent = [self._action(each, self._message(mark, each)) for each in targets]
-        return distinct(sent) or [self._action(None, self._message(mark, None))]
+        return distinct(sent) or [self._action(None, self._message(mark, None), tells=_tells(mark))]
 
     def undoing(self) -> list[Json]:
         """For "ON for five minutes", which does not say what ends it."""
@@ -87,7 +87,7 @@ class Actions:
         """A message with no target of its own goes where the others do."""
         return [each for mark in self._marked.of(*MESSAGES) for each in self._things.linked(mark.links)][:1]
 
-    def _action(self, target: Mark | None, message: object) -> Json:
+    def _action(self, target: Mark | None, message: object, *, tells: bool = False) -> Json:
         sends = {} if message is None else {"message": message}
         if (
             target
@@ -95,7 +95,10 @@ class Actions:
             and re.search(self._parts.locale.text("guided.debug"), target.text)
         ):
             return {"do": "debug"} | sends
-        address = self._things.address(target) if target else self._things.unnamed("target")
+        things = self._things
+        address = (
+            things.address(target) if target else things.notified() if tells else things.unnamed("target")
+        )
         if not is_url(address):
             retain = {"retain": True} if "retain" in self._marked.flags else {}
             return {"do": "publish", "topic": as_target(address)} | sends | retain
@@ -148,6 +151,12 @@ def _names(source: Json) -> Sequence[str]:
 
 def _address(action: Json) -> object:
     return action.get("topic") or action.get("url")
+
+
+def _tells(mark: Mark) -> bool:
+    """Whether it is meant for a person: a "warn me", or a text of several words."""
+    is_prose = mark.detail in ("", "like") and " " in mark.text and not mark.text.startswith("{")
+    return mark.detail == "alert" or is_prose
 
 
 def _rank(mark: Mark) -> int:

@@ -10,11 +10,12 @@ from flowhand.flows.blueprints.filling import Automation
 from flowhand.guided.actions import Actions
 from flowhand.guided.calls import takes_body, with_body
 from flowhand.guided.marks import THINGS, Mark, Marked
-from flowhand.guided.parts import Parts, Setting, joined
+from flowhand.guided.parts import Parts, joined
 from flowhand.guided.questions import Question, Unfit
 from flowhand.guided.roles import PLAIN_RULES, all_roles, has_result, roles_of
 from flowhand.guided.sense import require_all_used, require_sense
 from flowhand.guided.sequences import sequence_in
+from flowhand.guided.setting import Setting
 from flowhand.guided.things import distinct, is_url
 
 # What a reading is in, where the request names only the unit that it wants.

@@ -11,10 +11,11 @@ from flowhand.flows.sketch.numbers import UnclearNumber
 from flowhand.guided.amendments import Amendment
 from flowhand.guided.blanks import automations_in
 from flowhand.guided.marks import MESSAGES, Marked
-from flowhand.guided.parts import Parts, Setting
+from flowhand.guided.parts import Parts
 from flowhand.guided.questions import Answers, Question, Unfit
 from flowhand.guided.roles import SEVERAL, all_roles, in_declared_order
 from flowhand.guided.sense import plausibility
+from flowhand.guided.setting import Setting
 from flowhand.guided.tagger import Tagged
 
 _MOST_KINDS, _LEAST_CHANCE = 4, 0.01

@@ -102,12 +102,16 @@ class Learner:
             scores[:, len(FLAGS) :], kinds, reduction="sum", label_smoothing=0.02
         )
         whole += functional.binary_cross_entropy_with_logits(scores[:, : len(FLAGS)], flags, reduction="sum")
-        # A request that cannot be built has parts too, but its writer marks none.
-        labels[torch.tensor([each.sample.kind == "none" for each in batch])] = _IGNORED
+        # A request that cannot be built has parts too, but its writer marks only what is beyond reach.
+        is_beyond = torch.tensor([each.sample.kind == "none" for each in batch])
+        labels[is_beyond & torch.tensor([not each.spans for each in batch])] = _IGNORED
         hidden = self._head("word.hidden", words)
         told = sum(
-            _label_loss(self._head("word.out", functional.gelu(hidden + given)), labels)
-            for given in (self.learned["given"][kinds, None], self.learned["given"][-1])
+            _label_loss(self._head("word.out", functional.gelu(hidden + given)), own)
+            for given, own in (
+                (self.learned["given"][kinds, None], labels),
+                (self.learned["given"][-1], labels.masked_fill(is_beyond[:, None, None], _IGNORED)),
+            )
         )
         return [each / len(batch) for each in (whole, told * 0.25, self._link_loss(batch, words) * 0.5)]
 

@@ -7,7 +7,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from flowhand.guided.marks import DETAILS, DURATIONS, MESSAGES, MOMENTS, OPERATORS, PARTS, TESTS, THINGS, Mark
+from flowhand.guided.marks import (
+    DETAILS,
+    DURATIONS,
+    MESSAGES,
+    MOMENTS,
+    OPERATORS,
+    PARTS,
+    READS,
+    TESTS,
+    THINGS,
+    Mark,
+)
 from flowhand.guided.network import Network
 from flowhand.guided.words import ADDRESS_SHAPES, Word
 from flowhand.llm.local_embeddings import Matrix
@@ -15,7 +26,7 @@ from flowhand.llm.local_embeddings import Matrix
 _DETAILS_OF: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(TESTS, tuple(OPERATORS)),
     **dict.fromkeys(MESSAGES, ("", "on", "off", "alert", "like")),
-    **dict.fromkeys(("source", "field"), ("", *TESTS, "read", "subtract")),
+    **dict.fromkeys(("source", "field"), ("", *TESTS, *READS)),
     "target": ("", *MESSAGES),
 }
 _WITH_CASES = ("levels", "mapping", "several")
@@ -155,6 +166,8 @@ def _linked(mark: Mark, marks: Sequence[Mark], links: Matrix, draw: Draw) -> Mar
     if mark.part in TESTS:
         against = chosen(versus, "source") + chosen(versus, "field")
         return replace(mark, links=chosen(about, "source") + chosen(about, "field"), versus=against)
+    if mark.part == "about":
+        return replace(mark, links=chosen(about, "source") + chosen(about, "target"))
     if mark.part == "target" and mark.detail:
         return replace(mark, links=chosen(about, "field"))
     linked = "target" if mark.part in MESSAGES else "source" if mark.part == "field" else ""

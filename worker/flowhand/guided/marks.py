@@ -11,10 +11,13 @@ from flowhand.flows.blueprints.blanks import ARITHMETIC, STATISTICS
 THINGS = ("source", "field", "target")
 TESTS = ("when", "until", "if", "unless", "pause")
 MESSAGES = ("then", "else", "first")
+READS = ("read", "subtract", "divisor", "backup")
 DURATIONS = ("for", "every", "wait", "limit", "stale", "pausefor")
 MOMENTS = ("at", "offat", "from", "to", "notbefore", "notafter")
 NUMBERS = ("number", "rise", "fall", "change", "round", "inlow", "inhigh", "outlow", "outhigh")
-_OTHERS = ("during", "days", "notdays", "place", "unit", "tounit", "method", "reply", "key")
+_OTHERS: tuple[str, ...] = ("during", "days", "notdays", "place", "unit", "tounit", "method", "reply", "key")
+# More about a source or target; a formula; the minute of the hour; what no blueprint does.
+_OTHERS += ("about", "formula", "minute", "beyond")
 _AMENDING = ("new", "old", "another", "drop", "anytime")
 _ROLES = (*TESTS, *MESSAGES, *DURATIONS, *MOMENTS, *ARITHMETIC, *NUMBERS, *STATISTICS, *_OTHERS, *_AMENDING)
 
@@ -22,7 +25,7 @@ OPERATORS = {"gt": ">", "ge": ">=", "lt": "<", "le": "<=", "eq": "==", "ne": "!=
 OPERATORS |= {"on": "on", "off": "off"}
 # The tagger's outputs are in the order of these three. The empty text stands for none.
 PARTS = ("", *THINGS, *_ROLES)
-DETAILS = ("", *OPERATORS, "alert", "like", *TESTS, *MESSAGES, "read", "subtract")
+DETAILS = ("", *OPERATORS, "alert", "like", *TESTS, *MESSAGES, *READS)
 FLAGS = ("once", "all", "anyif", "retain", "outside", "sharp", "timesfirst")
 
 _MARK = re.compile(r"\[([^\[\]|]+)\|([^\[\]|]+)\]")

@@ -3,19 +3,18 @@
 import re
 from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from typing import Any, TypeVar
 
 from flowhand.flows.blueprints.blanks import Json, seconds_of
 from flowhand.flows.sketch.numbers import readings
-from flowhand.guided.marks import OPERATORS, THINGS, Mark, Marked
-from flowhand.guided.quantities import Quantities, other_days
+from flowhand.guided.marks import OPERATORS, READS, THINGS, Mark, Marked
+from flowhand.guided.quantities import other_days
 from flowhand.guided.questions import Answers, Question, Unfit
-from flowhand.guided.things import KnownDevices, Things, distinct, is_url
+from flowhand.guided.setting import Setting
+from flowhand.guided.things import Things, distinct, is_url
 from flowhand.guided.words import QUOTES
-from flowhand.locales.locale import Locale
 
 T = TypeVar("T")
 
@@ -26,16 +25,6 @@ _LEAD = re.compile(r"(?:[^\W\d]{1,12}\s+)?[^\W\d]{1,12}\s*$")
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 
 
-@dataclass(frozen=True)
-class Setting:
-    """What a request is read with."""
-
-    locale: Locale
-    quantities: Quantities
-    replies: dict[str, str]
-    devices: KnownDevices
-
-
 class Parts:
     """Each method raises `Question` for what is missing, and `Unfit` for what makes no sense."""
 
@@ -44,7 +33,7 @@ class Parts:
         self.setting = setting
         devices = (f"{mark.part} {mark.text}" for mark in marked.marks)
         self.answers = Answers(setting.replies, setting.quantities, devices)
-        self.things = Things(marked, self.answers, setting.devices)
+        self.things = Things(marked, self.answers, setting)
 
     def seeing(self, marked: Marked) -> "Parts":
         """With other roles for the same marks. An answer is still used only once."""
@@ -69,7 +58,8 @@ class Parts:
         found = []
         for mark in self.marked.of(*roles):
             if mark.part in THINGS:
-                found += self.things.sources(mark)
+                said = {} if mark.role in READS else self.things.device(mark).test
+                found += [source | dict(said) for source in self.things.sources(mark)]
             elif of_result:
                 found.append(self._comparison(mark))
             else:

@@ -8,7 +8,7 @@ from flowhand.guided.marks import NUMBERS, Marked
 from flowhand.guided.things import distinct
 
 ATTACHED = ("if", "unless", "from", "to", "during", "days", "notdays", "limit", "stale", "pause", "pausefor")
-_ANYWHERE = (*ATTACHED, "place", "method", "reply", "notbefore", "notafter", "key")
+_ANYWHERE = (*ATTACHED, "place", "method", "reply", "notbefore", "notafter", "key", "about")
 # The roles that can fill a blank of each type. One that is not named for a role takes the first free one.
 _ROLES = {
     "starts": ("when", "until", "at", "offat", "every"),

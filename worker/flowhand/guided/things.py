@@ -1,39 +1,28 @@
 """The topics, fields and URLs that a request's marks stand for."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from typing import Any
 
 from flowhand.flows.blueprints.blanks import Json
+from flowhand.flows.connectors.address import is_address
 from flowhand.flows.sketch.addresses import Mentions
 from flowhand.flows.sketch.fields import field_name
-from flowhand.guided.marks import MESSAGES, Mark, Marked
+from flowhand.guided.marks import MESSAGES, THINGS, Mark, Marked
 from flowhand.guided.questions import Answers, Question
+from flowhand.guided.setting import Device, Setting
+from flowhand.guided.systems import address_for
+from flowhand.guided.systems.said import Said
 from flowhand.guided.words import NAMED_LEVEL
 
 DEVICE = "{{device}}"
 _WILDCARDS = re.compile(r"(?<![^/])[+#](?:.*/[+#])?(?![^/])")
 
 
-@dataclass(frozen=True)
-class Device:
-    """What a few words, or a topic, are known to mean here."""
-
-    topic: str = ""
-    # The fields of its JSON payload. With one, that is the one meant.
-    fields: tuple[str, ...] = ()
-    # What to publish, by its meaning, such as "on".
-    payloads: Mapping[str, Any] = field(default_factory=dict)
-
-
-# By a mark's part, `source` or `target`, and its text.
-KnownDevices = Mapping[tuple[str, str], Device]
-
-
 class Things:
-    def __init__(self, marked: Marked, answers: Answers, devices: KnownDevices) -> None:
-        self._marked, self._marks, self._answers, self._devices = marked, marked.marks, answers, devices
+    def __init__(self, marked: Marked, answers: Answers, setting: Setting) -> None:
+        self._marked, self._marks, self._answers = marked, marked.marks, answers
+        self._setting, self._devices = setting, setting.devices
         text = marked.text
         for mark in marked.of(*MESSAGES, "reply"):
             text = text.replace(mark.text, " ") if "{" in mark.text else text
@@ -43,12 +32,44 @@ class Things:
         return self._devices.get((mark.part, mark.text), Device())
 
     def address(self, mark: Mark) -> str:
+        if found := address_for(self._said(mark.part, mark.text)):
+            return found
         if "/" in mark.text:
             # With no wildcard beside it, a level in another script is the topic's own.
             has_wildcard = re.search("/[+#<{]|[+]/", self._marked.text)
             return NAMED_LEVEL.sub("+", mark.text) if has_wildcard else mark.text
         question = Question(f"{mark.part} {mark.text}", f"guided.ask.{mark.part}", thing=mark.text)
+        if choices := self.device(mark).choices:
+            lines = list(choices.values())
+            at = self._answers.choice(f"which {mark.text}", "guided.ask.device", lines, thing=mark.text)
+            return list(choices)[at]
         return self.device(mark).topic or self._answers.address(question)
+
+    def notified(self) -> str:
+        """Where a bare "tell me" goes."""
+        return address_for(self._said("target", "")) or self.unnamed("target")
+
+    def _said(self, part: str, text: str) -> Said:
+        def is_it(mark: Mark) -> bool:
+            return (mark.part, mark.text) == (part, text)
+
+        about = (mark for mark in self._marked.of("about") if any(map(is_it, self.linked(mark.links))))
+        cases = {case for mark in self._marks if is_it(mark) for case in mark.cases}
+        others = [mark for mark in self._marks if mark.part in THINGS and not is_it(mark)]
+        others.sort(key=lambda mark: (cases.isdisjoint(mark.cases), mark.part == part, mark.part != "field"))
+        setting, texts = self._setting, (distinct([mark.text for mark in each]) for each in (about, others))
+        return Said(
+            part,
+            text,
+            tuple(next(texts)),
+            tuple(next(texts)),
+            self._marked.text,
+            setting.locale,
+            setting.quantities,
+            self._answers,
+            setting.deployed,
+            setting.palette,
+        )
 
     def unnamed(self, part: str) -> str:
         return self._answers.address(Question(part, f"building.ask.{part}"))
@@ -121,7 +142,7 @@ class Things:
 
 
 def as_target(address: str) -> str:
-    return _WILDCARDS.sub(DEVICE, address)
+    return address if is_address(address) else _WILDCARDS.sub(DEVICE, address)
 
 
 def is_url(address: str) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from flowhand.flows.blueprints.opposites import PAIRS
+from flowhand.flows.connectors.address import SCHEMES
 from flowhand.flows.sketch.addresses import Mentions
 from flowhand.llm.local_embeddings import UNKNOWN, token_of, vocabulary_in
 
@@ -35,6 +36,16 @@ _PAYLOAD = f"(?:{'|'.join(word for pair in PAIRS for word in pair if not word.is
 _NO_TOPIC = re.compile(
     rf"(?i)[\d.,]*(?:[mk]?m|mg|l|u|м{{1,2}}|л)3?/(?:s|с|h|ч|l|min|мин)|(?!home/){_PAYLOAD}(?:/{_PAYLOAD})+|home/away"
 )
+_DOMAINS = (
+    "light|switch|sensor|binary_sensor|cover|climate|fan|lock|media_player|person|device_tracker|zone|vacuum|valve"
+    "|water_heater|humidifier|siren|scene|script|button|number|select|input_[a-z]+|alarm_control_panel|weather"
+)
+# Read as topics are: a connector's address, an entity of Home Assistant, and a node of an OPC UA server.
+ELSEWHERE = re.compile(
+    rf"(?a)(?<![\w./])(?:(?:{'|'.join(SCHEMES)})://[!-~]*[\w/]|(?:{_DOMAINS})\.[a-z0-9_]+(?![\w/]|\.\w)"
+    r"""|ns=\d+;[isgb]=(?:"[^"\n]+"|[\w./:|-]*\w)(?:\."[^"\n]+")*)"""
+)
+_OPC_UA_SERVER = re.compile(r"(?a)opc\.tcp://[\w.:/-]*\w")
 _MOST_PIECES = {"topic": 6, "wildcard": 6, "url": 3, "path": 3, "number": 2, "time": 2}
 
 
@@ -91,6 +102,9 @@ def _spans(text: str) -> Iterator[tuple[int, int, str]]:
     topics = (re.split("[=×÷]", each)[0] for each in named.topics if not _NO_TOPIC.fullmatch(each))
     shapes = {topic: "wildcard" if re.search("[+#]", topic) else "topic" for topic in topics if "/" in topic}
     shapes |= dict.fromkeys(named.urls, "url") | dict.fromkeys(named.paths, "path")
+    shapes |= dict.fromkeys(ELSEWHERE.findall(text), "topic") | dict.fromkeys(
+        _OPC_UA_SERVER.findall(text), "url"
+    )
     longest_first = "|".join(map(re.escape, sorted(shapes, key=len, reverse=True)))
     for found in re.finditer(longest_first, wildcards) if shapes else ():
         yield from _plain(text, at, found.start())

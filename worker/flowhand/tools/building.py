@@ -61,6 +61,8 @@ async def propose_steps(
         words = words_of(sketch, palette, say, keeps_context=is_kept)
         if tab_id and (earlier := _as_deployed(tab_id, sketch, graph, palette, worker, say)):
             words = words.after(earlier, context.locale)
+        told = dict.fromkeys(say.sentence(note(say)) for note in compiled.notes)
+        words = replace(words, notes=[*told, *words.notes])
         return named(sketch.steps, compiled, say), words
 
     async def draft() -> Draft:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from flowhand.changes.rehearsal.guards import may_run
+from flowhand.flows.connectors.ends import as_stand_ins
 from flowhand.flows.export import Node
 from flowhand.flows.graph import DRAWINGS, Graph, as_id, id_of, is_config, ports_of, records, subflow_of, text
 from flowhand.flows.mqtt import Filters, filter_of
@@ -25,7 +26,8 @@ LISTENERS = ("catch", "status", "complete")
 
 class RehearsedTab:
     def __init__(self, graph: Graph, tab_id: str) -> None:
-        self.graph, self.tab_id = graph, tab_id
+        self.graph = graph = Graph(as_stand_ins(graph.nodes))
+        self.tab_id = tab_id
         self.homes = homes_within(graph, tab_id)
         self.nodes = {
             id_of(node): node

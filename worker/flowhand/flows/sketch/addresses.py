@@ -7,6 +7,8 @@ from itertools import pairwise
 from typing import Any, Literal
 
 from flowhand.errors import Failure
+from flowhand.flows.connectors.address import address_in
+from flowhand.flows.connectors.systems import CONNECTORS
 from flowhand.flows.export import Node
 from flowhand.flows.mqtt import address_of
 from flowhand.flows.sketch.fields import PLACEHOLDER, field_name
@@ -132,6 +134,11 @@ class Known:
             return True
         return not _TOKEN.fullmatch(address) and address in self._text
 
+    def has_part(self, part: str) -> bool:
+        """Such as a host, which may stand in a URL or before a port."""
+        pattern = re.compile(rf"(?i)(?<![0-9a-z.-]){re.escape(part)}(?![0-9a-z-]|\.[0-9a-z])")
+        return any(map(pattern.search, (self._text, *self._words)))
+
     def vetted(self, sketch: dict[str, Any]) -> dict[str, Any]:
         """A sketch as a model wrote it, with `UNKNOWN` in place of each address that it made up."""
         steps = sketch.get("steps")
@@ -158,6 +165,8 @@ class Known:
         return item | made_up | inner
 
     def knows(self, item: dict[str, Any], name: str, value: str) -> bool:
+        if address := address_in(value):
+            return all(map(self.has_part, CONNECTORS[address.scheme].given(address)))
         if name == "topic":
             # To a trigger or a dashboard widget, `topic` names a property of the message.
             if value in self or (value in ("topic", "payload") and "do" not in item):

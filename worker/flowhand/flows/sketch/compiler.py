@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, zip_longest
 
 from flowhand.errors import Failure
+from flowhand.flows.connectors.ends import address_at, connect
+from flowhand.flows.connectors.site import Note, Site
 from flowhand.flows.export import Node
 from flowhand.flows.findings import quote
 from flowhand.flows.graph import Graph, id_of, text
@@ -17,7 +19,6 @@ from flowhand.flows.sketch.connection import AWAY, connection_watch
 from flowhand.flows.sketch.kind import Role, Setting
 from flowhand.flows.sketch.listeners import Listeners, for_each_device, live_only
 from flowhand.flows.sketch.ordering import detours, needs_order
-from flowhand.flows.sketch.packages import package_of
 from flowhand.flows.sketch.payloads import body
 from flowhand.flows.sketch.readings import key_part
 from flowhand.flows.sketch.retained import takes_retained
@@ -41,12 +42,16 @@ class Origin:
     # The step's place in the sketch. A listener has that of the first step that needs its topic.
     step: int | None
     role: Role
+    # Of a connector's node.
+    address: str = ""
 
 
 @dataclass(frozen=True)
 class Compiled:
     nodes: list[Node]
     origins: dict[str, Origin]
+    # What the proposal has to say of its connectors.
+    notes: Sequence[Note]
 
 
 def compile_sketch(sketch: Sketch, deployed: Graph, palette: Palette) -> list[Node]:
@@ -58,7 +63,7 @@ def compile_traced(sketch: Sketch, deployed: Graph, palette: Palette) -> Compile
     """Ids are not random, so a repeated turn proposes the same, and a rebuilt tab keeps its state."""
     drawing = Drawing(sketch, deployed, palette)
     drawing.answer_callers()
-    return Compiled(drawing.finish(), drawing.origins)
+    return Compiled(drawing.finish(), drawing.origins, drawing.site.notes)
 
 
 class Drawing:
@@ -77,6 +82,7 @@ class Drawing:
         """
         self._beyond = frozenset(beyond)
         self._sketch, self._deployed, self._palette, self._feeders = sketch, deployed, palette, feeders
+        self.site = Site(deployed, palette, sketch.label, sketch.zone)
         self._steps = steps = sketch.steps
         for step in steps:
             self._require_usable(step)
@@ -112,6 +118,7 @@ class Drawing:
                 _wire([(endpoint, 0)], self._add(row, id_of(endpoint), self.origins[id_of(endpoint)].step)[0])
 
     def finish(self) -> list[Node]:
+        self._connect()
         for node in self.nodes:
             kind = self._palette.of(node)
             for name, reference in kind.references.items() if kind else ():
@@ -126,6 +133,16 @@ class Drawing:
             for node in users:
                 node["broker"] = id_of(config)
         return self.nodes
+
+    def _connect(self) -> None:
+        shared: dict[str, Node] = {}
+        for node, address in [(node, address) for node in self.nodes if (address := address_at(node))]:
+            added = connect(node, address, self.site, shared)
+            origin = replace(self.origins[id_of(node)], address=address.text)
+            self.origins |= {id_of(each): origin for each in (node, *added)}
+            self.nodes += added
+        self.origins |= {id_of(each): Origin(None, "broker") for each in self.site.new_configs}
+        self.nodes += self.site.new_configs
 
     def _draw(self) -> None:
         steps, wiring = self._steps, self._wiring
@@ -146,7 +163,8 @@ class Drawing:
             _wire([(self._rows[at][-1], 0)], self._rows[target][-1])
         if self._in_order:
             self._keep_order()
-        publisher = next((node for node in self.nodes if node["type"] == "mqtt out"), None)
+        publishers = (node for node in self.nodes if node["type"] == "mqtt out" and not address_at(node))
+        publisher = next(publishers, None)
         if publisher and any(AWAY in text(node, "initialize") for node in self.nodes):
             self._add(connection_watch(id_of(publisher)), f"{self._prefix}mqtt", None)
 
@@ -249,8 +267,8 @@ class Drawing:
         is_subflow = (
             step.type.startswith("subflow:") and step.type.partition(":")[2] in self._deployed.subflows
         )
-        if step.do == "node" and step.type not in self._palette.types and not is_subflow:
-            raise _not_installed(step.type)
+        if step.do == "node" and not is_subflow:
+            self.site.require(step.type)
 
     def _require_states(self) -> None:
         known = {"", *self._flags, *(step.called for step in self._steps)}
@@ -295,9 +313,3 @@ def _wire(sources: Sequence[Port], target: Node) -> None:
         wires = node.setdefault("wires", [])
         wires += [[] for _ in range(port + 1 - len(wires))]
         wires[port].append(id_of(target))
-
-
-def _not_installed(kind: str) -> Failure:
-    if package := package_of(kind):
-        return Failure("invalid_flow", "building.not_installed.known", type=quote(kind), package=package)
-    return Failure("invalid_flow", "building.not_installed", type=quote(kind))

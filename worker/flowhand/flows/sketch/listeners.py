@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 
+from flowhand.flows.connectors.address import is_address
 from flowhand.flows.export import Node
 from flowhand.flows.mqtt import has_wildcard
 from flowhand.flows.sketch.scripts import js, script
@@ -119,6 +120,8 @@ def _levels(topic: str) -> list[str]:
 
 
 def _covers(wide: str, narrow: str) -> bool:
+    if is_address(wide) or is_address(narrow):
+        return wide == narrow
     if _SHARED.match(wide) or _SHARED.match(narrow) or (narrow.startswith("$") and wide[0] in "+#"):
         return False
     ours, theirs = _levels(wide), _levels(narrow)
@@ -130,6 +133,8 @@ def _covers(wide: str, narrow: str) -> bool:
 
 
 def _overlap(one: str, other: str) -> bool:
+    if is_address(one) or is_address(other):
+        return one == other
     ours, theirs = _levels(one), _levels(other)
     agree = all(a == b or {a, b} & {"+", "#"} for a, b in zip(ours, theirs, strict=False))
     return agree and (len(ours) == len(theirs) or "#" in (ours[-1], theirs[-1]))

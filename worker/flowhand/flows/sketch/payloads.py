@@ -2,6 +2,7 @@
 
 import re
 
+from flowhand.flows.connectors.address import is_address
 from flowhand.flows.export import Node
 from flowhand.flows.sketch.fields import literal
 from flowhand.flows.sketch.placeholders import (
@@ -23,6 +24,8 @@ _AS_IT_IS = ("payload", "msg")
 
 def addressed(node: Node) -> tuple[list[Node], Node]:
     """What goes before an output with placeholders in its topic or URL, and the output itself."""
+    if is_address(node.get("topic") or node.get("url", "")):  # Its connector fills them in.
+        return [], node
     if node["type"] == "mqtt out" and any(fields_in(node["topic"])):
         return [setter("topic", *topic_value(node["topic"]))], node | {"topic": ""}
     if node["type"] == "http request" and any(fields_in(node["url"])):

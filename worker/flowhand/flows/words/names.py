@@ -36,6 +36,8 @@ def as_name(say: Say, words: str) -> str:
 
 
 def _name(say: Say, node: Node, origin: Origin, step: Step | None) -> str:
+    if origin.address:
+        return say.exact(origin.address)
     if origin.role == "listen":
         return say("name.listen", topic=say.exact(node["topic"]))
     if not step or origin.role not in ("", "message", "test", "take"):

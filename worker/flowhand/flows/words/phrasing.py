@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import reduce
 
+from flowhand.flows.connectors.address import address_in
+from flowhand.flows.connectors.systems import CONNECTORS
 from flowhand.flows.sketch.steps import SECONDS
 from flowhand.flows.visible import visible
 from flowhand.locales.locale import Locale, fill
@@ -50,7 +52,12 @@ class Say:
         return self.choice("unit.short", list(SECONDS).index(unit), n=self.number(amount))
 
     def exact(self, value: object, under: str = "") -> str:
-        """A topic, payload or name as it is, masked. `under` is the topic or field whose value it is."""
+        """A topic, payload or name as it is, masked. `under` is the topic or field whose value it is.
+
+        A connector words its own addresses.
+        """
+        if isinstance(value, str) and not under and (address := address_in(value)):
+            return CONNECTORS[address.scheme].name(address, self)
         masked = self.redactor.under(under, value) if under else self.redactor.json(value)
         shown = visible(masked if isinstance(masked, str) else json.dumps(masked, ensure_ascii=False))
         return _EXACT + shown if _ONE_WORD.fullmatch(shown) else self("quoted", text=shown)

@@ -23,9 +23,9 @@ from flowhand.flows.sketch.packages import missing_packages
 from flowhand.flows.sketch.steps import Sketch
 from flowhand.guided.choosing import Declined, amend, amending, candidates, choose
 from flowhand.guided.marks import Marked
-from flowhand.guided.parts import Setting
 from flowhand.guided.quantities import Quantities
 from flowhand.guided.questions import Question, Unfit, telling_replies
+from flowhand.guided.setting import Setting
 from flowhand.guided.tagger import Tagged
 from flowhand.intent.word_lists import has_cue
 from flowhand.llm.reply import Call
@@ -162,9 +162,8 @@ class GuidedBuild:
         services, said = self._services, said_numbers(self.request.said, self._loop.plan)
         topics = [*Mentions.of(self._notes).topics, *topics_in_use(self._loop, self._graph)]
         devices = await known_devices(readings, self._live, topics, self._locale)
-        return Setting(
-            self._locale, Quantities(services.locales, self._locale, said), self.request.replies, devices
-        )
+        quantities = Quantities(services.locales, self._locale, said)
+        return Setting(self._locale, quantities, self.request.replies, devices, self._graph, self._palette)
 
     async def _known_topics(self, readings: list[Marked]) -> list[str]:
         words = " ".join(mark.text for marked in readings for mark in marked.of("another"))

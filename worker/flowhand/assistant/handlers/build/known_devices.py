@@ -7,7 +7,7 @@ from flowhand.devices.devices import Devices, Known
 from flowhand.devices.entity import Entity
 from flowhand.devices.scope import is_well_formed
 from flowhand.guided.marks import Marked
-from flowhand.guided.things import Device
+from flowhand.guided.setting import Device
 from flowhand.locales.locale import Locale
 
 _MOST_FIELDS = 12

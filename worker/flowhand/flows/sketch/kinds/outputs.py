@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
+from flowhand.flows.connectors.address import is_address
 from flowhand.flows.export import Node
 from flowhand.flows.sketch.fields import PLACEHOLDER
 from flowhand.flows.sketch.kind import Kind, Setting
@@ -55,7 +56,7 @@ def _respond(step: Step, _: Setting) -> list[Node]:
 
 def drops_failures(step: Step, following: Collection[str]) -> bool:
     """Whether a failed fetch ends there. Code may look at the status, and a caller needs some answer."""
-    fetches = step.do == "request" and step.method == "GET"
+    fetches = step.do == "request" and step.method == "GET" and not is_address(step.url)
     return fetches and bool(following) and {"code", "node", "respond"}.isdisjoint(following)
 
 

@@ -1,0 +1,45 @@
+"""What a connector finds in the user's Node-RED, and what it adds beside its row of nodes."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from flowhand.errors import Failure
+from flowhand.flows.export import Node
+from flowhand.flows.findings import quote
+from flowhand.flows.graph import Graph, id_of
+from flowhand.flows.palette import Palette
+from flowhand.flows.sketch.packages import package_of
+
+if TYPE_CHECKING:
+    from flowhand.flows.words.phrasing import Say
+
+# A sentence of the proposal, without its capital and full stop.
+Note = Callable[["Say"], str]
+
+
+class Site:
+    def __init__(self, deployed: Graph, palette: Palette, label: str, zone: str) -> None:
+        """`label` is the name of the tab that is built."""
+        self.deployed, self.palette, self.label, self.zone = deployed, palette, label, zone
+        self.new_configs: list[Node] = []
+        self.notes: list[Note] = []
+
+    def require(self, kind: str) -> None:
+        """Refuses a node type that is not installed."""
+        if kind in self.palette.types:
+            return
+        if package := package_of(kind):
+            raise Failure("invalid_flow", "building.not_installed.known", type=quote(kind), package=package)
+        raise Failure("invalid_flow", "building.not_installed", type=quote(kind))
+
+    def configs(self, kind: str) -> list[Node]:
+        """The enabled ones, with those that this flow brings last."""
+        nodes = (*self.deployed.members(""), *self.new_configs)
+        return [node for node in nodes if node.get("type") == kind and not node.get("d")]
+
+    def config(self, wanted: Node, fits: Callable[[Node], object]) -> str:
+        """The id of the first config node of that type that fits, or else of `wanted`, which is added."""
+        self.require(wanted["type"])
+        if not (found := next(filter(fits, self.configs(wanted["type"])), None)):
+            self.new_configs.append(found := wanted | {"id": f"config_{len(self.new_configs) + 1}"})
+        return id_of(found)

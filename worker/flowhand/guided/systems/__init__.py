@@ -1,0 +1,17 @@
+"""Reads the words for a register, a widget, a notification or a log as a connector's address."""
+
+from collections.abc import Callable
+
+from flowhand.guided.systems.said import Said
+
+# Each gives None for words that are not of its system. It may raise `Question` and `Unfit`.
+_READERS: list[Callable[[Said], str | None]] = [
+    # modbus, opcua
+    # dashboard
+    # sqlite, influx, csv
+    # notify
+]
+
+
+def address_for(said: Said) -> str | None:
+    return next(filter(None, (read(said) for read in _READERS)), None)

@@ -1,0 +1,28 @@
+"""What a request says of one source or target that may be on another system than MQTT."""
+
+from dataclasses import dataclass
+
+from flowhand.flows.graph import Graph
+from flowhand.flows.palette import Palette
+from flowhand.guided.quantities import Quantities
+from flowhand.guided.questions import Answers
+from flowhand.locales.locale import Locale
+
+
+@dataclass(frozen=True)
+class Said:
+    # `source` or `target`.
+    part: str
+    # The words that name it, such as "holding register 40101" or "gauge". None for a bare "tell me".
+    text: str
+    # Each thing more that is said of it, such as "192.168.1.50", "float" or "0 to 100".
+    about: tuple[str, ...]
+    # The words for the request's other sources and targets. The first is what it shows, logs or controls.
+    others: tuple[str, ...]
+    request: str
+    locale: Locale
+    quantities: Quantities
+    # For asking what is missing.
+    answers: Answers
+    deployed: Graph
+    palette: Palette
