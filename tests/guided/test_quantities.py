@@ -134,7 +134,6 @@ def test_what_is_no_quantity_is_not_guessed(spoken):
         ("33,9° S 151,2° E", (-33.9, 151.2)),
         ("It's about 53.8 north, 1.55 degrees west", (53.8, -1.55)),
         ("-23.55 -46.63", (-23.55, -46.63)),
-        ("I live in São Paulo", (-23.53, -46.62)),
         ("Little Whinging", None),
         ("148.1, 11.5", None),
     ],

@@ -6,7 +6,7 @@ from typing import Any
 
 from flowhand.assistant.handlers.build.guided_edit import Action, GuidedEdit, topics_in_use
 from flowhand.assistant.handlers.build.known_devices import known_devices
-from flowhand.assistant.handlers.build.known_place import known_place
+from flowhand.assistant.handlers.build.known_place import known_place, town_named
 from flowhand.assistant.handlers.build.said_numbers import said_numbers
 from flowhand.assistant.tool_loop import ToolLoop
 from flowhand.devices.briefing import Briefing
@@ -181,11 +181,15 @@ class GuidedBuild:
         said = "\n".join([replies.get("broker", ""), *self.request.said, self._notes])
         if not tab and (broker := next(iter(Mentions.of(said).brokers), replies.get("broker", "").strip())):
             arguments["broker"] = broker
+        remarks = [self._locale.text("guided.unused", list=", ".join(unused))] if unused else []
         # Compiled here too, so that a missing address or place is a question and not a failed tool.
         try:
             compile_sketch(Sketch(steps=steps, **arguments), self._graph, self._palette)
         except Unnamed as unnamed:
             named = [replies.get("place", ""), *(mark.text for mark in marked.of("place"))]
+            if unnamed.kind == "place" and (town := await town_named(named, self._loop)):
+                named = [f"{town.latitude}, {town.longitude}"]
+                remarks.append(self._locale.text("guided.town", town=town.name))
             if unnamed.kind != "place" or not (place := await known_place(self._loop, named, self._graph)):
                 raise
             arguments["place"] = place
@@ -194,9 +198,7 @@ class GuidedBuild:
             arguments |= {"id": tab, "label": ""}
         outcome = await self._use(("use-blueprint", arguments | {"automations": list(_stored(automations))}))
         self.request = self.request.model_copy(update={"automations": _stored(automations), "flow_id": tab})
-        if unused and outcome.proposal:
-            return f"{self._worded(outcome)}\n\n{self._locale.text('guided.unused', list=', '.join(unused))}"
-        return self._worded(outcome)
+        return "\n\n".join([self._worded(outcome), *(remarks if outcome.proposal else ())])
 
     async def _use(self, action: Action) -> ToolOutcome:
         tool, arguments = action

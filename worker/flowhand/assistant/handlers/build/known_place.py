@@ -1,16 +1,26 @@
 """Where the user is, for sunrise and sunset. It is asked for once."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import partial
 
 from flowhand.assistant.tool_loop import ToolLoop
 from flowhand.flows.blueprints.origin import recorded
 from flowhand.flows.graph import Graph
+from flowhand.flows.sketch.zones import local_zone
 from flowhand.guided.place import read_place
+from flowhand.guided.towns import Town, town_in
 from flowhand.store.client import persist
 
 # The key of the preference that holds latitude and longitude.
 _KEY = "place"
+
+
+async def town_named(said: Sequence[str], loop: ToolLoop) -> Town | None:
+    """None also where the user has given the numbers."""
+    if any(read_place(each, loop.plan.locale) for each in said):
+        return None
+    return await asyncio.to_thread(town_in, ",".join(said), local_zone()) if any(said) else None
 
 
 async def known_place(loop: ToolLoop, said: Sequence[str], graph: Graph) -> dict[str, float] | None:
