@@ -35,7 +35,7 @@ def outcome(read):
     try:
         return read()
     except Declined as declined:
-        return declined.key
+        return declined.key.removesuffix(".part")
     except Question as question:
         return f"asks {question.name.split()[0]}"
     except (Unfit, Failure) as error:

@@ -133,3 +133,9 @@ def test_a_time_goes_to_the_suns_offset_and_decimals_to_the_rounding():
     line = "scale: [a/b|a read] times [6.25|times] to [x/y|x then]"
     (found,) = amended(line, "amend: round to [one|round] decimal")
     assert (found["round"], found["arithmetic"]) == (1, [{"times": 6.25}])
+
+
+def test_a_further_message_goes_beside_the_first():
+    (found,) = amended(FAN, "also: also send [too cold|then x] to [phone/ann|x]")
+    assert found["then"] == [publish("a/fan", "ON"), publish("phone/ann", "too cold")]
+    assert found["else"] == [publish("a/fan", "OFF")]

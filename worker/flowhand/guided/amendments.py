@@ -8,7 +8,9 @@ from typing import Any
 
 from flowhand.flows.blueprints.blanks import ARITHMETIC, Json, seconds_of
 from flowhand.flows.blueprints.filling import Automation
+from flowhand.flows.connectors.address import is_address
 from flowhand.flows.sketch.numbers import readings
+from flowhand.guided.actions import Actions
 from flowhand.guided.blanks import attached
 from flowhand.guided.lifting import lift
 from flowhand.guided.marks import DURATIONS, MESSAGES, NUMBERS, OPERATORS, THINGS, Mark
@@ -16,11 +18,23 @@ from flowhand.guided.parts import LIMITS, Parts
 from flowhand.guided.questions import Question, Unfit, addresses_in
 from flowhand.guided.roles import ATTACHED
 from flowhand.guided.schedules import add_times, adds_times, set_days
-from flowhand.guided.things import as_target, distinct
+from flowhand.guided.things import as_target, distinct, is_url
 from flowhand.guided.values import Value, objects_in, values_in
 
 _CHANGING = ("new", "when", "until", "at", "offat", "for", "every", "wait", *MESSAGES, *NUMBERS, *ARITHMETIC)
-_UNDERSTOOD = {*_CHANGING, *ATTACHED, *THINGS, *LIMITS, "old", "drop", "anytime", "reply", "place", "method"}
+_UNDERSTOOD = {
+    *_CHANGING,
+    *ATTACHED,
+    *THINGS,
+    *LIMITS,
+    "old",
+    "drop",
+    "anytime",
+    "reply",
+    "place",
+    "method",
+    "about",
+}
 
 
 class Amendment:
@@ -152,6 +166,8 @@ class Amendment:
         addresses = [each for each in values_in(copy.blanks) if each.kind in ("source", "target")]
         marks = [mark for mark in self._marked.marks if mark.part in ("source", "target")]
         is_room = bool(self._marked.of("another"))
+        if not is_room and self._is_new_action(automations):
+            return [*automations[:-1], *self._with_actions(automations[-1])]
         given = [(mark, things.address(mark)) for mark in marks if "/" in mark.text or not is_room]
         named = [(_side_of(topic, mark.part, addresses), topic) for mark, topic in given]
         if named and not is_room and all(kind == "target" for kind, _ in named):
@@ -165,6 +181,35 @@ class Amendment:
         for each in addresses:
             each.set(swaps.get(each.address, each.address))
         return [*automations, copy]
+
+    def _is_new_action(self, automations: Sequence[Automation]) -> bool:
+        """A message of its own, or a place such as a gauge that takes the value."""
+        marks, things = self._marked.of("then", "else"), self._parts.things
+        heard = {
+            each.address for one in automations for each in values_in(one.blanks) if each.kind == "source"
+        }
+        if any(mark.part == "source" and things.address(mark) not in heard for mark in self._marked.marks):
+            return False
+        return any(mark.part != "target" or is_address(things.address(mark)) for mark in marks)
+
+    def _with_actions(self, automation: Automation) -> list[Automation]:
+        """Where the automation sends words of its own, the readings get to a gauge by a second one."""
+        blanks = automation.blanks
+        sources = [
+            each.holder for each in values_in(blanks) if each.kind == "source" and each.blank != "only_if"
+        ]
+        source = (
+            {name: sources[0][name] for name in ("topic", "field") if name in sources[0]} if sources else {}
+        )
+        actions = Actions(self._parts, {"{{value}}": source}, "guided.alert", splits=False)
+        added = {role: found for role in ("then", "else") if (found := actions.of(role))}
+        if not added.keys() <= blanks.keys():
+            raise Unfit
+        takes_value = all("message" not in each for each in added.get("then", [{"message": ""}]))
+        if takes_value and "topic" in source and all("message" in each for each in blanks["then"]):
+            return [automation, Automation(blueprint="forward", blanks={"read": [source]} | added)]
+        blanks.update({role: [*blanks[role], *found] for role, found in added.items()})
+        return [automation]
 
     def _topics_for(self, addresses: Sequence[Value]) -> list[tuple[str, str]]:
         """For "the bathroom": known topics that name it and are like the old ones but for one level."""
@@ -246,7 +291,7 @@ def _with_targets(automation: Automation, topics: Sequence[str]) -> Automation:
     targets = [
         each for steps in lists for each in steps if isinstance(each, dict) and each.get("do") == "publish"
     ]
-    if not targets or any("://" in topic for topic in topics):
+    if not targets or any(map(is_url, topics)):
         raise Unfit
     for steps in lists:
         for at in reversed(

@@ -37,8 +37,8 @@ _LEAST_AMENDMENT = 0.05
 class Declined(Failure):
     """Nothing is proposed, and the reply names the nearest blueprint."""
 
-    def __init__(self, key: str, nearest: str) -> None:
-        super().__init__("invalid_request", key, nearest=nearest)
+    def __init__(self, key: str, nearest: str, words: str = "") -> None:
+        super().__init__("invalid_request", key, nearest=nearest, words=words)
 
 
 @dataclass
@@ -82,9 +82,11 @@ def choose(
             marked.kind for marked, share in tried.items() if marked.kind not in tagged.kinds and share > 1
         ]
         nearest = next(blueprints[kind] for kind in (*own, *tagged.kinds) if kind in blueprints)
+        if own or beyond <= _LEAST_BEYOND:
+            raise Declined("guided.unsure", nearest.sentence(setting.locale))
+        words = _out_of_reach(tagged)
         raise Declined(
-            "guided.cannot" if beyond > _LEAST_BEYOND and not own else "guided.unsure",
-            nearest.sentence(setting.locale),
+            "guided.cannot.part" if words else "guided.cannot", nearest.sentence(setting.locale), words
         )
     best = readings[0]
     if is_choice:
@@ -125,6 +127,13 @@ def _as_automation(tagged: Tagged) -> dict[str, float]:
     kinds = {kind: chance for kind, chance in tagged.kinds.items() if kind not in ("other", "amend", "also")}
     whole = max(sum(kinds.values()), _LEAST_BEYOND)
     return {kind: chance / whole for kind, chance in kinds.items()}
+
+
+def _out_of_reach(tagged: Tagged) -> str:
+    """The clause that no blueprint does, where the tagger finds one."""
+    (marked,) = tagged.as_kind("none")
+    marks = marked.of("beyond")
+    return tagged.text[marks[0].start : marks[-1].end] if marks and len(marks) < 3 else ""
 
 
 def _without_wording(steps: str, marked: Marked, setting: Setting) -> str:

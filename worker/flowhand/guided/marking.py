@@ -71,6 +71,7 @@ class Marking:
         self._opens: list[float] = opens.tolist()
         self._unmarked: list[float] = np.exp(self._parts[:, 0]).clip(0, 1).tolist()
         self._roles, self._has_cases = roles, kind in _WITH_CASES
+        self._is_none = kind == "none"
 
     def marks(self, draw: Draw) -> tuple[Mark, ...]:
         spans: list[slice] = []
@@ -91,7 +92,8 @@ class Marking:
 
     def _spans(self, draw: Draw) -> Iterator[slice]:
         words = self._words
-        is_address = [word.shape in ADDRESS_SHAPES and word.setting == "prose" for word in words]
+        shapes = () if self._is_none else ADDRESS_SHAPES
+        is_address = [word.shape in shapes and word.setting == "prose" for word in words]
         # A topic is never named for nothing.
         is_marked = [
             one or not draw.yes(share) for one, share in zip(is_address, self._unmarked, strict=True)
