@@ -24,7 +24,15 @@ COMMAND = [sys.executable, "-m", "flowhand", "mcp"]
 TOKENS = {user: f"{user}-0123456789abcdef" for user in ("agent", "other", "kiosk")}
 PROPOSING = ("use-blueprint", "build-flow", "create-flow", "update-flow", "delete-flow", "publish-topic")
 READING = (
-    *("list-flows", "get-flow", "get-node-info", "search-flows", "list-node-types", "get-settings"),
+    *(
+        "list-flows",
+        "get-flow",
+        "get-node-info",
+        "search-flows",
+        "list-node-types",
+        "get-node-type",
+        "get-settings",
+    ),
     *("get-diagnostics", "diagnose-flow", "get_flow_templates", "validate-flow", "read-topic"),
     *("get-proposal", "list-proposals", "list-changes"),
 )

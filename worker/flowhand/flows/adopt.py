@@ -8,13 +8,14 @@ from flowhand.errors import Failure
 from flowhand.flows.cycles import reachable
 from flowhand.flows.env import missing_globals, with_globals, with_values
 from flowhand.flows.export import Node
-from flowhand.flows.findings import mention
-from flowhand.flows.fresh import Need, completed, is_config_node, new_id, withhold_credentials
-from flowhand.flows.graph import CONTAINERS, Graph, as_id, home_of, id_of, records
+from flowhand.flows.findings import mention, quote
+from flowhand.flows.fresh import Need, completed, is_config_node, is_exported, new_id, withhold_credentials
+from flowhand.flows.graph import CONTAINERS, Graph, as_id, home_of, id_of, records, subflow_of, text
 from flowhand.flows.layout import is_tidy, lay_out
 from flowhand.flows.palette import Palette
 from flowhand.flows.renaming import Renaming
 from flowhand.flows.reuse import reused_configs
+from flowhand.flows.sketch.packages import listed_package, package_of
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,14 @@ class Adoption:
     needs: list[Need]
     # Each id of the export and what it became, which for a reused config node is the deployed one's.
     ids: Mapping[str, str]
+    # The new ids of the nodes that an editor saved.
+    exported: frozenset[str] = frozenset()
 
 
 def adopt(export: Sequence[Node], label: str, deployed: Sequence[Node], palette: Palette) -> Adoption:
     """The first tab gets `label`, and any node that has no tab. Faults stay in, for the checker to find."""
     given, running = _distinct(export), Graph(deployed)
+    _require_listed_packages(given, palette)
     variables = missing_globals(given, running)
     source = Graph(with_values(node, variables, given, palette) for node in given.nodes)
     reused = reused_configs(source, running, palette)
@@ -46,7 +50,8 @@ def adopt(export: Sequence[Node], label: str, deployed: Sequence[Node], palette:
             node["env"] = renaming.variables(with_globals(records(node, "env"), variables))
     _settle(nodes, tab, palette)
     needs = withhold_credentials(nodes, palette)
-    return Adoption(id_of(tab), _laid_out(nodes, palette, Graph([*deployed, *nodes])), needs, ids)
+    exported = frozenset(ids[id_of(node)] for node in kept if is_exported(node, palette))
+    return Adoption(id_of(tab), _laid_out(nodes, palette, Graph([*deployed, *nodes])), needs, ids, exported)
 
 
 def _distinct(export: Sequence[Node]) -> Graph:
@@ -55,6 +60,16 @@ def _distinct(export: Sequence[Node]) -> Graph:
         if node != (last := graph.by_id[id_of(node)]):
             raise Failure("invalid_flow", "flows.duplicate_id", node=mention(last), other=mention(node))
     return graph
+
+
+def _require_listed_packages(given: Graph, palette: Palette) -> None:
+    """The checker could not name these, as their list is in the `global-config`, which is left out."""
+    for node in given.nodes if palette.live else ():
+        kind = text(node, "type")
+        is_strange = kind and kind not in palette and not subflow_of(node) and not package_of(kind)
+        if is_strange and (package := listed_package(kind, palette, given)):
+            about = {"node": mention(node), "type": quote(kind), "package": package}
+            raise Failure("invalid_flow", "flows.unknown_type.known", **about)
 
 
 def _completed(node: Node, palette: Palette, context: Graph) -> Node:

@@ -58,6 +58,11 @@ def is_editors_id(node_id: str) -> bool:
     return _EDITORS_ID.fullmatch(node_id) is not None
 
 
+def is_exported(node: Node, palette: Palette) -> bool:
+    """Whether it looks as if an editor saved it."""
+    return is_editors_id(id_of(node)) and (is_placed(node) or is_config_node(node, palette))
+
+
 def is_config_node(node: Node, palette: Palette) -> bool:
     kind = palette.of(node)
     if kind and kind.category:
@@ -97,7 +102,7 @@ def _defaults(node: Node, palette: Palette) -> Node:
     if "outputs" in defaults:
         ports = items(node, "rules" if kind.name == "switch" else "wires")
         defaults["outputs"] = len(ports) or defaults["outputs"]
-    exported = is_editors_id(id_of(node)) and (is_placed(node) or kind.is_config)
+    exported = is_exported(node, palette)
     if not kind.is_stock:
         # A node from before its package had versions is migrated at start, unless it claims to be today's.
         if exported and any(name in node for name in kind.retired):

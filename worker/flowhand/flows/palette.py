@@ -44,6 +44,17 @@ class NodeType:
     required: Sequence[str] = ()
     # Those that are listed with the value `undefined`, as packages do to carry old nodes over.
     retired: Sequence[str] = ()
+    # The values in the edit dialog's drop-down lists, by property.
+    choices: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    @property
+    def current(self) -> list[str]:
+        return [name for name in self.properties if name not in self.retired]
+
+    def is_newer_than(self, node: Node) -> bool:
+        """A node that names an earlier `version` has that one's properties, and is migrated at start."""
+        own, current = node.get("version"), self.defaults.get("version")
+        return isinstance(own, int) and isinstance(current, int) and own < current
 
     @property
     def is_config(self) -> bool:
@@ -83,8 +94,11 @@ class Palette:
         """
         from flowhand.flows.definitions import read_definitions
 
-        definitions = read_definitions(html, settings, catalogs or {})
-        return cls(_described(name, module, definitions.get(name, {})) for name, module in modules.items())
+        definitions, choices = read_definitions(html, settings, catalogs or {})
+        return cls(
+            _described(name, module, definitions.get(name, {}), choices.get(name, {}))
+            for name, module in modules.items()
+        )
 
 
 @cache
@@ -96,7 +110,7 @@ def stock_palette() -> Palette:
     return Palette((NodeType(**kind) for kind in types), live=False)
 
 
-def _described(name: str, module: str, definition: Node) -> NodeType:
+def _described(name: str, module: str, definition: Node, choices: Mapping[str, list[str]]) -> NodeType:
     from flowhand.flows.script_values import UNDEFINED
 
     declared = definition.get("defaults")
@@ -132,6 +146,7 @@ def _described(name: str, module: str, definition: Node) -> NodeType:
             for key, rule in properties.items()
             if module != STOCK_MODULE and rule.get("value") is UNDEFINED and "validate" not in rule
         ),
+        choices={key: values for key, values in choices.items() if key in properties},
     )
 
 

@@ -150,7 +150,8 @@ class NodeRed:
                 version=str(entry.get("version", "")),
                 types=tuple(map(str, entry.get("types") or ())),
                 enabled=bool(entry.get("enabled")),
-                error=str(entry["err"]) if entry.get("err") else None,
+                # A thrown `Error` arrives as `{}`.
+                error=None if entry.get("err") is None else str(entry["err"] or "failed to load"),
             )
             for entry in await self._get("/nodes", list)
             if isinstance(entry, dict)
@@ -167,6 +168,11 @@ class NodeRed:
     async def catalogs(self) -> dict[str, Any]:
         """The English texts of each contributed node set's editor, by the set's id."""
         return await self._get("/nodes/messages?lng=en-US", dict)
+
+    async def example_library(self, path: str) -> list[Any]:
+        """A folder of the packages' examples, as names of folders and `{"fn": name}`, or a flow's nodes."""
+        reply = await self._connection.request("GET", f"/library/examples/flows/{quote(path)}")
+        return answer if reply.status == 200 and isinstance(answer := reply.json(), list) else []
 
     async def help_texts(self, language: str) -> dict[str, str]:
         """Plain text by type, shared and read-only. It is in English where a node has no translation."""

@@ -5,6 +5,7 @@ from flowhand.flows.check.survey import Survey
 from flowhand.flows.cycles import cycles
 from flowhand.flows.export import Node
 from flowhand.flows.graph import CONTAINERS, as_id, home_of, id_of, ids_in, is_placed, subflow_of, text
+from flowhand.flows.sketch.packages import remedy
 from flowhand.redaction import Redactor, has_placeholder
 
 
@@ -40,8 +41,11 @@ def _type(survey: Survey, node: Node) -> None:
         if subflow_of(node) not in survey.graph.subflows:
             survey.error(node, "missing_subflow")
     elif kind not in survey.palette:
+        case, values = remedy(kind, survey.palette, survey.own)
         if survey.palette.live:
-            survey.error(node, "unknown_type", type=kind)
+            survey.error(node, f"unknown_type{case}", type=kind, **values)
+        elif case == ".known":
+            survey.warning(node, "unknown_type.not_stock.known", type=kind, **values)
         else:
             survey.warning(node, "unknown_type.not_stock", type=kind)
 

@@ -3,12 +3,10 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from flowhand.errors import Failure
 from flowhand.flows.export import Node
-from flowhand.flows.findings import quote
 from flowhand.flows.graph import Graph, id_of
 from flowhand.flows.palette import Palette
-from flowhand.flows.sketch.packages import package_of
+from flowhand.flows.sketch.packages import not_installed
 
 if TYPE_CHECKING:
     from flowhand.flows.words.phrasing import Say
@@ -26,11 +24,8 @@ class Site:
 
     def require(self, kind: str) -> None:
         """Refuses a node type that is not installed."""
-        if kind in self.palette.types:
-            return
-        if package := package_of(kind):
-            raise Failure("invalid_flow", "building.not_installed.known", type=quote(kind), package=package)
-        raise Failure("invalid_flow", "building.not_installed", type=quote(kind))
+        if kind not in self.palette.types:
+            raise not_installed(kind, self.palette)
 
     def configs(self, kind: str) -> list[Node]:
         """The enabled ones, with those that this flow brings last."""

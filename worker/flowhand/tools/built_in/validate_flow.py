@@ -6,7 +6,10 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from flowhand.flows.check import check
+from flowhand.flows.check.stray_properties import stray_properties
 from flowhand.flows.export import read_export
+from flowhand.flows.fresh import is_exported
+from flowhand.flows.graph import id_of
 from flowhand.tools.declaration import Declaration, Resources
 from flowhand.tools.tool import ToolContext
 
@@ -18,7 +21,11 @@ class ValidateFlow(BaseModel):
 async def _validate(worker: Resources, context: ToolContext, given: ValidateFlow) -> dict[str, Any]:
     nodes = await asyncio.to_thread(read_export, given.flow)
     deployed = (await worker.nodered.graph()).nodes if worker.nodered.configured else None
-    findings = await asyncio.to_thread(check, nodes, await worker.palette.get(), deployed=deployed)
+    palette = await worker.palette.get()
+    findings = await asyncio.to_thread(check, nodes, palette, deployed=deployed)
+    exported = {id_of(node) for node in nodes if is_exported(node, palette)}
+    findings += await asyncio.to_thread(stray_properties, deployed or (), nodes, palette, exported)
+    findings.sort(key=lambda finding: finding.severity != "error")
     return {"findings": [finding.render(context.locale) for finding in findings]}
 
 
