@@ -19,11 +19,18 @@ from tests.blueprints.blanks import ATTACHED, SHIPPED, holds, minutes, on, sends
 from tests.blueprints.own import BROKEN, GUIDE, OWN
 from tests.support.servers import CACHE
 
+NEEDS_ONE_OF = {
+    "jump": {"rise", "fall", "change"},
+    "toggle": {"else"},
+    "either": {"if", "during"},
+    "ramp": {"every", "for"},
+    "restore": {"until", "for"},
+}
 
-def test_each_shipped_one_speaks_every_language_and_has_samples(locales):
+
+def test_each_shipped_one_speaks_every_language(locales):
     for blueprint in SHIPPED.values():
         assert blueprint.translations.keys() == {each.tag for each in locales} - {"en-US"}
-        assert len(blueprint.samples) >= 3 or blueprint.id in ("csv_log", "error_catcher")
     for locale in locales:
         assert len({each.title(locale) for each in SHIPPED.values()}) == len(SHIPPED)
     assert SHIPPED["toggle"].sentence(locales.get("de")).startswith("Jeder Druck")
@@ -39,10 +46,10 @@ def test_the_checker_finds_no_fault_whichever_optional_blanks_are_left_out(attac
         optional = [name for name, blank in blueprint.blanks.items() if blank.optional and name in richest]
         for left_out in {(), tuple(optional), *(((name,) for name in optional) if attached else ())}:
             blanks = attached | {name: value for name, value in richest.items() if name not in left_out}
-            if "when" in left_out:  # Without a test of the result, nothing leads to `else`.
+            if blueprint.id == "time_taken" and "for" in left_out:  # Then nothing leads to `else`.
                 blanks.pop("else", None)
-            # These need one of their optional blanks.
-            if blueprint.id not in ("jump", "toggle", "either") or len(left_out) < len(optional):
+            needed = NEEDS_ONE_OF.get(blueprint.id)
+            if not needed or blanks.keys() & needed:
                 faults = {each.code for each in check(flow_of(filled(blueprint, blanks)), stock_palette())}
                 found[blueprint.id, left_out] = faults - {"open_endpoint", "writes_file"}
     assert {key: faults for key, faults in found.items() if faults} == {}

@@ -5,13 +5,14 @@ from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
+from flowhand.flows.blueprints.equations import Equation
 from flowhand.flows.sketch.numbers import read_number
-from flowhand.flows.sketch.steps import Statistic, Step
+from flowhand.flows.sketch.steps import SECONDS, Statistic, Step
 
 Json = dict[str, Any]
 Type = Literal[
     "starts", "condition", "result", "sources", "actions", "cases", "sequence", "duration", "number",
-    "arithmetic", "statistic", "unit", "text", "flag", "window",
+    "arithmetic", "statistic", "unit", "text", "flag", "window", "formula",
 ]  # fmt: skip
 
 SCHEDULES = ("at", "every")
@@ -39,6 +40,12 @@ class Blank(BaseModel):
     or_event: bool = False
     # Another blank, which must not have the same value.
     differs: str = ""
+    # Another condition, which wins where both would hold.
+    yields_to: str = ""
+    # Times that are made up for if Node-RED was down.
+    late: bool = False
+    # Whether a duration is a total, and so may be longer than a timer runs.
+    total: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -50,7 +57,7 @@ class Blank(BaseModel):
     def read(self, value: object) -> Any:
         """Raises `ValueError`, or `Failure` for a number that can be read in two ways."""
         try:
-            found = _READERS[self.type](value)
+            found = (_total if self.total else _READERS[self.type])(value)
         except ValidationError as error:
             raise ValueError(first_fault(error)) from None
         if (
@@ -90,7 +97,12 @@ def tests_in(condition: Mapping[str, Any]) -> Iterator[Json]:
 
 
 def seconds_of(duration: Mapping[str, Any]) -> float:
-    return Step.model_validate({**duration, "do": "delay"}).seconds
+    return round(float(duration["amount"]) * SECONDS[duration["unit"]], 6)
+
+
+def names_in(step: Json, key: str) -> list[str]:
+    found = step.get(key, [])
+    return [each for each in (found if isinstance(found, list) else [found]) if isinstance(each, str)]
 
 
 def _objects(value: object, what: str) -> list[Json]:
@@ -156,14 +168,20 @@ def _cases(value: object) -> list[Json]:
     return [{"when": when.read(each["when"]), "then": then.read(each["then"])} for each in cases]
 
 
-def _part_of(kind: str, *names: str) -> Callable[[object], Json]:
+def _part_of(kind: Json, *names: str) -> Callable[[object], Json]:
     def read(value: object) -> Json:
         if not isinstance(value, dict) or value.keys() - set(names):
             raise ValueError(f"it takes an object with {', '.join(names)}")
-        step = _step(_objects(value, "")[0] | {"do": kind})
+        step = _step(_objects(value, "")[0] | kind)
         return {name: step[name] for name in names if name in step}
 
     return read
+
+
+def _total(value: object) -> Json:
+    if not (found := _part_of({"do": "run_time", "is": "on"}, "amount", "unit")(value)).get("amount"):
+        raise ValueError("it needs an amount")
+    return found
 
 
 def _number(value: object) -> float:
@@ -202,12 +220,13 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "actions": _steps(*ACTIONS),
     "cases": _cases,
     "sequence": _steps(*ACTIONS, "delay"),
-    "duration": _part_of("delay", "amount", "unit"),
+    "duration": _part_of({"do": "delay"}, "amount", "unit"),
     "number": _number,
     "arithmetic": _arithmetic,
     "statistic": _statistic,
     "unit": lambda value: str(value).strip(),
     "text": lambda value: _step({"do": "respond", "message": value})["message"],
     "flag": _flag,
-    "window": _part_of("during", *_WINDOW),
+    "formula": lambda value: str(Equation(value)),
+    "window": _part_of({"do": "during"}, *_WINDOW),
 }

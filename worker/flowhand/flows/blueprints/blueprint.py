@@ -7,17 +7,21 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from flowhand.flows.blueprints.blanks import ATTACHABLE, Blank, Json, first_fault
+from flowhand.flows.blueprints.blanks import ATTACHABLE, Blank, Json, first_fault, names_in
 from flowhand.flows.blueprints.collection import id_of_file
+from flowhand.flows.blueprints.results import ADJUSTMENTS, OUTCOME, is_tested, uses, with_their_blanks
 from flowhand.flows.blueprints.scenario import BUILT_IN, Scenario
 from flowhand.locales.locale import Locale
 
 # What steps may name beside the blanks: all that holds an action back, and what is kept apart.
 CONDITIONS, PER = "conditions", "per"
+# The attached conditions that are part of a state, and all the moments at which a state may change.
+FOLLOWED, UPDATES = "followed", "updates"
+_PARTS = (CONDITIONS, PER, FOLLOWED, UPDATES, ADJUSTMENTS, OUTCOME)
 # What a scenario may expect beside the blanks: an HTTP answer, and a message for a `node` step.
 ANSWER, NODE = "answer", "node"
-_NAMING = ("use", "on", "with", "minus", "given", "without")
-_INHERITED = ("blanks", "steps", "scenarios")
+_NAMING = ("use", "on", "with", "minus", "over", "given", "without")
+_INHERITED = ("blanks", "steps", "scenarios", "follows")
 
 
 class BadBlueprint(ValueError):
@@ -31,11 +35,6 @@ def _spliced(step: object) -> object:
         if name in ("do", "use", "on", "id") and not isinstance(value, str):
             raise ValueError(f"{name} takes one name in quotes")
     return step
-
-
-def names_in(step: Json, key: str) -> list[str]:
-    found = step.get(key, [])
-    return [each for each in (found if isinstance(found, list) else [found]) if isinstance(each, str)]
 
 
 class Blueprint(BaseModel):
@@ -55,6 +54,8 @@ class Blueprint(BaseModel):
     devices: Literal["", "all", "any"] = ""
     # Blanks that trade places when `then` switches off and `else` on, so that conditions hold back the on.
     mirror: dict[str, str] = {}
+    # Attached blanks that are part of the state if `else` switches off.
+    follows: tuple[Literal["only_if", "during"], ...] = ()
     steps: list[Annotated[Json, BeforeValidator(_spliced)]] = Field(min_length=1, max_length=100)
     example: Json
     scenarios: list[Scenario] = Field(min_length=1, max_length=20)
@@ -75,6 +76,15 @@ class Blueprint(BaseModel):
         return any(name in step for step in self.steps)
 
     @property
+    def adjusts(self) -> bool:
+        """Whether it takes `unit`, `tounit`, `arithmetic` and `round` for the number that it sends."""
+        return uses(self.steps, ADJUSTMENTS, OUTCOME)
+
+    @property
+    def tests_result(self) -> bool:
+        return is_tested(self.steps)
+
+    @property
     def takes(self) -> dict[str, Blank]:
         """Its own blanks, and those that attach to any blueprint."""
         return self.blanks | {name: each for name, each in ATTACHABLE.items() if name not in self.blanks}
@@ -86,6 +96,7 @@ class Blueprint(BaseModel):
 
     @model_validator(mode="after")
     def _names_are_blanks(self) -> Self:
+        self.blanks.update(with_their_blanks(self.blanks, self.steps))
         for place, name, others in self._names():
             if name.partition(".")[0] not in (*self.takes, *others):
                 raise ValueError(f"{place}: there is no blank {name}, only {', '.join(self.blanks)}")
@@ -94,19 +105,21 @@ class Blueprint(BaseModel):
     def _names(self) -> Iterator[tuple[str, str, tuple[str, ...]]]:
         for at, step in enumerate(self.steps, 1):
             named = [name for key in _NAMING for name in names_in(step, key)]
-            named += [each[1:] for each in step.values() if is_reference(each)]
-            yield from ((f"step {at}", name, (CONDITIONS, PER)) for name in named)
+            named += [each.strip("$?") for each in step.values() if is_reference(each)]
+            yield from ((f"step {at}", name, _PARTS) for name in named)
         for scenario in self.scenarios:
             named = [name for line in scenario.lines for name in line.names]
             for name in (*named, *scenario.given, *scenario.without):
                 yield f'scenario "{scenario.name}"', name, (*BUILT_IN, ANSWER, NODE)
         for name, blank in self.blanks.items():
-            yield from ((f"blanks.{name}", other, ()) for other in (blank.ends, blank.differs) if other)
+            others = filter(None, (blank.ends, blank.differs, blank.yields_to))
+            yield from ((f"blanks.{name}", other, ()) for other in others)
         yield from (("mirror", name, ()) for pair in self.mirror.items() for name in pair)
 
 
 def is_reference(value: object) -> bool:
-    return isinstance(value, str) and value[:1] == "$" and value[1:].isidentifier()
+    """`$name`, or `$name?` for a property that is left out with its blank."""
+    return isinstance(value, str) and value[:1] == "$" and value[1:].removesuffix("?").isidentifier()
 
 
 def read_blueprint(path: Path, others: Mapping[str, Blueprint]) -> Blueprint:

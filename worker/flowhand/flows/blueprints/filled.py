@@ -2,24 +2,31 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
 from flowhand.errors import Failure
 from flowhand.flows.blueprints.blanks import Json, tests_in
-from flowhand.flows.blueprints.blueprint import CONDITIONS, PER, Blueprint
-from flowhand.flows.blueprints.moments import WEEK, named_days
+from flowhand.flows.blueprints.blueprint import CONDITIONS, FOLLOWED, PER, Blueprint
+from flowhand.flows.blueprints.conditions import DEEPEST, all_of, depth, giving_way, negated
+from flowhand.flows.blueprints.edges import ending
+from flowhand.flows.blueprints.equations import Equation
 from flowhand.flows.blueprints.opposites import direction_of
+from flowhand.flows.blueprints.results import ADJUSTING, ADJUSTMENTS
 from flowhand.flows.findings import quote
 from flowhand.flows.mqtt import has_wildcard
-from flowhand.flows.sketch.clock import SUN
 from flowhand.flows.sketch.numbers import read_number
 from flowhand.flows.sketch.placeholders import fields_in
 
 HOLDING_BACK = ("only_if", "during", "pause", "limit")
-_NOON = 12 * 60
+# The last levels of the topics on which a device tells whether it is on.
+_OWN_STATE = ("", "state", "status", "power")
+_PROPERTIES: dict[str, Callable[[list[Json]], bool]] = {
+    "several": lambda items: len(items) > 1,
+    "midnight": lambda items: any(each.get("time") in ("0:00", "00:00") for each in items),
+}
 
 
 @dataclass(frozen=True)
@@ -30,8 +37,14 @@ class Filled:
     types: dict[str, str]
 
     def has(self, name: str) -> bool:
-        """`when.is` asks whether any item of `when` has that property."""
+        """`when.is` asks whether any item of `when` has that property. See also `_PROPERTIES`."""
         blank, _, part = name.partition(".")
+        if blank in self.values and part in _PROPERTIES:
+            return _PROPERTIES[part](self.values[blank])
+        if blank == FOLLOWED:
+            return part in self.followed if part else bool(self.followed)
+        if blank == ADJUSTMENTS:
+            return any(map(self.has, ADJUSTING))
         if blank == CONDITIONS:
             return any(map(self.attached, HOLDING_BACK))
         return blank in self.values and (not part or any(part in each for each in self.values[blank]))
@@ -39,6 +52,30 @@ class Filled:
     def attached(self, name: str) -> Any:
         """Its value, unless the blueprint has a blank of that name with a use of its own."""
         return None if name in self.blueprint.blanks else self.values.get(name)
+
+    @property
+    def followed(self) -> list[str]:
+        """The attached blanks that are part of the state, so that the off is sent when they stop holding."""
+        if not _all_switch("off", self.values.get("else")):
+            return []
+        names: list[str] = [name for name in self.blueprint.follows if self.attached(name)]
+        if "only_if" in names and (
+            depth(all_of(self.values["when"], self.values["only_if"])) > DEEPEST
+            or any(map(self._asks_if_off, tests_in(self.values["only_if"])))
+        ):
+            names.remove("only_if")
+        return names
+
+    def _asks_if_off(self, test: Json) -> bool:
+        """Following "only if the lamp is off" would switch that lamp on and off without end."""
+        word = test["is"] if test["is"] in ("on", "off") else direction_of(test.get("value", ""))
+        is_opposite = bool(test.get("not")) != (test["is"] == "!=")
+        targets = [
+            each.get("topic", "").casefold().replace("{{device}}", "+") for each in self.values["else"]
+        ]
+        devices = {*targets, *(each.rpartition("/")[0] for each in targets)}
+        own = {f"{device}/{level}".rstrip("/") for device in devices for level in _OWN_STATE}
+        return word == ("on" if is_opposite else "off") and test["topic"].casefold() in own
 
     @property
     def first(self) -> set[str]:
@@ -94,18 +131,29 @@ def _settle(found: Filled) -> None:
     if ("pause" in values) != ("pausefor" in values):
         missing = "pausefor" if "pause" in values else "pause"
         raise Failure("invalid_request", "blueprints.missing", blueprint=blueprint.id, blank=missing)
-    begins_with_off = _switches_off(values.get("then")) and not _switches_off(values.get("else"))
+    if blueprint.adjusts and "tounit" in values:
+        if "unit" not in values:
+            raise Failure("invalid_request", "blueprints.missing", blueprint=blueprint.id, blank="unit")
+        if values["unit"] == values["tounit"]:
+            del values["tounit"], found.types["tounit"]
+    begins_with_off = _all_switch("off", values.get("then")) and not _all_switch("off", values.get("else"))
     if begins_with_off and "else" in values:
-        twins = blueprint.mirror | {other: one for one, other in blueprint.mirror.items()}
-        for blanks in (values, found.types):
-            blanks.update({twins[name]: blanks.pop(name) for name in twins if name in blanks})
+        _mirror(found)
     for name, blank in blueprint.blanks.items():
         if name not in values:
             continue
         if blank.differs in values and values[blank.differs] == values[name]:
             raise bad_blank(blueprint, name, f"it must differ from {blank.differs}")
         if blank.ends in values:
-            values[name] = [_ending(each, values[blank.ends], not begins_with_off) for each in values[name]]
+            values[name] = [ending(each, values[blank.ends], not begins_with_off) for each in values[name]]
+        if blank.late:
+            values[name] = [each | {"late": True} if each["do"] == "at" else each for each in values[name]]
+        if blank.yields_to in values:
+            values[name] = giving_way(values[name], values[blank.yields_to])
+        if blank.type == "formula":
+            count = sum(len(values[each]) for each in found.of_type("sources"))
+            if Equation(values[name]).sources != set(range(1, count + 1)):
+                raise bad_blank(blueprint, name, f"it must name each of the {count} sources, and no other")
         if blank.or_event and not all("is" in test for test in tests_in(values[name])):
             values[name] = [test | {"do": "on_mqtt"} for test in tests_in(values[name])]
             found.types[name] = "starts"
@@ -114,10 +162,23 @@ def _settle(found: Filled) -> None:
     _settle_devices(found)
 
 
-def _switches_off(actions: object) -> bool:
+def _mirror(found: Filled) -> None:
+    """Makes `then` the on. A state with one test is that test's opposite from then on."""
+    blueprint, values = found.blueprint, found.values
+    twins = blueprint.mirror
+    if blueprint.follows and "until" not in values:
+        if not (any(map(found.attached, blueprint.follows)) and _all_switch("on", values["else"])):
+            return
+        twins, values["when"] = {"then": "else"}, negated(values["when"])
+    twins = twins | {other: one for one, other in twins.items()}
+    for blanks in (values, found.types):
+        blanks.update({twins[name]: blanks.pop(name) for name in twins if name in blanks})
+
+
+def _all_switch(direction: str, actions: object) -> bool:
     if not isinstance(actions, list):
         return False
-    return all(isinstance(each, dict) and direction_of(each.get("message")) == "off" for each in actions)
+    return all(isinstance(each, dict) and direction_of(each.get("message")) == direction for each in actions)
 
 
 def _settle_devices(found: Filled) -> None:
@@ -140,39 +201,6 @@ def _settle_devices(found: Filled) -> None:
         for test in (each for each in tests_in(found.values["only_if"]) if has_wildcard(each["topic"])):
             test.setdefault("devices", "any" if test.get("not") else "all")
     found.values[PER] = "all" if together else "device"
-
-
-def _ending(end: Json, beginnings: list[Json], may_be_next_day: bool) -> Json:
-    """An end that Node-RED missed while it was down is made up for."""
-    if end["do"] != "at":
-        return end
-    own, days = named_days(end.get("days")), []
-    begun = [named_days(each.get("days")) for each in beginnings]
-    if not all(begun) or (own and set(own) != {day for each in begun for day in each}):
-        return end | {"late": True}
-    for beginning, its_days in zip(beginnings, begun, strict=True):
-        is_next = may_be_next_day and _crosses_midnight(beginning, end)
-        days += [each for day in its_days for each in (_days_after(day) if is_next else [day])]
-    return end | {"late": True, "days": list(dict.fromkeys(days))}
-
-
-def _crosses_midnight(beginning: Json, end: Json) -> bool:
-    first, second = _minute(beginning), _minute(end)
-    if (beginning["time"] in SUN) != (end["time"] in SUN):
-        return second < _NOON <= first  # The sun's times move by hours with the seasons.
-    return second <= first
-
-
-def _minute(at: Json) -> float:
-    hour, minute = {"sunrise": "6:00", "sunset": "18:00"}.get(at["time"], str(at["time"])).split(":")
-    return int(hour) * 60 + int(minute) + float(at.get("offset", 0))
-
-
-def _days_after(day: str | int) -> list[str | int]:
-    if isinstance(day, int):
-        # From the 28th on, it may be its month's last.
-        return [*[day + 1] * (day < 31), *[1] * (day >= 28)]
-    return [1] if day == "last" else [WEEK[(WEEK.index(day) + 1) % 7]]
 
 
 def _width(condition: Json) -> tuple[int, float, int]:

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from flowhand.flows.blueprints.blanks import Json, seconds_of, tests_in
+from flowhand.flows.blueprints.conditions import flat
+from flowhand.flows.blueprints.edges import edges_of
 from flowhand.flows.blueprints.filled import Filled, bad_blank
 from flowhand.flows.blueprints.wiring import Placed, Port
+from flowhand.flows.mqtt import has_wildcard
 from flowhand.flows.sketch.fields import PLACEHOLDER, WHOLE
 from flowhand.flows.sketch.placeholders import fields_in
 
@@ -15,20 +18,14 @@ _NUMBERED = re.compile(r"value\d+")
 _WRITTEN = ("message", "topic", "url")
 
 
-def flat(condition: Json) -> Json:
-    """A group of one is that one."""
-    parts = condition.get("all") or condition.get("any") or []
-    if len(parts) != 1 or (condition.get("not") and parts[0].get("not")):
-        return dict(condition)
-    return flat(parts[0]) | ({"not": True} if condition.get("not") else {})
-
-
 class Hearing:
     def __init__(self, filled: Filled, suffix: str) -> None:
         self._filled, self._values, self._suffix = filled, filled.values, suffix
         self.placed: list[Placed] = []
         # The conditions whose topics each have a field of their own, which their starts make the payload.
         self._taken: set[str] = set()
+        # Whether a message may come from another topic than the one that is tested, or from the clock.
+        self._is_mixed = False
 
     def add(self, step: Json, feeds: list[Port]) -> list[Port]:
         """Gives what feeds the next step. A step that nothing feeds is left out."""
@@ -77,11 +74,28 @@ class Hearing:
                 ends += self.start({"do": "on_mqtt" if "event" in entry else "watch"} | source)
         return list(dict.fromkeys(ends))
 
-    def following(self, step: Json, name: str, minus: str = "", apart: bool = False) -> list[Port]:
+    def updates(self, names: Sequence[str], window: Json | None) -> list[Port]:
+        """Each report of those blanks' topics, and both edges of the window."""
+        heard, self._is_mixed = [each for name in names for each in self._filled.heard(name)], True
+        ends = self.listeners({"all": heard})
+        if not window:
+            return ends
+        ends += [port for edge in edges_of(window) for port in self.start(edge)]
+        if apart := [each for each in heard if has_wildcard(each["topic"]) and "devices" not in each]:
+            # A test of a device repeats the clock's message for each device. All its outcomes go on.
+            ((test, _),) = self.add({"do": "if", "topic": apart[0]["topic"], "is": "number"}, ends)
+            return [(test, port) for port in range(3)]
+        return ends
+
+    def following(self, step: Json, name: str, entry: Json) -> list[Port]:
         """The step, started by each topic of the blank. With `apart`, each topic of an `any` has its own."""
         kind, value = self._filled.types[name], self._values[name]
         if kind == "sources":
-            sources = [*value, *(each | {"subtract": True} for each in self._values.get(minus, ()))]
+            sources = list(value)
+            for key, part in (("minus", "subtract"), ("over", "divide")):
+                sources += [each | {part: True} for each in self._values.get(entry.get(key, ""), ())]
+            if "numbered" in entry:
+                sources = [each | {"as": f"value{at}"} for at, each in enumerate(sources, 1)]
             if any("url" in each for each in sources):
                 raise bad_blank(self._filled.blueprint, name, "it takes topics")
             return self.add(step | {"sources": sources}, self.listeners({"all": sources}))
@@ -92,7 +106,7 @@ class Hearing:
         elif kind != "condition":
             raise ValueError(f"on takes a condition, starts or sources, and {name} is none")
         groups, ends = [value], []
-        if apart and value.keys() == {"any"} and all("topic" in each for each in value["any"]):
+        if "apart" in entry and value.keys() == {"any"} and all("topic" in each for each in value["any"]):
             groups = [{"any": [t for t in value["any"] if t["topic"] == topic]} for topic in _topics(value)]
         fields = [{_tested(test) for test in tests_in(group)} for group in groups]
         if len(groups) > 1 and self._field_of(name) is None and all(len(each) == 1 for each in fields):
@@ -134,7 +148,7 @@ class Hearing:
         if self._filled.types[name] != "starts":
             # Of an `any`, the first source may be unknown, and reading it would stop the message.
             is_current = len(_topics({"all": sources})) == 1 or "any" in self._values[name]
-            if is_numbered or not is_current or (latest and len(sources) == 1):
+            if is_numbered or self._is_mixed or not is_current or (latest and len(sources) == 1):
                 wanted = sources if is_numbered else sources[:1]
                 feeds, field = (
                     self.add({"do": "read", "sources": wanted}, feeds),
@@ -192,7 +206,7 @@ def _without(key: str, condition: Json) -> Json:
 
 def _reads_latest(step: Json) -> bool:
     return step["do"] == "read" or (
-        step["do"] in ("if", "crosses", "stays") and bool(_topics({"all": [step]}))
+        step["do"] in ("if", "crosses", "stays", "how_many") and bool(_topics({"all": [step]}))
     )
 
 

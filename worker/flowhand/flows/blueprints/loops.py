@@ -15,7 +15,7 @@ from flowhand.flows.sketch.fields import PLACEHOLDER, inside_payload
 # These let nothing through that follows at once on what they last let through.
 _DAMPING = ("latch", "remember", "reset", "crosses", "only_changes", "moves", "at_most_every")
 # These send only after something else has happened.
-_ENDING = ("summary", "times")
+_ENDING = ("summary", "times", "stopwatch", "run_time")
 _WAITING = ("timer", "delay", "silent_for")
 
 # A step that sends, and the damping step that last let a message through.
@@ -67,7 +67,7 @@ def _ports(step: Json, sent: Json) -> list[int]:
     """The outputs by which that message may leave the step."""
     if step["do"] in ("toggle", "during"):
         return list(range(step.get("number", 2)))
-    if not step.keys() & {"is", "all", "any"} or step["do"] == "moves":
+    if not step.keys() & {"is", "all", "any"} or step["do"] in ("moves", "read"):
         return [0]
     message = as_text(sent.get("message", "{{value}}"))
     is_of_it = all(each.keys().isdisjoint({"topic", "state"}) for each in tests_in({"all": [step]}))

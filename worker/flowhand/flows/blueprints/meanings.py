@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from flowhand.flows.blueprints.blanks import Json, seconds_of
+from flowhand.flows.blueprints.equations import Equation
 from flowhand.flows.blueprints.filled import Filled
 from flowhand.flows.blueprints.outcomes import Values
 from flowhand.flows.sketch.units import QUANTITIES
@@ -21,11 +22,27 @@ _STATISTICS: dict[str, Callable[[Any], float]] = {
 
 
 def meanings(filled: Filled, x: float, latest: Values) -> dict[str, Any]:
-    names: dict[str, Any] = {"x": x, "sum": sum, "convert": _converted, "times": _repeated}
+    names: dict[str, Any] = {
+        "x": x,
+        "sum": sum,
+        "convert": _converted,
+        "times": _repeated,
+        "min": min,
+        "max": max,
+    }
     names |= {name: _meaning(kind, filled.values[name], latest) for name, kind in filled.types.items()}
     conditions = (name for name in filled.of_type("condition") if name in filled.blueprint.blanks)
     tested = [each for name in conditions for each in filled.heard(name)]
     return names | {"value": latest(tested[0]) if len(tested) == 1 else None}
+
+
+def adjusted(filled: Filled, number: float) -> float:
+    """After `$adjustments`, but for the rounding."""
+    if not filled.blueprint.adjusts:
+        return number
+    if "tounit" in filled.values:
+        number = _converted(number, filled.values["unit"], filled.values["tounit"])
+    return _worked_out(filled.values.get("arithmetic", []), number)
 
 
 def _meaning(kind: str, value: Any, latest: Values) -> Any:
@@ -38,6 +55,8 @@ def _meaning(kind: str, value: Any, latest: Values) -> Any:
             return partial(_statistic, value)
         case "arithmetic":
             return partial(_worked_out, value)
+        case "formula":
+            return Equation(value).value
     return value
 
 

@@ -57,11 +57,11 @@ class Calendar:
             if found and found > after:
                 yield found
 
-    def next_sharp(self, seconds: float, after: datetime) -> datetime:
-        """When the clock next shows a multiple of that interval."""
+    def next_sharp(self, seconds: float, after: datetime, minutes: float = 0) -> datetime:
+        """When the clock next shows a multiple of that interval, plus those minutes."""
         local = after.astimezone(self.zone)
         midnight = local.replace(hour=0, minute=0, second=0, microsecond=0)
-        wait = timedelta(seconds=seconds - (local - midnight).total_seconds() % seconds)
+        wait = timedelta(seconds=seconds - ((local - midnight).total_seconds() - minutes * 60) % seconds)
         return after + wait if seconds <= 3600 else (local + wait).astimezone(UTC)
 
     def windows(self, during: Mapping[str, Any], after: datetime) -> Iterator[tuple[datetime, datetime]]:

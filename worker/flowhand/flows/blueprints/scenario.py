@@ -11,13 +11,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 # Names in a formula that are no blanks. `x` is a reading that suits the blanks.
-BUILT_IN = ("x", "value", "sum", "times", "convert")
+BUILT_IN = ("x", "value", "sum", "times", "convert", "min", "max")
 
 _NAME = r"[a-z][a-z0-9_]*"
 _TERM = rf"(?:not )?{_NAME}"
 _EVENT = re.compile(
-    rf"wait (?P<wait>.+)|(?P<all>all )?(?P<read>{_NAME}) ?= ?(?P<value>.+)"
-    rf"|(?:(?P<manner>retained|unknown) )?(?P<terms>{_TERM}(?: and {_TERM})*)"
+    rf"wait (?P<wait>.+)|(?:(?P<which>all|another) )?(?P<read>{_NAME}) ?= ?(?P<value>.+)"
+    rf"|(?:(?P<manner>retained|unknown|another) )?(?P<terms>{_TERM}(?: and {_TERM})*)"
 )
 _OUTPUT = re.compile(rf"(?P<next>next )?(?P<name>{_NAME})(?: ?= ?(?P<value>.+))?")
 _OPERATORS: dict[type, Callable[..., Any]] = {
@@ -71,7 +71,7 @@ class Line:
     reading: tuple[str, Formula] | None
     # By blank: whether it is to fire or hold.
     terms: dict[str, bool]
-    # "retained", "unknown", "all" or "".
+    # "retained", "unknown", "another", "all" or "".
     manner: str
     outputs: dict[str, Formula | None]
     # The actions take turns.
@@ -90,7 +90,7 @@ class Line:
             wait=_formula(event["wait"]),
             reading=(event["read"], Formula(event["value"])) if event["read"] else None,
             terms={term.removeprefix("not "): not term.startswith("not ") for term in terms if term},
-            manner=event["manner"] or "all" * bool(event["all"]),
+            manner=event["manner"] or event["which"] or "",
             outputs={found["name"]: _formula(found["value"]) for found in outputs if found},
             in_turn=any(found and found["next"] for found in outputs),
         )

@@ -10,19 +10,23 @@ from typing import Literal
 from flowhand.flows.blueprints.blanks import SCHEDULES, Json, seconds_of, tests_in
 from flowhand.flows.blueprints.blueprint import ANSWER, NODE
 from flowhand.flows.blueprints.filled import Filled
-from flowhand.flows.blueprints.meanings import meanings
+from flowhand.flows.blueprints.meanings import adjusted, meanings
 from flowhand.flows.blueprints.messages import DEVICE, Message, Messages, Unfit, concrete, field_of
 from flowhand.flows.blueprints.moments import CLOCK_LEEWAY, SUN_LEEWAY, Calendar
 from flowhand.flows.blueprints.outcomes import outcome
+from flowhand.flows.blueprints.results import ADJUSTMENTS
 from flowhand.flows.blueprints.scenario import Formula, Line, Scenario
 from flowhand.flows.blueprints.splicing import turns_of
 from flowhand.flows.blueprints.timeline import Beat, Input, Output
+from flowhand.flows.mqtt import has_wildcard
 from flowhand.flows.sketch.clock import SUN
 
-# The attached blank that is to hold the action back, or "" for none.
-HeldBy = Literal["", "only_if", "during", "pause"]
+# The attached blank that is to hold the action back, the test of the result, or "" for none.
+HeldBy = Literal["", "only_if", "during", "pause", "result"]
 
 _MOST_TIMES = 30
+# A schedule by the clock still fires at the end of a window.
+_END = timedelta(seconds=1)
 
 
 class WrongReading(Unfit):
@@ -45,6 +49,11 @@ class Script:
         self._open: list[Beat] = []
         self._seconds, self._last_sent = 0.0, -math.inf
         self._turns: Counter[str] = Counter()
+        # What `once` would not send again, and the last reading.
+        self._last: object = None
+        self._reading: float | None = None
+        # The tests that `another` has made hold.
+        self._holding: list[Json] = []
         self._schedules = [
             (name, each)
             for name in filled.of_type("starts")
@@ -83,11 +92,16 @@ class Script:
         if line.wait:
             self._pass(self._number(line.wait))
         elif line.reading:
-            self._read(line.reading[0], self._number(line.reading[1]), is_all=line.manner == "all")
+            self._read(line.reading[0], self._number(line.reading[1]), line.manner)
+        elif line.manner == "another":
+            self._another(*next(iter(line.terms.items())))
         else:
             self._event(line.terms, line.manner, case)
-        is_first = bool(line.outputs.keys() & (self._filled.first or {NODE, ANSWER}))
-        if is_first or not line.wait:
+        outputs = dict(filter(None, (self._result(*each) for each in line.outputs.items())))
+        is_first = bool(outputs.keys() & (self._filled.first or {NODE, ANSWER}))
+        if outputs and not is_first and self._held_by in self._filled.followed:
+            raise Unfit
+        if is_first or not line.wait or self._filled.followed:
             self._require_window()
         if "stale" in self._values and self._seconds + self._leeway >= seconds_of(self._values["stale"]):
             raise Unfit
@@ -101,9 +115,48 @@ class Script:
             self._last_sent = self._seconds
         if line.outputs and len(self._open) == count:
             raise Unfit
-        for name, formula in line.outputs.items():
-            self._expect(name, formula, line, case)
-        return False
+        for name, number in outputs.items():
+            self._expect(name, number, line, case)
+        return self._held_by == "result" and bool(line.outputs)
+
+    def _result(self, name: str, formula: Formula | None) -> tuple[str, float | None] | None:
+        """The blank that gets a line's result, and the number that it sends. None if `once` drops it."""
+        filled = self._filled
+        value = formula.value(meanings(filled, self._x, self._messages.value)) if formula else None
+        value = value[0] if isinstance(value, list) and len(value) == 1 else value
+        number = adjusted(filled, value) if type(value) in (int, float) else None
+        if number is None and isinstance(value, list) and filled.has(ADJUSTMENTS):
+            raise Unfit
+        tests = [self._values[each] for each in filled.of_type("result")]
+        if tests and (filled.blueprint.tests_result or not self._held_by):
+            wanted = name == "then" and self._held_by != "result"
+            if (holds := self._passes(tests[0], number)) != wanted:
+                if not filled.blueprint.tests_result or (
+                    formula and formula.names & {"x", *filled.of_type("sources")}
+                ):
+                    raise WrongReading
+                if self._held_by:
+                    raise Unfit
+            name = "then" if holds else "else"
+        if filled.blueprint.tests_result and "once" in self._values:
+            if number is None:
+                raise Unfit
+            last, self._last = self._last, name if tests else self._rounded(number)
+            if last == self._last:
+                return None
+        return name, number
+
+    def _rounded(self, number: float) -> float:
+        return round(number, int(self._values.get("round", 9)))
+
+    def _another(self, name: str, holds: bool) -> None:
+        """Makes one more of a condition's tests hold, or one fewer. Each has a topic of its own."""
+        tests = list(tests_in(self._values[name]))
+        left = [each for each in tests if (each in self._holding) != holds]
+        if not left or len({each["topic"] for each in tests}) < len(tests):
+            raise Unfit
+        self._holding = [each for each in tests if (each in self._holding) != (each is left[0])]
+        self._send(self._messages.making([({"all": left[:1]}, holds)], {}))
 
     def _event(self, terms: dict[str, bool], manner: str, case: int = 0) -> None:
         if not all(name in self._values for name in terms):
@@ -136,8 +189,15 @@ class Script:
     def _is_ranked(self) -> bool:
         return not self._filled.blueprint.option("event")
 
-    def _read(self, name: str, value: float, *, is_all: bool) -> None:
-        if not (sources := self._values.get(name)):
+    def _read(self, name: str, value: float, manner: str) -> None:
+        """Of the first source, of `all`, or of `another`, which is the second of two."""
+        sources, is_all = self._values.get(name), manner == "all"
+        if not sources or (manner == "another" and len(sources) != 2):
+            raise Unfit
+        readings, self._reading = {value, self._reading} - {None}, value
+        results = {self._rounded(adjusted(self._filled, each or 0)) for each in readings}
+        drops_repeats = any(step.get("do") == "only_changes" for step in self._filled.blueprint.steps)
+        if drops_repeats and len(results) < len(readings):
             raise Unfit
         if "url" in sources[0]:
             if len(sources) > 1:
@@ -150,10 +210,28 @@ class Script:
         is_joined = len(sources) > 1 and re.search(r"\{\{\s*value\d", str(list(self._filled.actions)))
         if not is_all and (shares or is_joined):
             raise Unfit
-        self._send(self._messages.reading(sources if is_all else sources[:1], value))
+        self._send(self._messages.reading(sources if is_all else [sources[manner == "another"]], value))
 
     def _send(self, messages: list[Message], *, retained: bool = False) -> None:
-        self._open += [Beat(self._messages.sent(each, retained=retained)) for each in messages]
+        for message in messages:
+            self._open.append(Beat(self._messages.sent(message, retained=retained)))
+            if self._held_by in self._filled.followed and self._ends_state(message[0]):
+                self._last = "else"
+                for action in self._values["else"]:
+                    self._due(self._output(action, None))
+
+    def _ends_state(self, topic: str) -> bool:
+        """Whether a message sends the off of a state that the conditions which it follows hold back."""
+        filled, values = self._filled, self._values
+        heard = [
+            each for name in {"when", "only_if"} & {"when", *filled.followed} for each in filled.heard(name)
+        ]
+        devices = {each["topic"] for each in heard if has_wildcard(each["topic"]) and "devices" not in each}
+        is_for_none = bool(devices) and not devices & self._messages.latest.keys()
+        is_repeat = self._last == "else" and bool(values.keys() & {"once", "until"})
+        if topic not in (each["topic"] for each in heard) or is_for_none or is_repeat:
+            return False
+        return self._held_by == "during" or outcome(values["only_if"], self._messages.value) is False
 
     def _call(self, start: Json) -> None:
         call = Input(
@@ -193,7 +271,9 @@ class Script:
                 interval = seconds_of({key: each[key] for key in ("amount", "unit")})
                 seconds = (math.floor(self._seconds / interval + 1e-9) + 1) * interval
                 if each.get("sharp"):
-                    seconds = (self._calendar.next_sharp(interval, self._now) - self._start).total_seconds()
+                    seconds = (
+                        self._calendar.next_sharp(interval, self._now, each.get("offset", 0)) - self._start
+                    ).total_seconds()
                 due.append((seconds, min(CLOCK_LEEWAY, interval / 4), name))
             elif moment := next(self._calendar.firings(each, self._now), None):
                 leeway = SUN_LEEWAY if each["time"] in SUN else CLOCK_LEEWAY
@@ -212,19 +292,14 @@ class Script:
         margin = timedelta(
             seconds=self._leeway + SUN_LEEWAY * bool({during.get("from"), during.get("to")} & {*SUN})
         )
-        if not (window := next(self._calendar.windows(during, self._now - margin), None)):
+        if not (window := next(self._calendar.windows(during, self._now - margin - _END), None)):
             raise Unfit
         opens, closes = window
         is_within, is_apart = opens + margin <= self._now < closes - margin, self._now + margin < opens
         if not (is_within if (self._window == "inside") != bool(during.get("not")) else is_apart):
             raise WrongTime
 
-    def _expect(self, name: str, formula: Formula | None, line: Line, case: int) -> None:
-        value = formula.value(meanings(self._filled, self._x, self._messages.value)) if formula else None
-        value = value[0] if isinstance(value, list) and len(value) == 1 else value
-        number = value if type(value) in (int, float) else None
-        if results := [self._values[each] for each in self._filled.of_type("result")]:
-            self._require_result(results[0], number, holds=name == "then")
+    def _expect(self, name: str, number: float | None, line: Line, case: int) -> None:
         if name == NODE:
             self._due(Output("node"))
         elif name == ANSWER:
@@ -235,7 +310,7 @@ class Script:
         actions = self._values.get(name, [])
         if name in self._filled.of_type("cases"):
             actions = actions[case]["then"]
-        elif line.in_turn:
+        elif line.in_turn and actions:
             turns = turns_of(actions)
             actions = turns[self._turns[name] % len(turns)]
             self._turns[name] += 1
@@ -245,14 +320,15 @@ class Script:
             else:
                 self._due(self._output(action, number))
 
-    def _require_result(self, test: Json, number: float | None, *, holds: bool) -> None:
+    def _passes(self, test: Json, number: float | None) -> bool:
         if number is None or any(
             each.get("field") or isinstance(each.get("value"), str) for each in tests_in(test)
         ):
             raise Unfit
-        rounded = round(number, int(self._values.get("round", 9)))
-        if any(outcome(test, lambda _, each=each: each) is not holds for each in (number, rounded)):  # type: ignore[misc]
+        holds = outcome(test, lambda _: number)
+        if holds is not outcome(test, lambda _: self._rounded(number)):
             raise WrongReading
+        return bool(holds)
 
     def _due(self, output: Output) -> None:
         self._open[-1] = replace(self._open[-1], outputs=[*self._open[-1].outputs, output])

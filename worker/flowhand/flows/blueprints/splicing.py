@@ -6,19 +6,21 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from flowhand.errors import Failure
-from flowhand.flows.blueprints.blanks import BOUNDS, SIGNS, Json, seconds_of, tests_in
-from flowhand.flows.blueprints.blueprint import CONDITIONS, PER, is_reference, names_in
+from flowhand.flows.blueprints.blanks import BOUNDS, SIGNS, Json, names_in, seconds_of, tests_in
+from flowhand.flows.blueprints.blueprint import CONDITIONS, FOLLOWED, PER, UPDATES, is_reference
+from flowhand.flows.blueprints.conditions import all_of, flat, negated
 from flowhand.flows.blueprints.filled import Filled, bad_blank
-from flowhand.flows.blueprints.hearing import Hearing, flat
+from flowhand.flows.blueprints.hearing import Hearing
 from flowhand.flows.blueprints.loops import looping_topic
+from flowhand.flows.blueprints.results import written_out
 from flowhand.flows.blueprints.wiring import ALL_STARTS, TESTS, Placed, Port
 from flowhand.flows.findings import quote
 from flowhand.flows.sketch.numbers import plain
 
-_DIRECTIONS = ("on", "with", "minus", "given", "without", "after", "apart")
+_DIRECTIONS = ("on", "with", "minus", "over", "given", "without", "after", "apart", "numbered")
 # They hold the id of a step, or the name of a state.
 _OWN_NAMES = ("id", "of", "state", "as")
-_RESET = ("timer", "latch", "count")
+_RESET = ("timer", "latch", "count", "run_time")
 _SENDING = ("publish", "request", "respond", "debug", "node")
 
 
@@ -35,14 +37,18 @@ class Splicing:
         self._held_back: list[Port] = []
         # The blanks with actions that some message can reach.
         self._reached: set[str] = set()
+        # The ids of the timers that stand for the pauses of a sequence which can be stopped.
+        self._pauses: list[str] = []
 
     def placed(self) -> list[Placed]:
         ends: list[Port] = []
         was_start = False
-        for entry in self._filled.blueprint.steps:
+        for entry in written_out(self._filled.blueprint.blanks, self._filled.blueprint.steps):
             if "after" in entry:
                 ends = list(dict.fromkeys(p for name in names_in(entry, "after") for p in self._ports(name)))
             count, before = len(self._placed), ends
+            if not self._is_wanted(entry) and entry.get("id") in self._named:
+                continue  # Of the variants of a step, the one that is there keeps the id.
             if self._is_wanted(entry):
                 ends = self._splice(entry, ends) if "use" in entry else self._step(entry, ends)
                 is_start = entry.get("do") in ALL_STARTS
@@ -83,19 +89,32 @@ class Splicing:
 
     def _step(self, entry: Json, feeds: list[Port]) -> list[Port]:
         """One that needs a blank which is not given ends its branch."""
-        needed = [*names_in(entry, "on"), *(each[1:] for each in entry.values() if is_reference(each))]
-        if not all(map(self._filled.has, needed)):
+        absent = [
+            key for key, each in entry.items() if is_reference(each) and each.strip("$?") not in self._values
+        ]
+        if not all(map(self._filled.has, names_in(entry, "on"))) or any(
+            entry[key][-1] != "?" for key in absent
+        ):
             return []
         if "do" not in entry:
             raise ValueError("a step needs do or use")
         if entry["do"] == "else":
             tests = [each for each in self._placed if each.step["do"] in TESTS]
             return [(each, 1) for each in ([to for to, _ in feeds] if "after" in entry else tests[-1:])]
-        step = {name: self._value(name, each) for name, each in entry.items() if name not in _DIRECTIONS}
-        for name in filter(self._filled.has, names_in(entry, "with")):
+        step = {
+            name: self._value(name, each)
+            for name, each in entry.items()
+            if name not in (*_DIRECTIONS, *absent)
+        }
+        names = self._with(entry)
+        tests = [name for name in names if self._filled.types[name] in ("condition", "result")]
+        for name in (name for name in names if name not in tests):
             step |= self._merged(name)
+        if tests:
+            test = all_of(*(self._values[name] for name in tests)) if tests[1:] else self._values[tests[0]]
+            step |= flat(negated(test) if step.pop("not", False) else test)
         if "on" in entry:
-            return self._hearing.following(step, entry["on"], entry.get("minus", ""), "apart" in entry)
+            return self._hearing.following(step, entry["on"], entry)
         if step["do"] == "respond" and not any(each.step["do"] == "on_http" for each in self._placed):
             raise bad_blank(self._filled.blueprint, self._filled.of_type("starts")[0], "it takes on_http")
         is_start = step["do"] in ALL_STARTS or (
@@ -103,10 +122,23 @@ class Splicing:
         )
         return self._hearing.start(step) if is_start else self._add(step, feeds)
 
+    def _with(self, entry: Json) -> list[str]:
+        followed = ["only_if"] * ("only_if" in self._filled.followed)
+        names = (
+            each for name in names_in(entry, "with") for each in (followed if name == FOLLOWED else [name])
+        )
+        return [name for name in names if name in self._filled.types]
+
     def _value(self, name: str, written: Any) -> Any:
         if is_reference(written):
-            value = self._values[written[1:]]
-            return _formula(value) if self._filled.types.get(written[1:]) == "arithmetic" else value
+            value, kind = self._values[blank := written.strip("$?")], self._filled.types.get(blank)
+            return (
+                _formula(value)
+                if kind == "arithmetic"
+                else seconds_of(value)
+                if kind == "duration"
+                else value
+            )
         if name == "formula":
             numbers = {f"${each}": _operand(self._values[each]) for each in self._filled.of_type("number")}
             return re.sub(r"\$\w+", lambda found: numbers.get(found[0], found[0]), str(written))
@@ -123,15 +155,18 @@ class Splicing:
             if not pauses:
                 raise bad_blank(self._filled.blueprint, name, "it takes a delay between its actions")
             return {"amount": sum(pauses), "unit": "seconds"}
-        if kind not in ("condition", "result", "duration", "window"):
+        if kind not in ("duration", "window"):
             raise ValueError(f"with takes a condition, result, duration or window, and {name} is none")
-        return flat(value) if kind in ("condition", "result") else dict(value)
+        return dict(value)
 
     def _splice(self, entry: Json, feeds: list[Port]) -> list[Port]:
         name = entry["use"]
         once = entry.get("once") is True or any(map(self._filled.has, names_in(entry, "once")))
         if name == CONDITIONS:
             return self._conditions(feeds)
+        if name == UPDATES:
+            has_edges = "during" in (*self._filled.followed, *self._filled.blueprint.blanks)
+            return self._hearing.updates(self._with(entry), self._values.get("during") if has_edges else None)
         kind = self._filled.blueprint.takes[name].type if name in self._filled.blueprint.takes else ""
         if kind == "starts":
             return self._hearing.starts(name, once=once) if name in self._values else []
@@ -146,16 +181,29 @@ class Splicing:
             name in self._filled.first and "unlimited" not in entry,
         )
         self._reached |= {name} if feeds else set()
-        if "cycle" in entry:
-            return self._cycle(name, self._limited(feeds))
+        if "cycle" in entry and (name == "then" or len(actions) > 1):
+            return self._cycle(entry, self._limited(feeds) if is_first else feeds)
+        if "stop" in entry:
+            for pause in self._pauses:
+                self._add({"do": "reset", "of": pause}, feeds)
+            return feeds
+        if "offs" in entry:
+            actions, is_first = _offs(actions), False
         return self._actions(actions, feeds, entry, name if once else "", is_first=is_first)
 
     def _conditions(self, feeds: list[Port]) -> list[Port]:
-        count = len(self._placed)
-        if "only_if" in self._values:
+        count, followed = len(self._placed), self._filled.followed
+        if "only_if" in self._values and "only_if" not in followed:
             feeds = self._add({"do": "if"} | flat(self._values["only_if"]), feeds)
-        if self._filled.attached("during"):
-            feeds = self._add({"do": "during"} | self._values["during"], feeds)
+        if (window := self._filled.attached("during")) and "during" not in followed:
+            # "Each hour from 8 to 18" means 18:00 too.
+            starts = [each.step for each in _upstream(source for source, _ in feeds) if each.is_start]
+            is_sharp = (
+                all(each.get("sharp") for each in starts) and window.get("to") and not window.get("not")
+            )
+            feeds = self._add(
+                {"do": "during"} | window | ({"sharp": True} if starts and is_sharp else {}), feeds
+            )
         if "pause" in self._values:
             feeds = self._add({"do": "if", "state": f"pause{self._suffix}", "is": "off"}, feeds)
         feeds = feeds if self._filled.first else self._limited(feeds)
@@ -183,7 +231,11 @@ class Splicing:
             feeds = self._limited(feeds)
         ends, actions = self._hearing.with_value(actions, feeds, entry.get("value", ""), "latest" in entry)
         for action in actions:
-            after = self._add(dict(action), ends)
+            step = dict(action)
+            if action["do"] == "delay" and any(map(self._filled.has, names_in(entry, "stoppable"))):
+                self._pauses.append(f"gap{len(self._pauses) + 1}{self._suffix}")
+                step |= {"do": "timer", "id": self._pauses[-1]}
+            after = self._add(step, ends)
             ends = after if action["do"] == "delay" else ends
         return feeds
 
@@ -206,13 +258,17 @@ class Splicing:
             )
         return rest
 
-    def _cycle(self, name: str, feeds: list[Port]) -> list[Port]:
-        if len(turns := turns_of(self._values[name])) < 2:
+    def _cycle(self, entry: Json, feeds: list[Port]) -> list[Port]:
+        """With `behind`, each message sends the turn before its own."""
+        if len(turns := turns_of(self._values[name := entry["use"]])) < 2:
             raise bad_blank(
                 self._filled.blueprint, name, "it takes two or more messages for a target, or else"
             )
-        toggle = self._add({"do": "toggle", "id": f"cycle{self._suffix}", "number": len(turns)}, feeds)
-        for port, actions in enumerate(turns):
+        if len(turns) != len(turns_of(self._values["then"])):
+            raise bad_blank(self._filled.blueprint, name, "it takes one message, or as many as then")
+        key = ("cycle" if name == "then" else f"cycle_{name}") + self._suffix
+        toggle = self._add({"do": "toggle", "id": key, "number": len(turns)}, feeds)
+        for port, actions in enumerate([turns[-1], *turns[:-1]] if "behind" in entry else turns):
             for action in actions:
                 self._add(dict(action), [(each, port) for each, _ in toggle])
         return []
@@ -235,6 +291,12 @@ def turns_of(actions: Sequence[Json]) -> list[list[Json]]:
     if count == 1:
         return [[action] for action in actions]
     return [[own[at % len(own)] for own in by_target.values()] for at in range(count)]
+
+
+def _offs(sequence: Sequence[Json]) -> list[Json]:
+    """What ends each turn: the last message to each topic, and every second call."""
+    last = {each["topic"]: each for each in sequence if each["do"] == "publish"}
+    return [*last.values(), *[each for each in sequence if each["do"] == "request"][1::2]]
 
 
 def _upstream(steps: Iterable[Placed]) -> list[Placed]:

@@ -25,7 +25,7 @@ _MOST_STARTS = 8
 def timelines(
     filled: Filled, zone: str, place: Place | None, only: Sequence[Scenario] = ()
 ) -> list[Timeline]:
-    """The first scenario is played again for each attached blank, which then holds the action back."""
+    """The first scenario is played again for each attached blank or result test, which holds it back."""
     calendar = Calendar(ZoneInfo(zone) if zone else UTC, (place.latitude, place.longitude) if place else None)
     fitting = [
         scenario
@@ -34,6 +34,8 @@ def timelines(
     ]
     plans: list[tuple[Scenario, HeldBy]] = [(scenario, "") for scenario in fitting]
     plans[1:1] = [(first, name) for first in fitting[:1] for name in _HOLDERS if filled.attached(name)]
+    if filled.blueprint.tests_result and filled.of_type("result"):
+        plans[1:1] = [(first, "result") for first in fitting[:1]]
     starts = list(_starts(filled, calendar))
     found = (_timeline(filled, calendar, starts, *plan, is_first=not at) for at, plan in enumerate(plans))
     return [each for each in found if each]
@@ -89,6 +91,8 @@ def _timeline(
 
 def _case(scenario: Scenario, held_by: HeldBy, beats: Sequence[Beat], *, is_first: bool) -> Case:
     """Told from what is played, so that no scenario's name needs a translation."""
+    if held_by == "result":
+        return "other" if any(beat.outputs for beat in beats) else "quiet"
     if held_by:
         return "outside" if held_by == "during" else held_by
     if scenario.window and not set(scenario.given) - {"during"}:

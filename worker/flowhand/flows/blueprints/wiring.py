@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from flowhand.flows.blueprints.blanks import STARTS, Json
 
 ALL_STARTS = (*STARTS, "watch")
-TESTS = ("if", "stays", "crosses", "during", "toggle")
+TESTS = ("if", "stays", "crosses", "during", "toggle", "how_many", "run_time")
 # The step after one of these gets the same message.
 _OUTPUTS = ("publish", "request", "respond", "debug", "reset")
 

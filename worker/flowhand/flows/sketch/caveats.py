@@ -8,6 +8,8 @@ from flowhand.errors import Failure
 from flowhand.flows.sketch.kinds.starts import counts_in_context
 from flowhand.flows.sketch.steps import Step
 
+Then = Literal["neither", "breaks_wait", "stops", "skipped", "left_out", "uncounted"]
+
 
 class Runtime(Protocol):
     async def settings(self) -> dict[str, Any]: ...
@@ -28,7 +30,8 @@ class Unknown:
     step: int
     # neither: no branch runs. breaks_wait: nor does one, and the wait begins anew. stops: nothing is sent.
     # skipped: the reading is ignored. left_out: the result is made of the other devices.
-    then: Literal["neither", "breaks_wait", "stops", "skipped", "left_out"]
+    # uncounted: it adds nothing to a count or a total time.
+    then: Then
 
 
 async def keeps_context(runtime: Runtime) -> bool:
@@ -63,8 +66,10 @@ def when_unknown(steps: Sequence[Step]) -> list[Unknown]:
     return [Unknown(at, then) for at, step in enumerate(steps) for then in _outcomes(step)]
 
 
-def _outcomes(step: Step) -> Iterator[Literal["neither", "breaks_wait", "stops", "skipped", "left_out"]]:
-    if step.kind.has_condition:
+def _outcomes(step: Step) -> Iterator[Then]:
+    if step.do in ("how_many", "run_time") and not step.number:
+        yield "uncounted"
+    elif step.kind.has_condition:
         yield "breaks_wait" if step.seconds else "neither"
     elif step.do == "read":
         leaves_out = step.how not in ("sum", "product")

@@ -64,6 +64,7 @@ class Reading(Reference):
 class Source(Reading):
     called: str = Field("", alias="as")
     subtract: bool = False
+    divide: bool = False
 
 
 class Comparison(Reading):

@@ -57,6 +57,15 @@ def testing(step: "Step", setting: Setting, then: str, outputs: int) -> Node:
     return script(about, f"const holds = {holds};", then, outputs=outputs, settings=settings)
 
 
+def counting(step: "Step", setting: Setting, then: list[str], numbers: dict[str, object]) -> Node:
+    """Like `testing`, with `each` as the outcome of each part of the condition, and of each device."""
+    settings = staleness(step) | numbers
+    test = _Test(step, setting, settings)
+    each = "".join(f"    {test.for_each(part)},\n" for part in step.parts or [step])
+    about = "counts the conditions that hold."
+    return script(about, f"const each = [\n{each}];", *then, outputs=1 + bool(numbers), settings=settings)
+
+
 def comparisons_in(code: str) -> Iterator[tuple[str, tuple[str | int, ...], str, object]]:
     """The topic ("" for the current message), path, operator and value of each that `testing` wrote."""
     settings = dict(SETTING.findall(code))
@@ -84,6 +93,13 @@ class _Test:
         else:
             test = self._comparison(condition, "msg.device")
         return f"ifKnown({test}, (it) => !it)" if condition.negated else test
+
+    def for_each(self, condition: Comparison) -> str:
+        if not condition.devices:
+            return self.of(condition, "    ")
+        test = self._comparison(condition, "device")
+        test = f"ifKnown({test}, (it) => !it)" if condition.negated else test
+        return f"...devicesOf({js(condition.topic)}).map((device) => {test})"
 
     def _comparison(self, test: Comparison, device: str) -> str:
         found, operator = wanted(test.operator, test.value), test.operator

@@ -20,14 +20,17 @@ from flowhand.flows.sketch.scripts import MARK, SETTING
 from flowhand.flows.sketch.steps import Place, Step
 
 _DURATION = re.compile(r"^(const \w*seconds = )(?=[\d.]*[1-9])\d+(\.\d+)?(?=; // setting$)", re.MULTILINE)
-_OFFSET = re.compile(r"^(const time_offset = )-?\d+(\.\d+)?(?=; // setting$)", re.MULTILINE)
+_OFFSET = re.compile(r"^(const (?:time|every)_offset = )-?\d+(\.\d+)?(?=; // setting$)", re.MULTILINE)
 _TIME = re.compile(rf'^(const time = )"{CLOCK_TIME}"(?=; // setting$)', re.MULTILINE)
+_NUMBER = re.compile(r"^(const (?:count|first|last|by) = )-?\d+(\.\d+)?(?=; // setting$)", re.MULTILINE)
 _HOUR = {"amount": 1, "unit": "hours"}
 _WAITS: list[dict[str, Any]] = [
     *({"do": "timer", "again": a, "repeat": r} for a, r in product(("restart", "ignore"), (False, True))),
-    *({"do": kind, "is": "on"} for kind in ("stays", "crosses")),
+    *({"do": kind, "is": "on"} for kind in ("stays", "crosses", "run_time")),
+    *({"do": "timer", "again": each, "repeat": True, "number": 2} for each in ("restart", "ignore")),
+    {"do": "ramp", "first": 0, "last": 1},
     *({"do": kind} for kind in ("silent_for", "delay", "every")),
-    {"do": "every", "sharp": True},
+    *({"do": "every", "sharp": True, "offset": offset} for offset in (0, 1)),
 ]
 
 
@@ -47,7 +50,7 @@ def key_if_drawn(node: Node) -> str | None:
 
 def _code(node: Node) -> list[str]:
     parts = [text(node, name) for name in ("func", "initialize", "finalize")]
-    for editable in (_DURATION, _OFFSET, _TIME):
+    for editable in (_DURATION, _OFFSET, _TIME, _NUMBER):
         parts = [editable.sub(r"\1?", part) for part in parts]
     return parts
 

@@ -47,6 +47,7 @@ def _lower(value: object) -> object:
 
 
 Minutes = Annotated[float, Field(ge=-720, le=720), BeforeValidator(as_number)]
+Number = Annotated[float | None, BeforeValidator(as_number)]
 ClockTime = Annotated[str, Field(pattern=f"^({CLOCK_TIME})?$"), BeforeValidator(_lower)]
 
 
@@ -86,7 +87,14 @@ class Step(Comparison):
     called: str = Field("", alias="as")
     once: bool = False
     per: Per | None = None
-    how: Statistic | None = None
+    quiet: bool = False
+    first: Number = None
+    last: Number = None
+    by: Number = None
+    floor: Number = None
+    ceiling: Number = None
+    lasting: Annotated[float, Field(ge=0), BeforeValidator(as_number)] = 0
+    how: Literal[Statistic, "spread"] | None = None
     direction: Literal["either", "up", "down"] = "either"
     since: Literal["previous", "sent"] = "previous"
     formula: str = ""
@@ -126,12 +134,14 @@ class Step(Comparison):
             self._require_one_shape(self.all_of, self.any_of)
             needs += [] if self.parts else ["is", *([] if self.has_test else ["value"])]
         for name in needs:
-            if name not in given or (not given[name] and name != "value"):
+            if name not in given or (not given[name] and name not in ("value", "first", "last")):
                 raise ValueError(f"{self.do} needs {name}")
-        if self.seconds > LONGEST_SECONDS:
+        if self.seconds > LONGEST_SECONDS and self.do != "run_time":
             raise ValueError("a timer runs for 24 days at most")
         if self.stale and all(each.is_current for each in self.readings):
             raise ValueError("stale needs a topic or a state")
+        if self.how == "spread" and self.do != "read":
+            raise ValueError("only read takes how: spread")
         if self.kind.check:
             self.kind.check(self)
         return self

@@ -9,7 +9,7 @@ from flowhand.flows.words.routes import Routes
 from flowhand.flows.words.statements import sent, statistic
 
 _SHORTEST_DAY = 22 * 3600
-_FAMILIES = {"times": "count", "average": "aggregate"}
+_FAMILIES = {"times": "count", "average": "aggregate", "at_most_every": "latch"}
 
 
 class Memories:
@@ -108,14 +108,15 @@ class Memories:
             return False
         name = self._steps[at].called
         peers = [step for step in self._steps if step.do == "remember" and step.called == name]
-        cases = {str(step.message) for step in peers if step.message and not any(fields_in(step.message))}
-        return name not in self._tested and len(cases) == len(peers) and all(step.once for step in peers)
+        are_cases = all(step.once and step.message and not any(fields_in(step.message)) for step in peers)
+        return name not in self._tested and are_cases
 
     def how_often(self, at: int) -> str:
         say, step = self._say, self._steps[at]
         match step.do:
             case "timer":
                 text = say("often.again", every=say.time(step.seconds, "every"))
+                text = say("list", a=text, b=say.counted("often.total", step.number)) if step.number else text
             case "times" if step.seconds:
                 text = say.counted("often.within", step.number, time=say.time(step.seconds, "within"))
             case "times":
@@ -149,8 +150,10 @@ class Memories:
         while (
             len(feeds) == 1
             and not feeds[0][1]
-            and (step := self._steps[feeds[0][0]]).do in ("if", "during", "at_most_every")
+            and (step := self._steps[feeds[0][0]]).do in ("if", "during", "at_most_every", "timer")
         ):
+            if step.do == "at_most_every" and step.seconds >= self._steps[at].seconds:
+                return True
             if step.state and (step.state, step.operator, step.negated) == (self._steps[at].id, "off", False):
                 return True
             feeds = self._routes.feeds(feeds[0][0])
@@ -159,9 +162,8 @@ class Memories:
     def _family(self, at: int) -> str:
         step = self._steps[at]
         if step.do == "timer":
-            return (
-                "timer.repeat" if step.repeat else "timer.wait" if self._routes.ports(at) else "timer.pause"
-            )
+            is_pause = step.id.startswith("pause") and not self._routes.ports(at)
+            return "timer.repeat" if step.repeat else "timer.pause" if is_pause else "timer.wait"
         if step.do == "latch":
             return "latch" if self._routes.to(at) else "note"
         return _FAMILIES.get(step.do, step.do)

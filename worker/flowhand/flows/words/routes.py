@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from flowhand.flows.cycles import reachable
+from flowhand.flows.sketch.conditions import Source
 from flowhand.flows.sketch.scope import LISTENING
 from flowhand.flows.sketch.wiring import Outlet, Wiring
 
 # The output by which a step answers a reset.
-_AFTER_RESET = {"timer": 1, "latch": 1, "count": 1, "summary": 0, "tally": 0}
+_AFTER_RESET = {"timer": 1, "latch": 1, "count": 1, "summary": 0, "tally": 0, "stopwatch": 0, "run_time": 1}
 # So many steps are told again on each way that leads to them.
 _MOST_REPEATED = 6
 
@@ -22,6 +23,10 @@ class Routes:
         for at, feeds in enumerate(wiring.feeds):
             for outlet in feeds:
                 self._targets[outlet].append(at)
+        # The steps whose unknown messages are dropped at once.
+        self.filtered: set[int] = set()
+        for at in filter(self._decides_nothing, range(len(self.steps))):
+            self._cut_out(at)
         self.starts = [at for at, feeds in enumerate(wiring.feeds) if not feeds and self.ports(at)]
         self.starts += [at for at, step in enumerate(self.steps) if step.is_start and at not in self.starts]
         timers = [at for at, step in enumerate(self.steps) if step.do == "timer"]
@@ -73,7 +78,8 @@ class Routes:
 
     def ways(self, at: int) -> int:
         """How often the step comes up as all starts are followed."""
-        feeds, resets = self.feeds(at), list(self.resets.values())
+        feeds = self.feeds(at)
+        resets = [target for reset, target in self.resets.items() if not self.steps[reset].quiet]
         from_starts = [outlet for outlet in feeds if outlet[0] in self.starts and not outlet[1]]
         return bool(from_starts) + sum(
             resets.count(source) if _AFTER_RESET.get(self.steps[source].do) == port else 1
@@ -87,7 +93,7 @@ class Routes:
         return (
             len(rest) < _MOST_REPEATED
             and all(self.ways(each) == 1 for each in rest)
-            and not any(self.steps[each].kind.keeps for each in {at, *rest})
+            and not any(self.steps[each].kind.keeps and not self._names_case(each) for each in {at, *rest})
             and not any(self.after_reset(self.resets[each]) for each in {at, *rest} & self.resets.keys())
         )
 
@@ -111,6 +117,24 @@ class Routes:
 
     def _next(self, at: int) -> Iterator[int]:
         return (target for port in self.ports(at) for target in self.to(at, port))
+
+    def _names_case(self, at: int) -> bool:
+        step = self.steps[at]
+        return step.do == "remember" and step.once and bool(step.message) and step.called not in self.tested
+
+    def _decides_nothing(self, at: int) -> bool:
+        """A test whose outcomes all lead the same way, or a `read` that only drops an unknown message."""
+        step = self.steps[at]
+        if step.do == "read":
+            return step.sources == [Source()] and not step.how and self.ports(at) == [0]
+        return step.do == "if" and bool(self.to(at)) and self.to(at) == self.to(at, 1) == self.to(at, 2)
+
+    def _cut_out(self, at: int) -> None:
+        for outlet in self.feeds(at):
+            self.filtered |= {outlet[0]} if self.steps[at].do == "read" else set()
+            self._targets[outlet] = [each for each in self._targets[outlet] if each != at] + self.to(at)
+        for port in self.ports(at):
+            del self._targets[at, port]
 
     def _cut_reminder(self, at: int) -> bool:
         feeds = self.feeds(at)

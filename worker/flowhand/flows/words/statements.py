@@ -7,7 +7,8 @@ from flowhand.flows.mqtt import has_wildcard
 from flowhand.flows.sketch.clock import SUN
 from flowhand.flows.sketch.conditions import ORDERINGS, Comparison, Reference, Source, limit_of
 from flowhand.flows.sketch.fields import PLACEHOLDER, inside_payload
-from flowhand.flows.sketch.steps import Day, Statistic, Step
+from flowhand.flows.sketch.kinds.timers import pace_of
+from flowhand.flows.sketch.steps import SECONDS, Day, Statistic, Step
 from flowhand.flows.words.arithmetic import computing
 from flowhand.flows.words.clauses import Opening
 from flowhand.flows.words.phrasing import Say
@@ -75,6 +76,12 @@ class Conditions:
             return self._say(f"{frame}.group", it=self._told(step, "is", False)[0], time=time), False
         return self._told(step, frame, False, time)
 
+    def listed(self, step: Step) -> str:
+        """Each part by itself, and for a wildcard each device."""
+        parts = [each.model_copy(update={"devices": None}) for each in step.parts or [step]]
+        told = [self._told(each, "is", False)[0] for each in parts]
+        return self._say.joined("pause", told)
+
     def _told(self, test: Comparison, frame: str, negated: bool, time: str = "") -> tuple[str, bool]:
         say, negated = self._say, negated != test.negated
         if not test.parts:
@@ -138,7 +145,10 @@ def opening(say: Say, step: Step) -> Opening:
 
 def _first_times(step: Step) -> str:
     seconds = int(step.seconds)
-    times = [f"{at // 3600:02}:{at // 60 % 60:02}:{at % 60:02}" for at in range(0, 86400, seconds)[:4]]
+    times = [
+        f"{at // 3600:02}:{at // 60 % 60:02}:{at % 60:02}"
+        for at in range(int(step.offset * 60) % seconds, 86400, seconds)[:4]
+    ]
     shown = [time if seconds % 60 else time[:5] for time in times]
     return ", ".join(shown) if seconds >= 86400 / 4 else ", ".join(shown[:3]) + "…"
 
@@ -162,6 +172,7 @@ def window(say: Say, step: Step) -> str:
         return say(f"{key}.day", days=days)
     start = _moment(say, step.source or "00:00", step.from_offset, "window")
     end = _moment(say, step.to or "24:00", step.to_offset, "window")
+    end = say("window.included", end=end) if step.sharp else end
     return say(f"{key}.days" if days else key, start=start, end=end, days=days)
 
 
@@ -209,6 +220,8 @@ def action(say: Say, step: Step, payload: str) -> str:
 
 
 def statistic(say: Say, step: Step) -> str:
+    if step.how == "spread":
+        return say("spread")
     return say.choice("statistics", get_args(Statistic).index(step.how or "mean"))
 
 
@@ -219,6 +232,12 @@ def working(say: Say, step: Step, payload: str) -> str:
             return _reading(say, step, payload)
         case "aggregate" if step.seconds:
             return say("do.rolling", how=statistic(say, step), time=say.time(step.seconds))
+        case "aggregate" if not step.number:
+            return say("do.so_far", how=statistic(say, step))
+        case "difference" if step.direction == "up":
+            return say("do.rise")
+        case "count" if any(each is not None for each in (step.by, step.first, step.floor, step.ceiling)):
+            return _stepping(say, step)
         case "aggregate" | "average":
             return say.counted("do.recent", step.number or step.amount, how=statistic(say, step))
         case "take":
@@ -243,14 +262,37 @@ def working(say: Say, step: Step, payload: str) -> str:
     return say(f"do.{step.do}")
 
 
+def _stepping(say: Say, step: Step) -> str:
+    first = next((each for each in (step.first, step.floor) if each is not None), 0)
+    bounds = {"count.first": first, "test.at_least": step.floor, "test.at_most": step.ceiling}
+    aside = say.joined("list", (say(key, value=say.number(n)) for key, n in bounds.items() if n is not None))
+    text = say("do.lower" if step.direction == "down" else "do.raise", n=say.number(step.by or 1))
+    return say("aside", text=text, aside=aside)
+
+
+def ramping(say: Say, step: Step) -> str:
+    by, seconds = pace_of(step)
+    numbers = {"first": step.first or 0, "last": step.last or 0, "by": float(f"{by:.4g}")}
+    every = say.time(round(seconds, 2), "every")
+    return say("ramp", every=every, **{name: say.number(each) for name, each in numbers.items()})
+
+
 def _reading(say: Say, step: Step, payload: str) -> str:
     def named(each: Source) -> str:
         text = source(say, each, payload, "all" if each.devices and has_wildcard(each.topic) else None)
         return say("aside", text=text, aside=say.exact(f"{{{{{each.called}}}}}")) if each.called else text
 
-    added = [named(each) for each in step.sources if not each.subtract]
+    added = [named(each) for each in step.sources if not (each.subtract or each.divide)]
     taken = [named(each) for each in step.sources if each.subtract]
     sources = say.joined("source.minus", [say.listed(added) if added else "0", *taken])
+    if divisors := [named(each) for each in step.sources if each.divide]:
+        rest = step.model_copy(update={"sources": [each for each in step.sources if not each.divide]})
+        is_plain = len(rest.sources) == 1 and not rest.sources[0].devices
+        divided = say("do.read", sources=sources) if is_plain else _reading(say, rest, payload)
+        divisor = say.listed(divisors)
+        if len(divisors) > 1 or any(each.devices for each in step.sources if each.divide):
+            divisor = say("aside", text=statistic(say, step), aside=divisor)
+        return say("then", a=divided, b=say("do.divide", sources=divisor))
     is_one = len(step.sources) == 1 and not step.sources[0].devices
     if taken and len(added) < 2 and not any(each.devices for each in step.sources):
         return say("do.read", sources=sources)
@@ -260,6 +302,8 @@ def _reading(say: Say, step: Step, payload: str) -> str:
 
 
 def _unit(say: Say, name: str) -> str:
+    if name in SECONDS:
+        return say.choice("unit.short", list(SECONDS).index(name), n="").strip()
     return say.exact(
         {"celsius": "°C", "fahrenheit": "°F", "kelvin": "K", "litre": "l", "m3": "m³", "m3/h": "m³/h"}.get(
             name, name

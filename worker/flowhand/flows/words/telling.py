@@ -3,18 +3,27 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from flowhand.flows.sketch.conditions import limit_of
 from flowhand.flows.sketch.fields import inside_payload
 from flowhand.flows.sketch.kinds.values import MOST_DECIMALS
 from flowhand.flows.sketch.scope import LISTENING
 from flowhand.flows.sketch.steps import Step
 from flowhand.flows.words import statements
-from flowhand.flows.words.clauses import Body, Branch, Cases, Lead, Opening, sentences
+from flowhand.flows.words.clauses import Body, Branch, Cases, Lead, Opening, Part, sentences
 from flowhand.flows.words.memories import Memories
 from flowhand.flows.words.phrasing import Say
 from flowhand.flows.words.routes import Routes
 
 # A longer chain goes on in another sentence.
 _DEEPEST = 16
+# What a step sends at a reset.
+_AFTER_RESET = {
+    "count": "count",
+    "tally": "count",
+    "summary": "result",
+    "stopwatch": "elapsed",
+    "run_time": "total",
+}
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,9 @@ class Telling:
                 told += sentences(say, point, self._step(at, self._any))
             else:
                 told += sentences(say, Opening(self._memories.expiry(at)), self._after(at, self._any))
+                if (step := self._steps[at]).number:
+                    last = Opening(say("expires.last", timer=self._memories.timer(at), n=step.number))
+                    told += sentences(say, last, [say("reset.it"), *self._after(at, self._any, 2)])
         return told or [say.sentence(say("nothing"))]
 
     def _pairs(self) -> tuple[list[str], set[int]]:
@@ -136,7 +148,7 @@ class Telling:
         if not message.topic or self._routes.ways(at) > 1:
             return False
         tests = step.readings if step.kind.has_condition else []
-        return step.do in ("silent_for", "moves", "only_changes") or (
+        return step.do in ("silent_for", "moves", "only_changes", "no_spikes") or (
             bool(tests) and all(each.is_current for each in tests)
         )
 
@@ -151,7 +163,9 @@ class Telling:
         routes, step = self._routes, self._steps[at]
         is_shared = routes.ways(at) > 1 and not routes.can_be_repeated(at)
         # What these do with a message is said in a word, and what follows them is told elsewhere.
-        is_a_word = step.do in ("timer", "summary", "tally") or (step.do == "latch" and not routes.to(at))
+        is_a_word = step.do in ("timer", "summary", "tally", "stopwatch") or (
+            step.do == "latch" and not routes.to(at)
+        )
         if (is_shared and not is_a_word) or message.depth > _DEEPEST:
             self._points += [at] * (at not in self._points)
             self._apart += [at] * (at not in self._apart)
@@ -162,9 +176,29 @@ class Telling:
         say, step, memories = self._say, self._steps[at], self._memories
         if (latch := self._routes.flipped_by(at)) is not None and memories.noted(latch):
             return [self._turns(latch, [self._after(at, message), self._after(latch, message, 1)])]
+        if step.do in ("how_many", "run_time"):
+            return self._counting(at, message) if step.do == "how_many" else self._running(at, message)
         if step.kind.has_condition or step.do == "during":
             return [self._test(at, message)]
         match step.do:
+            case "stopwatch":
+                return [memories.marked(at, say("do.stopwatch"))]
+            case "ramp":
+                steps = memories.marked(at, statements.ramping(say, step))
+                return [Lead("at", steps, self._after(at, self._as(message, "sent")))]
+            case "no_spikes":
+                limit = say.number(limit_of(step.do, step.value))
+                text = say("near", source=message.subject, value=limit, n=step.number)
+                return [Branch(memories.marked(at, text), self._after(at, message))]
+            case "only_changes" if (watch := self._watching(at)) is not None:
+                text = say("unchanged", source=message.subject, time=say.time(self._steps[watch].seconds))
+                back = [(say("unchanged.over"), body)] if (body := self._after(watch, message, 1)) else []
+                return [Branch(memories.marked(watch, text), self._after(watch, message), back)]
+            case "read" if self._routes.ports(at) == [1]:
+                sources = say.listed(
+                    [statements.source(say, e, message.subject) for e in step.sources], "list.or"
+                )
+                return [Branch(say("is_unknown", source=sources), self._after(at, message, 1))]
             case "else":
                 return self._after(at, message)
             case "latch" if at in self._routes.guards or memories.noted(at):
@@ -177,7 +211,7 @@ class Telling:
                 done = statements.action(say, step, message.payload)
                 return self._then(at, done, self._as(message, "reply"))
             case "reset":
-                return self._reset(self._routes.resets[at], message)
+                return self._reset(self._routes.resets[at], message, step.quiet)
             case "timer":
                 return self._timer(at, message)
             case "delay":
@@ -235,10 +269,40 @@ class Telling:
         ]
         return Branch(text, self._after(at, message), others, is_either)
 
+    def _counting(self, at: int, message: _Message) -> Body:
+        say, step, count = self._say, self._steps[at], self._as(message, "count")
+        listed = statements.Conditions(say, message.subject, self._memories.flag, message.topic).listed(step)
+        if not step.number:
+            done = self._then(at, say("do.how_many", list=listed), count)
+            return [Lead("at", say("at_each_report"), done)] if message.is_live else done
+        others = [(say("otherwise"), body)] if (body := self._after(at, count, 1)) else []
+        return [Branch(say("how_many", n=step.number, list=listed), self._after(at, count), others)]
+
+    def _running(self, at: int, message: _Message) -> Body:
+        say, step = self._say, self._steps[at]
+        body: list[str | Part] = [say("do.run_time")]
+        if sent := self._after(at, self._as(message, "total")):
+            body.append(
+                Lead(
+                    "at", say("reached", time=say.time(step.seconds)) if step.seconds else say("ended"), sent
+                )
+            )
+        return [Lead("at", say("while", it=self._condition(at, replace(message, is_live=True))[0]), body)]
+
+    def _watching(self, at: int) -> int | None:
+        """The `silent_for` that is all that follows a step, and that nothing else leads to."""
+        first, *others = self._routes.to(at) or [at]
+        is_alone = not others and self._routes.ways(first) == 1 and not self._steps[at].limit
+        return first if is_alone and self._steps[first].do == "silent_for" else None
+
     def _timer(self, at: int, message: _Message) -> Body:
         say, step, routes, memories = self._say, self._steps[at], self._routes, self._memories
         if at in routes.reminders:
-            return [Lead("only", memories.how_often(at), self._after(at, message))]
+            repeats = Lead("only", memories.how_often(at), self._after(at, message))
+            spent = say("often.spent", time=say.time(step.seconds)), self._after(at, self._kept(message), 2)
+            return [Cases([("", [repeats]), spent]) if spent[1] else repeats]
+        if step.number and at not in self._apart:
+            self._apart.append(at)
         if routes.to(at) and routes.ways(at) == 1 and not step.repeat:
             body = self._after(at, self._kept(message))
             if others := [self._statement([start]) for start in routes.cancelled_by.get(at, ())]:
@@ -270,12 +334,13 @@ class Telling:
     def _limited(self, at: int, body: Body) -> Body:
         return [Lead("only", self._memories.limit(at), body)] if self._steps[at].limit else body
 
-    def _reset(self, at: int, message: _Message) -> Body:
+    def _reset(self, at: int, message: _Message, is_quiet: bool) -> Body:
         """`at` is the step that is reset."""
         step, done, targets = self._steps[at], self._memories.resetting(at), self._routes.after_reset(at)
-        if not targets:
+        if not targets or is_quiet:
             return [done]
-        if noun := {"count": "count", "tally": "count", "summary": "result"}.get(step.do):
+        if noun := _AFTER_RESET.get(step.do):
+            done = self._memories.marked(at, self._say("reset.total")) if step.do == "run_time" else done
             return [Lead("then", done, self._all(targets, self._as(message, noun)))]
         if what := self._memories.noted(at):
             return [Branch(self._say("note.sent", what=what), self._all(targets, message))]
@@ -289,6 +354,8 @@ class Telling:
         if step.do in ("node", "code") and any(self._routes.ports(at)):
             return [Lead("then", done, self._outputs(at, result, 0))]
         body = self._then(at, done, result)
+        if step.once:
+            body = [Lead("then", done, [Branch(self._say("is_news"), self._after(at, result))])]
         if step.do == "read" and (unknown := self._after(at, message, 1)):
             return [Branch(self._say("all_known"), body, [(self._say("otherwise"), unknown)])]
         return body

@@ -16,7 +16,7 @@ from flowhand.flows.words.statements import source
 # The words for the first of these that applies to a source cover the later ones.
 _RANKED = ("breaks_wait", "neither", "stops", "skipped")
 # After these the payload is known, and after those it is anything.
-_SETTLING = ("count", "tally", "read", "set", "compute")
+_SETTLING = ("count", "tally", "read", "set", "compute", "how_many", "stopwatch", "run_time", "ramp")
 _FOREIGN = ("request", "code", "node", "on_http")
 
 
@@ -38,6 +38,8 @@ def _outcomes(routes: Routes, say: Say) -> dict[str, set[str]]:
         if start.do in LISTENING and start.has_test and not _is_raw(start):
             found[say.exact(start.topic)].add("neither")
     for at, step in enumerate(routes.steps):
+        if at in routes.filtered and step.do in LISTENING:
+            found[say.exact(step.topic)].add("skipped")
         if step.url and drops_failures(step, {routes.steps[each].do for each in routes.downstream(at)}):
             found[say.exact(step.url)].add("stops")
     for each in when_unknown(routes.steps):
@@ -80,7 +82,7 @@ def _origins(routes: Routes, at: int, say: Say) -> Iterator[str]:
 
 def _takes_any(routes: Routes, at: int) -> bool:
     """Whether a start's message is sent on, counted or timed, with no step having looked at its value."""
-    if (start := routes.steps[at]).do not in LISTENING or start.has_test:
+    if (start := routes.steps[at]).do not in LISTENING or start.has_test or at in routes.filtered:
         return False
 
     def looks(step: Step) -> bool:

@@ -3,11 +3,20 @@
 from typing import get_args
 
 from flowhand.flows.sketch.kind import Group, Kind
-from flowhand.flows.sketch.kinds import filters, memory, outputs, starts, statistics, timers, values
+from flowhand.flows.sketch.kinds import (
+    durations,
+    filters,
+    memory,
+    outputs,
+    starts,
+    statistics,
+    timers,
+    values,
+)
 
 KINDS: dict[str, Kind] = {
     kind.name: kind
-    for module in (starts, filters, timers, memory, statistics, values, outputs)
+    for module in (starts, filters, timers, durations, memory, statistics, values, outputs)
     for kind in module.KINDS
 }
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from flowhand.flows.export import Node
 from flowhand.flows.sketch.clock import TIME, clock, ends_next_day, is_listed, moment, time_settings
 from flowhand.flows.sketch.kind import CONDITION, Kind, Setting
-from flowhand.flows.sketch.readings import testing
-from flowhand.flows.sketch.scripts import limiting, opened, saved, script
+from flowhand.flows.sketch.readings import counting, testing
+from flowhand.flows.sketch.scripts import limiting, on_reset, opened, saved, script
 from flowhand.flows.sketch.switches import switch_for
 
 if TYPE_CHECKING:
@@ -22,6 +22,25 @@ def _if(step: Step, setting: Setting) -> list[Node]:
         return [switch_for(step.field, step.operator, step.value, step.upper, has_else=outputs > 1)]
     ports = [f"holds === {outcome} ? msg : null" for outcome in ("true", "false", "undefined")[:outputs]]
     return [testing(step, setting, f"return [{', '.join(ports)}];", len(ports))]
+
+
+def _how_many(step: Step, setting: Setting) -> list[Node]:
+    code = """
+        msg.payload = each.filter((holds) => holds === true).length;
+        const unknown = each.filter((holds) => holds === undefined).length;
+        if (unknown === each.length) return null;"""
+    if not step.number:
+        return [counting(step, setting, [code, "return msg;"], {})]
+    ports = "return msg.payload >= count ? [msg, null] : [null, msg.payload + unknown < count ? msg : null];"
+    return [counting(step, setting, [code, ports], {"count": step.number})]
+
+
+def _check_how_many(step: Step) -> None:
+    parts = step.parts or [step]
+    if step.parts and step.negated:
+        raise ValueError("how_many takes not in each of its conditions")
+    if step.number > len(parts) and not any(each.devices for each in parts):
+        raise ValueError("number is more than there are conditions")
 
 
 def _during(step: Step, setting: Setting) -> list[Node]:
@@ -37,7 +56,7 @@ def _during(step: Step, setting: Setting) -> list[Node]:
         const now = Date.now(), inside = [today() - DAY, today(), today() + DAY].some((day) =>
             {f"({is_listed(step)}) &&" if step.days else ""}
             now >= {moment("from", start, step.from_offset)} &&
-            now < {moment("to", end, step.to_offset, last_day)});
+            now < {moment("to", end, step.to_offset, last_day)}{" + 1000" * step.sharp});
         return {"!" * step.negated}inside ? [msg, null] : [null, msg];"""
     settings = time_settings("from", start, step.from_offset) | time_settings("to", end, step.to_offset)
     about = (
@@ -77,11 +96,20 @@ def _at_most_every(step: Step, setting: Setting) -> list[Node]:
         {saved(setting)}
         return msg;"""
     about, settings = "drops what comes too soon.", {"seconds": step.seconds}
-    return [script(about, opened(setting), code, outputs=1 + has_else, settings=settings)]
+    return [script(about, opened(setting), on_reset(setting), code, outputs=1 + has_else, settings=settings)]
 
 
 KINDS = (
     Kind("if", "Filters", CONDITION, "", _if, forks=True),
+    Kind(
+        "how_many",
+        "Filters",
+        f"{CONDITION} number?",
+        "the number of its conditions or devices that hold. With number, passes if that many do",
+        _how_many,
+        _check_how_many,
+        forks=True,
+    ),
     Kind(
         "else",
         "Filters",
@@ -92,12 +120,21 @@ KINDS = (
     Kind(
         "during",
         "Filters",
-        "from? to? from_offset? to_offset? days? not?",
-        "inside a window of times as in at",
+        "from? to? from_offset? to_offset? days? not? sharp?",
+        "inside a window of times as in at. sharp includes its end",
         _during,
         _check_window,
         forks=True,
     ),
     Kind("only_changes", "Filters", "limit? per?", "", _only_changes, per="topic", keeps="state"),
-    Kind("at_most_every", "Filters", "amount unit per?", "", _at_most_every, per="all", keeps="state"),
+    Kind(
+        "at_most_every",
+        "Filters",
+        "amount unit per?",
+        "",
+        _at_most_every,
+        resets=True,
+        per="all",
+        keeps="state",
+    ),
 )

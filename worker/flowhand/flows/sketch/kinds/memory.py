@@ -84,13 +84,33 @@ def _times(step: Step, setting: Setting) -> list[Node]:
 
 def _count(step: Step, setting: Setting) -> list[Node]:
     own = replace(setting, key=state_key(step.called)) if step.called else setting
+    settings = {
+        name: each
+        for name in ("first", "by", "floor", "ceiling")
+        if (each := getattr(step, name)) is not None
+    }
+    first = next((name for name in ("first", "floor") if name in settings), "0")
+    value = (
+        f"(all[key]?.payload ?? {first}) {'-' if step.direction == 'down' else '+'} {'by' if step.by else 1}"
+    )
+    value = f"tidy({value})" if settings else value
+    for name, bound in (("floor", "max"), ("ceiling", "min")):
+        value = f"Math.{bound}({value}, {name})" if name in settings else value
     code = f"""
-        msg.payload = (all[key]?.payload ?? 0) {"-" if step.direction == "down" else "+"} 1;
+        msg.payload = {value};
         all[key] = {{ payload: msg.payload, at: Date.now() }};
         {saved(own)}
         return msg;"""
-    reset = on_reset(own, "node.send([null, { ...reply, payload: 0 }]);")
-    return [script("counts messages.", opened(own), reset, NO_EVENT, code, outputs=1 + setting.is_reset)]
+    reset = on_reset(own, f"node.send([null, {{ ...reply, payload: {first} }}]);")
+    parts = (opened(own), reset, NO_EVENT, code)
+    return [script("counts messages.", *parts, outputs=1 + setting.is_reset, settings=settings)]
+
+
+def _check_count(step: Step) -> None:
+    if step.by is not None and step.by <= 0:
+        raise ValueError("by is over 0: to count down, give direction")
+    if step.floor is not None and step.ceiling is not None and step.floor >= step.ceiling:
+        raise ValueError("floor is below ceiling")
 
 
 def _tally(_: Step, setting: Setting) -> list[Node]:
@@ -151,9 +171,10 @@ KINDS = (
     Kind(
         "count",
         "Values",
-        "as? direction? per?",
+        "as? direction? first? by? floor? ceiling? per?",
         "steps with the same `as` share one count",
         _count,
+        _check_count,
         resets=True,
         hears="events",
         per="all",
@@ -172,8 +193,8 @@ KINDS = (
     Kind(
         "reset",
         "Outputs",
-        "of",
-        "stops or empties the timer, latch, toggle, times, count, tally, aggregate or summary with that id",
-        lambda *_: [setter("reset", "true", "bool")],
+        "of quiet?",
+        "stops or empties the step with that id. With quiet, a run_time sends nothing",
+        lambda step, _: [setter("reset", *(("quiet", "str") if step.quiet else ("true", "bool")))],
     ),
 )

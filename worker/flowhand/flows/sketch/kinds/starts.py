@@ -25,10 +25,14 @@ _BUTTON = {"type": "inject", "props": [{"p": "payload"}], "payload": "", "payloa
 # A restart takes less than this, and what is older may no longer be wanted.
 _MADE_UP_MINUTES = 5
 _HOUR = 3600
+_NEXT_TIME = "(Math.floor((after + ahead) / interval) + 1) * interval"
+_NEXT_TIME_SHIFTED = (
+    "(Math.floor((after + ahead - every_offset * MINUTE) / interval) + 1) * interval + every_offset * MINUTE"
+)
 _NEXT_SHARP = """
     function next(after) {
         const interval = every_seconds * 1000, ahead = local(after) - Math.floor(after / MINUTE) * MINUTE;
-        let time = (Math.floor((after + ahead) / interval) + 1) * interval;
+        let time = NEXT_TIME;
         // These keep their pace through a change of summer time. Longer ones keep their times of day.
         if (interval <= 60 * MINUTE) return time - ahead;
         for (; ; time += interval) {
@@ -102,8 +106,11 @@ def _check_limits(step: Step) -> None:
 
 def _every(step: Step, setting: Setting) -> list[Node]:
     settings = {"every_seconds": step.seconds}
+    if step.sharp and step.offset:
+        shifted = _NEXT_SHARP.replace("NEXT_TIME", _NEXT_TIME_SHIFTED)
+        return _by_the_clock(step, setting, settings | {"every_offset": step.offset}, shifted)
     if step.sharp:
-        return _by_the_clock(step, setting, settings, _NEXT_SHARP)
+        return _by_the_clock(step, setting, settings, _NEXT_SHARP.replace("NEXT_TIME", _NEXT_TIME))
     if not counts_in_context(step):
         return [_BUTTON | {"repeat": decimal(step.seconds)}]
     code = f"""
@@ -115,6 +122,8 @@ def _every(step: Step, setting: Setting) -> list[Node]:
 
 
 def _check_sharp(step: Step) -> None:
+    if step.offset and not step.sharp:
+        raise ValueError("offset needs sharp")
     if step.sharp and (not step.seconds or step.seconds % 1 or 24 * _HOUR % step.seconds):
         raise ValueError("sharp needs an interval that divides the day, such as 15 minutes or 6 hours")
 
@@ -161,7 +170,12 @@ KINDS = (
     Kind("watch", "Starts", "topic field?", "follows a state, so its retained message counts too", _heard),
     Kind("on_http", "Starts", "method? path", "", _endpoint),
     Kind(
-        "every", "Starts", "amount unit sharp?", "sharp is by the clock, as on the hour", _every, _check_sharp
+        "every",
+        "Starts",
+        "amount unit sharp? offset?",
+        "sharp is by the clock, as on the hour, plus offset minutes",
+        _every,
+        _check_sharp,
     ),
     Kind(
         "at",

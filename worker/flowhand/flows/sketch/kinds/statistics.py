@@ -31,6 +31,8 @@ _MOST_READINGS = 10_000
 
 
 def _statistic(how: str, values: str, count: str = "") -> str:
+    if how == "spread":
+        return f"tidy(Math.max(...{values}) - Math.min(...{values}))"
     total = f"{values}.reduce((a, b) => {_JOINED[how] % ('a', 'b')})"
     return f"tidy({total} / {count or f'{values}.length'})" if how == "mean" else f"tidy({total})"
 
@@ -51,6 +53,8 @@ def _window(**joined: str) -> str:
 
 def _aggregate(step: Step, setting: Setting) -> list[Node]:
     how, settings = step.how or "mean", dict[str, object]()
+    if not (step.number or step.amount):
+        return [_so_far(how, step.once, setting)]
     if step.do == "aggregate" and step.seconds:
         count = "recent.reduce((sum, each) => sum + each.count, 0)"
         settings["seconds"], kept = step.seconds, _window(value=how)
@@ -72,9 +76,21 @@ def _aggregate(step: Step, setting: Setting) -> list[Node]:
     ]
 
 
+def _so_far(how: str, once: bool, setting: Setting) -> Node:
+    code = f"""
+        const old = all[key], joined = old ? {_JOINED[how] % ("old.value", "value")} : value;
+        const count = (old?.count ?? 0) + 1;
+        msg.payload = tidy({"joined / count" if how == "mean" else "joined"});
+        all[key] = {{ count, value: joined, result: msg.payload }};
+        {saved(setting)}
+        return {"msg.payload === old?.result ? null : " * once}msg;"""
+    parts = (opened(setting), on_reset(setting), NO_EVENT, NUMBERS_ONLY, code)
+    return script(f"the {how} of the readings since the last reset.", *parts)
+
+
 def _check_aggregate(step: Step) -> None:
-    if bool(step.number) == bool(step.seconds):
-        raise ValueError("aggregate needs either number, or amount and unit")
+    if sum(map(bool, (step.number, step.seconds, step.once))) > 1:
+        raise ValueError("aggregate takes only one of number, amount and unit, and once")
     if step.number > _MOST_READINGS:
         raise ValueError(f"aggregate keeps {_MOST_READINGS} readings at most: give amount and unit")
 
@@ -121,7 +137,16 @@ def _looking_back(how: str, seconds: float, setting: Setting) -> Node:
     )
 
 
-def _difference(_: Step, setting: Setting) -> list[Node]:
+def _difference(step: Step, setting: Setting) -> list[Node]:
+    if step.direction == "up":
+        # What a meter has counted while Node-RED was away is news, though a retained message tells of it.
+        rise = f"""
+            const before = all[key];
+            all[key] = value;
+            {saved(setting)}
+            if (msg.retain && value === before) return null;
+            return {{ ...msg, retain: false, payload: Math.max(tidy(value - (before ?? value)), 0) }};"""
+        return [script("how far the reading has risen.", opened(setting), NUMBERS_ONLY, rise)]
     code = f"""
         const before = all[key];
         all[key] = value;
@@ -130,6 +155,31 @@ def _difference(_: Step, setting: Setting) -> list[Node]:
         msg.payload = tidy(value - before);
         return msg;"""
     return [script("the reading minus the one before.", opened(setting), NUMBERS_ONLY, code)]
+
+
+def _check_difference(step: Step) -> None:
+    if step.direction == "down":
+        raise ValueError("difference takes direction: up, or none")
+
+
+def _no_spikes(step: Step, setting: Setting) -> list[Node]:
+    """A level that lasts is no spike. Without that, one true jump would shut out all readings for good."""
+    code = f"""
+        const own = (all[key] ??= {{ good: value }});
+        const isNear = (other) => tidy(Math.abs(value - other)) <= limit;
+        own.run = isNear(own.good) ? 0 : own.run && isNear(own.odd) ? own.run + 1 : 1;
+        own.odd = value;
+        const isGood = !own.run || own.run >= count;
+        if (isGood) all[key] = {{ good: value }};
+        {saved(setting)}
+        return isGood ? msg : null;"""
+    settings = {"limit": limit_of("no_spikes", step.value), "count": step.number}
+    return [script("drops a spike.", opened(setting), NUMBERS_ONLY, code, settings=settings)]
+
+
+def _check_no_spikes(step: Step) -> None:
+    if limit_of("no_spikes", step.value) <= 0 or step.number < 2:
+        raise ValueError("no_spikes takes a value over 0, and a number from 2 up")
 
 
 def _moves(step: Step, setting: Setting) -> list[Node]:
@@ -190,7 +240,7 @@ def source_names(sources: list[Source]) -> list[str]:
 
 
 def _read(step: Step, setting: Setting) -> list[Node]:
-    reader, terms = "numberIn" if step.how else "known", []
+    reader, terms = "numberIn" if step.how or step.operator == "number" else "known", []
     for source in step.sources:
         value = f"{reader}({value_of(source, step, setting, 'device' if source.devices else 'msg.device')})"
         terms.append(f"ofEach({js(source.topic)}, (device) => {value})" if source.devices else value)
@@ -199,8 +249,7 @@ def _read(step: Step, setting: Setting) -> list[Node]:
         f"[{js(each.called)}]: {name}" for each, name in zip(step.sources, names, strict=True) if each.called
     ]
     if step.how:
-        listed = (_term(each, name) for each, name in zip(step.sources, names, strict=True))
-        result = f"const values = [{', '.join(listed)}];\nmsg.payload = {_statistic(step.how, 'values')};"
+        result = _combined(step.how, list(zip(step.sources, names, strict=True)))
     elif len(names) > 1:
         pairs = (f"[{js(key)}]: {name}" for key, name in zip(source_names(step.sources), names, strict=True))
         result = f"msg.payload = {{ {', '.join(pairs)} }};"
@@ -227,6 +276,19 @@ def _read(step: Step, setting: Setting) -> list[Node]:
     ]
 
 
+def _combined(how: str, sources: list[tuple[Source, str]]) -> str:
+    values, divisors = (
+        ", ".join(_term(each, name) for each, name in sources if each.divide == divides)
+        for divides in (False, True)
+    )
+    if not divisors:
+        return f"const values = [{values}];\nmsg.payload = {_statistic(how, 'values')};"
+    return f"""
+        const values = [{values}], divisors = [{divisors}], divisor = {_statistic(how, "divisors")};
+        if (divisor === 0) return [null, msg];
+        msg.payload = tidy({_statistic(how, "values")} / divisor);"""
+
+
 def _term(source: Source, name: str) -> str:
     if source.devices:
         return f"...Object.values({name})" + ".map((each) => -each)" * source.subtract
@@ -236,13 +298,17 @@ def _term(source: Source, name: str) -> str:
 def _check_read(step: Step) -> None:
     if step.how != "sum" and any(each.subtract for each in step.sources):
         raise ValueError("subtract needs how: sum")
+    if any(each.divide for each in step.sources) and (not step.how or all(e.divide for e in step.sources)):
+        raise ValueError("divide needs how, and a source to divide")
+    if step.operator not in ("==", "number"):
+        raise ValueError("read takes is: number, or no test")
 
 
 KINDS = (
     Kind(
         "read",
         "Values",
-        "sources how? stale?",
+        "sources how? is? stale?",
         "the latest value of a source, an object of several, or with how one number. Later steps may use "
         "{{value1}}, {{value2}} and each source's `as`",
         _read,
@@ -264,8 +330,8 @@ KINDS = (
     Kind(
         "aggregate",
         "Values",
-        "how number? amount? unit? per?",
-        "over the last N readings, or that time",
+        "how number? amount? unit? once? per?",
+        "over the last N readings, that time, or all since a reset (with once, only a new result)",
         _aggregate,
         _check_aggregate,
         resets=True,
@@ -287,9 +353,22 @@ KINDS = (
     Kind(
         "difference",
         "Values",
-        "per?",
-        "from the reading before",
+        "direction? per?",
+        "from the reading before. With up, 0 for the first and for a fall",
         _difference,
+        _check_difference,
+        keeps="readings",
+        needs_number=True,
+    ),
+    Kind(
+        "no_spikes",
+        "Filters",
+        "value number per?",
+        "drops a reading further than value from the last good one, unless `number` in a row agree",
+        _no_spikes,
+        _check_no_spikes,
+        hears="states",
+        per="topic",
         keeps="readings",
         needs_number=True,
     ),
