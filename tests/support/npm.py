@@ -12,8 +12,8 @@ def node():
     return programs.NODE.fetch(CACHE)
 
 
-def installed(name, version):
-    """A folder whose `node_modules` has the package."""
+def installed(name, version, compile=None):
+    """A folder whose `node_modules` has the package. `compile` names a native dependency to build."""
 
     def install(folder):
         npm = node().parents[1] / "lib/node_modules/npm/bin/npm-cli.js"
@@ -21,5 +21,13 @@ def installed(name, version):
         path = os.pathsep.join([str(node().parent), *os.get_exec_path()])
         command = [node(), npm, "install", "--prefix", folder, *options, f"{name}@{version}"]
         subprocess.run(command, check=True, env=os.environ | {"PATH": path})
+        if compile:
+            gyp = npm.parents[1] / "node_modules/node-gyp/bin/node-gyp.js"
+            command = [node(), gyp, "rebuild", "--loglevel=error", f"--nodedir={node().parents[1]}"]
+            # conda-forge keeps libuv's headers beside Node's.
+            flags = f"-O0 -I{node().parents[1]}/include"
+            quickly = {"PATH": path, "CFLAGS": flags, "CXXFLAGS": flags}
+            subprocess.run(command, check=True, env=os.environ | quickly, cwd=folder / "node_modules" / compile)
 
-    return provide(CACHE / "programs" / f"{name.lstrip('@').replace('/', '-')}-{version}", install)
+    label = f"{name.lstrip('@').replace('/', '-')}-{version}{'-compiled' if compile else ''}"
+    return provide(CACHE / "programs" / label, install)
