@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from flowhand.flows.words.phrasing import Say
 
 # Nodes in a row, with no ids or wires. Those with the same `shared` are one node, also across rows.
+# One with `skips` is wired past so many, as a source must be where another source follows it.
 Draw = Callable[[Address, Site], list[Node]]
 
 

@@ -5,7 +5,6 @@ that names the address, with the connector's row before or after it. A rehearsal
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from flowhand.flows.connectors.address import Address, address_in
 from flowhand.flows.connectors.site import Site
@@ -39,10 +38,11 @@ def connect(node: Node, address: Address, site: Site, shared: dict[str, Node]) -
         raise address.refused("no_option", option=min(unknown), list=", ".join(connector.options) or "-")
     if not (draw := getattr(connector, job)) or (job == "ask" and node["method"] != "GET"):
         raise address.refused(f"cannot_{job}")
-    row, added = [], []
+    row, added, skips = [], [], []
     drawn = [*draw(address, site), *([_end(_ANSWERED, address)] if job == "ask" else [])]
     for at, each in enumerate(map(dict, drawn), 1):
         site.require(each["type"])
+        skips.append(each.pop("skips", 0))
         key = each.pop("shared", own := f"{id_of(node)}-{at}")
         row.append(shared.setdefault(key, each := each | {"id": own, "wires": []}))
         added += [each] * (row[-1] is each)
@@ -51,7 +51,9 @@ def connect(node: Node, address: Address, site: Site, shared: dict[str, Node]) -
     node.update(_end(sets, address) | kept | {"wires": onward if job == "listen" else []})
     if job == "ask":
         row[-1]["wires"] = onward
-    for source, target in pairwise([*row, node] if job == "listen" else [node, *row]):
+    row, skips = ([*row, node], skips) if job == "listen" else ([node, *row], [0, *skips])
+    for at, source in enumerate(row[:-1]):
+        target = row[at + 1 + skips[at]]
         source["wires"] = [list(dict.fromkeys([*next(iter(source["wires"]), []), id_of(target)]))]
     return added
 

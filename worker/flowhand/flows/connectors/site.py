@@ -21,6 +21,8 @@ class Site:
         self.deployed, self.palette, self.label, self.zone = deployed, palette, label, zone
         self.new_configs: list[Node] = []
         self.notes: list[Note] = []
+        # Whether a timer or the clock may be what sends a message.
+        self.has_timers = True
 
     def require(self, kind: str) -> None:
         """Refuses a node type that is not installed."""

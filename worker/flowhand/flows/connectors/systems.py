@@ -1,12 +1,13 @@
 """Every connector."""
 
 from flowhand.flows.connectors.connector import Connector
+from flowhand.flows.connectors.home_assistant import HOME_ASSISTANT
 
 CONNECTORS: dict[str, Connector] = {
     each.scheme: each
     for each in list[Connector](
         [
-            # ha
+            HOME_ASSISTANT,
             # dashboard
             # modbus, opcua
             # notify
