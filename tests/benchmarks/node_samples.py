@@ -38,9 +38,21 @@ LEFT_OUT = {
 _REGISTER = {"dataType": "HoldingRegister", "adr": "100", "quantity": "1"}
 _ENTITY = {"entityId": "sensor.hall"}
 _DEVICE = {"device_id": "0x00158d0001020304"}
-# A value is used only if `get-node-type` says that its property is required.
+_SCHEDULE = {"name": "daily", "topic": "daily", "expressionType": "cron", "expression": "0 0 8 * * * *"}
+_SEQUENCE = {"name": "level", "unitid": "1", "fc": "FC3", "address": "100", "quantity": "1"}
+# A value is used only if `get-node-type` says that its property must be set.
 SAMPLES = {
     "ui-page": {"layout": "grid"},
+    "ui-form": {"options": [{"label": "Name", "key": "name", "type": "text", "required": True}]},
+    "ui_form": {"options": [{"label": "Name", "value": "name", "type": "text", "required": True}]},
+    "ui-button-group": {"options": [{"label": "On", "value": "on", "valueType": "str"}]},
+    "cronplus": {"options": [_SCHEDULE]},
+    "ha-device": {"event": {"platform": "device", "device_id": "1", "domain": "light", "type": "turned_on"}},
+    "ha-sentence": {"sentences": ["good night"]},
+    "modbus-flex-sequencer": {"sequences": [_SEQUENCE]},
+    "s7 endpoint": {"vartable": [{"name": "level", "addr": "DB1,REAL0"}]},
+    "position-config": {"isValide": True},
+    "time-span": {"operand2": "until"},
     "ha-events-calendar": {"entityId": "calendar.bins"},
     "poll-state": _ENTITY,
     "ha-time": _ENTITY,

@@ -1,6 +1,6 @@
 """`python -m tests.benchmarks.node_types`: does a node with only its required properties work?
 
-Each type of 20 popular packages is proposed through Flowhand with what `get-node-type` calls required, and
+Each type of 20 popular packages is proposed through Flowhand with what `get-node-type` says must be set, and
 deployed beside the others. Its credentials are then entered and it is enabled, as the proposal asks. It
 passes if Node-RED logs no error as it starts, and the editor draws no triangle on it or its config nodes.
 """
@@ -56,7 +56,7 @@ class Trial:
         context = ToolContext(Conversation("ann", "bench"), ENGLISH)
         told = await self.tool.run(context, {"type": kind})
         node = {"id": "it", "type": kind}
-        for name in told["required"]:
+        for name in told["mustBeSet"]:
             if name in told["configs"]:
                 node[name] = await self.make(told["configs"][name]["type"])
             elif name in SAMPLES.get(kind, {}):
@@ -86,7 +86,9 @@ class Trial:
             await asyncio.sleep(0.05)
         await asyncio.sleep(START_SECONDS)
         log, own = self.server.log[logged:], {"", *(node["type"] for node in new)}
-        self.faults[kind] += [f"logs: {said[:200]}" for source, said in ERROR.findall(log) if source in own][:2]
+        self.faults[kind] += [f"logs: {said[:200]}" for source, said in ERROR.findall(log) if source in own][
+            :2
+        ]
         if self.server.process.poll() is None and "Started" in log:
             self.ids[kind] = next(id_of(node) for node in new if node["type"] == kind)
         else:
@@ -101,7 +103,9 @@ class Trial:
         made = {key: kind for kind, key in self.ids.items() if key}
         async with headless() as browser:
             page = await browser.open(self.server.url)
-            await page.wait_for_function("id => window.RED?.nodes?.node(id)", arg=[*made][-1], timeout=120_000)
+            await page.wait_for_function(
+                "id => window.RED?.nodes?.node(id)", arg=[*made][-1], timeout=120_000
+            )
             await page.wait_for_selector("#red-ui-loading-progress", state="hidden")
             triangles = await page.evaluate(TRIANGLES, list(made))
         for key, kind in made.items():

@@ -2,8 +2,9 @@
 
 import pytest
 
+from flowhand.flows import validators
 from flowhand.flows.adopt import adopt
-from flowhand.flows.palette import Palette
+from flowhand.flows.palette import NodeType, Palette
 
 SETTINGS = {"lampVersion": 7, "lamp": {"limit": 0}}
 CATALOGS = {"@home/lamps/lamp": {"lamp": {"label": {"on": "Switch on"}}}}
@@ -75,3 +76,64 @@ def test_a_new_node_gets_todays_version_and_an_old_one_is_left_to_its_migrations
     palette = palette_with("version: {value: RED.settings.get('lampVersion', 0)}, bulb: {value: void 0}")
     _, lamp = adopt([node | {"type": "lamp"}], "Lamps", [], palette).nodes
     assert lamp.get("version") == version
+
+
+def rejected(validator, above=""):
+    defaults = f"it: {{value: '', validate: {validator}}}, fine: {{value: 1, validate: v => v > 0}}"
+    script = f"{above}\nRED.nodes.registerType('lamp', {{defaults: {{{defaults}}}}})"
+    html = f"<!-- --- [red-module:@home/lamps/lamp] --- --><script>{script}</script>"
+    return validators.rejected_defaults(palette_with(defaults).types["lamp"], html)
+
+
+@pytest.mark.parametrize(
+    ("validator", "is_rejected"),
+    [
+        ("RED.validators.number()", True),
+        ("RED.validators.number(true)", False),
+        ("RED.validators.regex(/.+/)", True),
+        ("(value, options) => value ? true : 'Name a lamp'", True),
+        ("function (value) { return ($('#mode').val() ?? this.fine) !== 1 || value !== '' }", True),
+        ("value => value.no.such.thing", False),
+    ],
+)
+def test_a_packages_validators_tell_what_must_be_set(validator, is_rejected):
+    assert rejected(validator) == ["it"] * is_rejected
+
+
+@pytest.mark.parametrize(
+    "hostile",
+    [
+        "while (true);",
+        "const all = []; for (;;) all.push('x'.repeat(1e6) + all.length)",
+        "(function deeper() { deeper() })()",
+        "/(a+)+b/.test('a'.repeat(60))",
+        "rejectedIn = () => '[\"made up\", {}]'",
+        "rejectedIn = () => '\\ud800'",
+        "throw '\\ud800\0'",
+    ],
+)
+def test_a_script_that_runs_away_or_lies_is_stopped(hostile, monkeypatch):
+    monkeypatch.setattr(validators, "_SECONDS", 0.1)
+    assert rejected("value => false", hostile) == []
+
+
+@pytest.mark.parametrize(
+    ("node", "wanted"),
+    [
+        ({"type": "OpcUa-Endpoint", "login": False}, None),
+        ({"type": "OpcUa-Endpoint", "login": True}, ("user", "password")),
+        ({"type": "influxdb", "influxdbVersion": "1.x"}, None),
+        ({"type": "influxdb", "influxdbVersion": "1.x", "credentials": {"password": "given"}}, ("password",)),
+        ({"type": "influxdb", "influxdbVersion": "2.0"}, ("token",)),
+        ({"type": "e-mail", "authtype": "NONE"}, None),
+        ({"type": "e-mail"}, ("userid", "password")),
+        ({"type": "server", "addon": True}, None),
+        ({"type": "server", "addon": False}, ("secret",)),
+        ({"type": "MySQLdatabase"}, ("secret",)),
+    ],
+)
+def test_a_node_waits_for_credentials_only_if_it_logs_in(node, wanted):
+    palette = Palette([NodeType(node["type"], "package", "config", credentials={"secret": "password"})])
+    new = adopt([node], "New", [], palette)
+    assert [need.credentials for need in new.needs] == [wanted] * bool(wanted)
+    assert new.nodes[-1].get("d", False) == bool(wanted)

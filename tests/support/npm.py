@@ -27,7 +27,9 @@ def installed(name, version, compile=None):
             # conda-forge keeps libuv's headers beside Node's.
             flags = f"-O0 -I{node().parents[1]}/include"
             quickly = {"PATH": path, "CFLAGS": flags, "CXXFLAGS": flags}
-            subprocess.run(command, check=True, env=os.environ | quickly, cwd=folder / "node_modules" / compile)
+            subprocess.run(
+                command, check=True, env=os.environ | quickly, cwd=folder / "node_modules" / compile
+            )
 
     label = f"{name.lstrip('@').replace('/', '-')}-{version}{'-compiled' if compile else ''}"
     return provide(CACHE / "programs" / label, install)

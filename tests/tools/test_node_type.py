@@ -25,7 +25,8 @@ EDITOR = """<script type="text/javascript">
 RED.nodes.registerType("kettle", {category: "home", inputs: 1, outputs: 2, defaults: {
     version: {value: RED.settings.get("kettleVersion", 0)}, hub: {type: "kettle-hub"},
     label: {value: RED._("@home/kettles/kettle:kettle.boil")}, degrees: {value: "", required: true},
-    unit: {value: "C"}, temp: {value: undefined}}})
+    teas: {value: [], validate: teas => Teas.known($("#tea").val()) && teas.length > 0},
+    unit: {value: "C", required: true}, temp: {value: undefined}}})
 RED.nodes.registerType("kettle-hub", {category: "config", defaults: {name: {value: ""}, apiKey: {value: ""}},
     credentials: {pin: {type: "password"}}})
 RED.nodes.registerType("kettle-panel", {category: "home", defaults: {MANY}})
@@ -79,8 +80,9 @@ async def test_a_type_is_described_with_its_packages_example(run):
         "package": "@home/kettles",
         "inputs": 1,
         "outputs": 2,
-        "properties": {"version": 3, "label": "Boil", "degrees": "", "unit": "C"},
-        "required": ["degrees", "hub"],
+        "properties": {"version": 3, "label": "Boil", "degrees": "", "teas": [], "unit": "C"},
+        "required": ["hub", "degrees", "teas", "unit"],
+        "mustBeSet": ["hub", "degrees", "teas"],
         "choices": {"unit": ["C", "F"]},
         "configs": {
             "hub": {"type": "kettle-hub", "required": True, "deployed": [{"id": "hub1", "name": "Kitchen"}]}

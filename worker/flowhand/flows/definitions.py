@@ -33,6 +33,15 @@ def read_definitions(
     return definitions, {name: _choices(form) for name, form in page.forms.items()}
 
 
+def scripts_of(package: str, html: str) -> list[str]:
+    """Each node set's part of the HTML follows a comment that names it."""
+    page = _Page()
+    for part in html.split("<!-- --- [red-module:"):
+        if part.partition("]")[0].rpartition("/")[0] == package:
+            page.feed(part)
+    return page.scripts
+
+
 def _choices(form: str) -> dict[str, list[str]]:
     choices = {}
     for rest in re.sub(r"<!--.{0,5000}?-->", "", form, flags=re.DOTALL).split("<select")[1:]:

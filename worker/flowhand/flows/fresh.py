@@ -18,7 +18,7 @@ from flowhand.flows.graph import (
     text,
     title_of,
 )
-from flowhand.flows.palette import Palette
+from flowhand.flows.palette import NodeType, Palette
 from flowhand.flows.ports import output_count
 
 _EDITORS_ID = re.compile(r"[0-9a-f]{16}|[0-9a-f]{1,8}\.[0-9a-f]{1,8}")
@@ -160,7 +160,20 @@ def _credentials(node: Node, palette: Palette, graph: Graph) -> tuple[str, ...]:
         names += [data for name, data in _UPLOADS.items() if node.get(name)]
     if kind and kind.name == "http request" and node.get("authType"):
         names += ["password"] if node["authType"] == "bearer" else ["user", "password"]
-    # A stock node's login is optional. A contributed one's cannot be told to be.
     if kind and not kind.is_stock:
-        names += kind.credentials
+        names += _login(node, kind)
     return tuple(dict.fromkeys(names))
+
+
+def _login(node: Node, kind: NodeType) -> Iterable[str]:
+    """A contributed node's definition does not say when it goes without, so only these are known to."""
+    match kind.name:
+        case "OpcUa-Endpoint":
+            return ("user", "password") if node.get("login") else ()
+        case "influxdb":
+            return ("token",) if node.get("influxdbVersion") == "2.0" else ()
+        case "e-mail" | "e-mail in":
+            return {"NONE": (), "XOAUTH2": ("userid",)}.get(text(node, "authtype"), ("userid", "password"))
+        case "server" if node.get("addon") is True:  # Home Assistant's Supervisor gives it the token.
+            return ()
+    return kind.credentials

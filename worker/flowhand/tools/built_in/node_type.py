@@ -1,5 +1,6 @@
 """The `get-node-type` tool."""
 
+import asyncio
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -40,6 +41,7 @@ async def _describe(worker: Resources, context: ToolContext, choice: TypeChoice)
     if kind is None:
         raise await _absence(worker, choice.type, palette)
     graph, help_text, example = Graph([]), "", None
+    rejected: list[str] = []
     # The definition is worth having without any of these.
     with suppress(Failure):
         graph = await worker.nodered.graph()
@@ -47,7 +49,9 @@ async def _describe(worker: Resources, context: ToolContext, choice: TypeChoice)
         help_text = (await worker.nodered.help_texts(context.locale.tag)).get(kind.name, "")
     with suppress(Failure):
         example = await _example(worker, kind, graph)
-    result = _definition(kind, graph, worker.redactor, context.share(0.4))
+    with suppress(Failure):
+        rejected = await asyncio.to_thread(_rejected, kind, await worker.nodered.nodes_html())
+    result = _definition(kind, rejected, graph, worker.redactor, context.share(0.4))
     if example and (shown := first_fit(context.share(0.2), partial(clipped, example), _WIDTHS)):
         result["example"] = shown
     if help_text:
@@ -71,16 +75,27 @@ async def _absence(worker: Resources, name: str, palette: Palette) -> Failure:
     return Failure("not_found", f"building.not_installed{case}", type=quote(name), **values)
 
 
-def _definition(kind: NodeType, graph: Graph, redactor: Redactor, room: int) -> dict[str, Any]:
+def _rejected(kind: NodeType, html: str) -> list[str]:
+    # Loaded here, since a worker that only chats needs no JavaScript engine.
+    from flowhand.flows.validators import rejected_defaults
+
+    return rejected_defaults(kind, html)
+
+
+def _definition(
+    kind: NodeType, rejected: list[str], graph: Graph, redactor: Redactor, room: int
+) -> dict[str, Any]:
     properties = {name: kind.defaults.get(name) for name in kind.current if name not in kind.references}
     if properties.get("name") == "_DEFAULT_":
         properties["name"] = ""
     choices = [(name, list(values)) for name, values in kind.choices.items() if name in properties]
     configs = {
-        name: {"type": config.type, "required": config.required}
+        name: {"type": config.type, "required": config.required or name in rejected}
         | {"deployed": _deployed(config.type, graph, redactor)}
         for name, config in kind.references.items()
     }
+    needed = {*kind.required, *rejected, *(name for name in configs if configs[name]["required"])}
+    required = [name for name in kind.current if name in needed]
     ports = {"isConfig": True} if kind.is_config else {"inputs": kind.inputs, "outputs": kind.outputs}
     head = {"type": kind.name, "package": kind.module} | ports
 
@@ -88,7 +103,8 @@ def _definition(kind: NodeType, graph: Graph, redactor: Redactor, room: int) -> 
         values = [(name, clipped(value, width)) for name, value in properties.items()]
         return head | {
             "properties": dict(leading(values, room * 3 // 5)),
-            "required": [*kind.required, *(name for name in configs if configs[name]["required"])],
+            "required": required,
+            "mustBeSet": [name for name in required if name in rejected or kind.defaults.get(name, "") == ""],
             "choices": dict(leading(choices, room // 5)),
             "configs": dict(leading(configs.items(), room // 5)),
             "credentials": list(kind.credentials),
