@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import aiohttp
 import aiomqtt
 
 from tests.support.servers import Mosquitto, NodeRed
@@ -49,6 +50,15 @@ class World:
     def on(self, topic):
         return [payload for heard, payload in self.heard if heard == topic]
 
+    async def deployed(self):
+        async with aiohttp.request("GET", f"{self.nodered.url}/flows") as response:
+            return await response.json()
+
+    async def clear(self):
+        async with aiohttp.request("POST", f"{self.nodered.url}/flows", json=self.standing) as response:
+            response.raise_for_status()
+        self.heard.clear()
+
     async def listen(self):
         async for message in self._mqtt.messages:
             self.heard.append((str(message.topic), message.payload.decode()))
@@ -63,7 +73,7 @@ async def eventually(condition):
 
 
 @contextlib.asynccontextmanager
-async def world_with(folder, packages, configs=(), **settings):
+async def world_with(folder, packages, configs=(), variables=None, **settings):
     """`packages` are folders from `npm.installed`, by name. `configs` may hold credentials."""
     with Mosquitto(folder / "devices") as broker:
         home = {"id": "b20ce20000000001", "type": "mqtt-broker", "name": "Home", "broker": "127.0.0.1"}
@@ -75,6 +85,7 @@ async def world_with(folder, packages, configs=(), **settings):
         (nodered.folder / "package.json").write_text(
             json.dumps({"dependencies": dict.fromkeys(packages, "*")})
         )
+        nodered.variables = variables
         with nodered:
             async with aiomqtt.Client("127.0.0.1", broker.port) as mqtt:
                 await mqtt.subscribe("#", qos=1)
@@ -91,7 +102,7 @@ async def deploy(user, world, automations, **arguments):
     given = world.filled({"automations": automations, **arguments})
     done = await user.ask(f"@tools:use-blueprint|{json.dumps(given)}")
     (proposal,) = user.events(done["requestId"], type="proposal") or [None]
-    assert proposal, done
+    assert proposal, done["text"]
     result = await user.call("approve", proposalId=proposal["proposalId"])
     assert result.get("status") == "applied", result
     return proposal

@@ -228,7 +228,8 @@ class Turn:
             silent=self._request.silent,
             conversation_only=profile.conversation_only,
             origin=self._origin,
-            message=self._message,
+            # A call's arguments are no words of the user, and quote no payload.
+            message="" if isinstance(route, RunTool) else self._message,
             literal=self._request.literal,
             room=room_for(profile.prompt_tokens),
             guess=None if isinstance(route, RunTool) else "fresh" if is_fresh else "follow_up",

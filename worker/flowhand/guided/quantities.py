@@ -77,6 +77,12 @@ class Quantities:
         named = self._read(text, ("units",), lambda found: {each for each in found if each[0] != "#"} or None)
         return named.pop() if named and len(named) == 1 else None
 
+    def meanings(self, text: str, name: str) -> list[str]:
+        """What its words mean by the list `guided.words.<name>`, in the first language that knows one."""
+        return (
+            self._read(text, (name,), lambda found: [each for each in found if each[0] != "#"] or None) or []
+        )
+
     def _read(self, text: str, lists: tuple[str, ...], read: Callable[[list[str]], T | None]) -> T | None:
         found = (read(list(vocabulary(each, self._english, *lists).meanings(text))) for each in self._locales)
         return next((each for each in found if each is not None), None)

@@ -9,6 +9,7 @@ from flowhand.flows.palette import Palette
 from flowhand.flows.sketch.packages import not_installed
 
 if TYPE_CHECKING:
+    from flowhand.flows.sketch.steps import Sketch
     from flowhand.flows.words.phrasing import Say
 
 # A sentence of the proposal, without its capital and full stop.
@@ -16,9 +17,10 @@ Note = Callable[["Say"], str]
 
 
 class Site:
-    def __init__(self, deployed: Graph, palette: Palette, label: str, zone: str) -> None:
-        """`label` is the name of the tab that is built."""
-        self.deployed, self.palette, self.label, self.zone = deployed, palette, label, zone
+    def __init__(self, deployed: Graph, palette: Palette, sketch: "Sketch") -> None:
+        self.deployed, self.palette, self.label, self.zone = deployed, palette, sketch.label, sketch.zone
+        # The addresses on which a certain value is an event.
+        self.tested = {step.topic for step in sketch.steps if step.is_start and step.has_test}
         self.new_configs: list[Node] = []
         self.notes: list[Note] = []
         # Whether a timer or the clock may be what sends a message.

@@ -2,6 +2,8 @@
 
 from flowhand.flows.connectors.connector import Connector
 from flowhand.flows.connectors.home_assistant import HOME_ASSISTANT
+from flowhand.flows.connectors.modbus import MODBUS
+from flowhand.flows.connectors.opcua import OPC_UA
 
 CONNECTORS: dict[str, Connector] = {
     each.scheme: each
@@ -9,7 +11,8 @@ CONNECTORS: dict[str, Connector] = {
         [
             HOME_ASSISTANT,
             # dashboard
-            # modbus, opcua
+            MODBUS,
+            OPC_UA,
             # notify
             # sqlite, influx, csv
         ]

@@ -82,7 +82,7 @@ class Drawing:
         """
         self._beyond = frozenset(beyond)
         self._sketch, self._deployed, self._palette, self._feeders = sketch, deployed, palette, feeders
-        self.site = Site(deployed, palette, sketch.label, sketch.zone)
+        self.site = Site(deployed, palette, sketch)
         self._steps = steps = sketch.steps
         for step in steps:
             self._require_usable(step)

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 
+from flowhand.guided.systems.plc import read_modbus, read_opc_ua
 from flowhand.guided.systems.said import Said
 
 # Each gives None for words that are not of its system. It may raise `Question` and `Unfit`.
 _READERS: list[Callable[[Said], str | None]] = [
-    # modbus, opcua
+    read_opc_ua,
+    read_modbus,
     # dashboard
     # sqlite, influx, csv
     # notify

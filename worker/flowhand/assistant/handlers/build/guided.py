@@ -179,6 +179,9 @@ class GuidedBuild:
         title = blueprints[automations[0].blueprint].title(self._locale)
         arguments: dict[str, Any] = {"label": f"{title}: {subject}"[:100].strip(": ")}
         said = "\n".join([replies.get("broker", ""), *self.request.said, self._notes])
+        for mark in marked.of("about"):  # Another system's host is no broker.
+            said = said.replace(mark.text, " ")
+        said = "\n".join(line for line in said.splitlines() if line not in _servers(replies))
         if not tab and (broker := next(iter(Mentions.of(said).brokers), replies.get("broker", "").strip())):
             arguments["broker"] = broker
         remarks = [self._locale.text("guided.unused", list=", ".join(unused))] if unused else []
@@ -210,6 +213,10 @@ class GuidedBuild:
         if not (proposal := outcome.proposal):
             return outcome.text
         return self._locale.text("building.proposed", summary=proposal.summary, id=proposal.proposal_id)
+
+
+def _servers(replies: dict[str, str]) -> list[str]:
+    return [reply for name, reply in replies.items() if name.startswith("server ")]
 
 
 def _stored(automations: list[Automation]) -> tuple[dict[str, Any], ...]:
