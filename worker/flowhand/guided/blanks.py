@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from flowhand.flows.blueprints.blanks import Blank, Json
@@ -9,6 +10,7 @@ from flowhand.flows.blueprints.blueprint import Blueprint
 from flowhand.flows.blueprints.filling import Automation
 from flowhand.guided.actions import Actions
 from flowhand.guided.calls import takes_body, with_body
+from flowhand.guided.formulas import formula_in
 from flowhand.guided.marks import THINGS, Mark, Marked
 from flowhand.guided.parts import Parts, joined
 from flowhand.guided.questions import Question, Unfit
@@ -70,10 +72,14 @@ class Filler:
             raise Unfit
         blanks = attached(parts, with_days=not self._marked.of("at") or "during" in self._blueprint.blanks)
         for name, blank in [each for each in self._blueprint.blanks.items() if each[0] not in blanks]:
-            if (value := self._value(name, blank)) in (None, []) and not blank.optional:
+            if (value := self._value(name, blank)) in (None, []) and self._is_needed(name, blank):
                 value = self._asked(name, blank)
             blanks |= {} if value in (None, []) else {name: value}
-        if self._blueprint.option("cycle") and len(blanks["then"]) > len(blanks.get("else", ())) > 0:
+        if (
+            self._blueprint.option("cycle")
+            and "until" not in self._roles
+            and len(blanks["then"]) > len(blanks.get("else", ())) > 0
+        ):
             blanks["then"] += blanks.pop("else")  # The last of three messages is no opposite.
         if self._beside:
             earlier = blanks.get("only_if", {"all": []})
@@ -97,7 +103,9 @@ class Filler:
                 return self._starts(parts, roles)
             case "condition" | "result":
                 tests = parts.tests(*roles, of_result=blank.type == "result")
-                return joined(tests if blank.or_event else parts.valued(tests), self._joining)
+                # What starts when all of some tests hold ends when any of the others does.
+                how = "any" if name == "until" else self._joining
+                return joined(tests if blank.or_event else parts.valued(tests), how)
             case "sources":
                 return [_as_source(each) for each in self._sources(*roles)]
             case "actions":
@@ -107,6 +115,14 @@ class Filler:
                 return [each._case() for each in cases]
             case "sequence":
                 return sequence_in(parts, self._actions())
+            case "formula":
+                keys = distinct([mark.text for mark in marked.of("key")])
+                read = partial(
+                    formula_in, keys=keys, sources=len(self._sources("read")), number=quantities.number
+                )
+                return parts.one("formula", "formula", read)
+            case "unit" if self._blueprint.blanks["unit"].default == "seconds":
+                return parts.one(roles[0], "unit", quantities.time_unit)
             case "duration" | "number" | "unit":
                 return parts.one(roles[0], blank.type, getattr(quantities, blank.type))
             case "arithmetic":
@@ -120,12 +136,20 @@ class Filler:
     def _is_anothers(self, mark: Mark, blank: Blank) -> bool:
         """Two blanks may take one role: a start and a test of the result, or a time's days and a window's."""
         blanks = self._blueprint.blanks
-        if mark.role == "when" and "start" in blanks and has_result(self._blueprint):
+        if mark.role == "else" and {"else", "then"} <= blanks.keys() and blanks["then"].type == "sequence":
+            return bool(self._marked.of("until")) == (blank.type == "sequence")
+        if mark.role == "when" and blanks.keys() & {"start", "result"} and has_result(self._blueprint):
             read = {each.text for each in self._marked.of("read")}
             topics = (each.text for each in self._parts.things.linked(mark.links) if each.part == "source")
             is_start = mark.part in THINGS or any(each not in read and not is_url(each) for each in topics)
             return is_start != (blank.type == "starts")
         return mark.role in ("days", "notdays") and "during" in blanks
+
+    def _is_needed(self, name: str, blank: Blank) -> bool:
+        if name == "unit":
+            return bool(self._marked.of("tounit")) and blank.default is None
+        ends = self._marked.of("for", "until", "offat")
+        return not blank.optional or (name == "else" and self._blueprint.option("cycle") and bool(ends))
 
     def _asked(self, name: str, blank: Blank) -> Any:
         """Only a plain quantity or a topic can be asked for. Without more, it is another blueprint."""
@@ -134,9 +158,14 @@ class Filler:
             sentence = self._blueprint.sentence(parts.locale)
             question = Question(name, f"guided.ask.{blank.type}", sentence=sentence)
             return parts.answers.to(question, getattr(parts.quantities, blank.type))
+        if name == "else" and "read" in self._blueprint.blanks and self._marked.of("then"):
+            # What was remembered goes back to where it was changed.
+            return [
+                {key: each[key] for key in each if key != "message"} for each in self._actions().of("then")
+            ]
         if name == "else" and self._blueprint.blanks.keys() & {"for", "offat"} and self._marked.of("then"):
             return self._actions().undoing()
-        if name == "unit" and (read := self._marked.of("read")):
+        if name == "unit" and (read := self._marked.of("read", "when")):
             wanted = parts.one("tounit", "unit", parts.quantities.unit) or ""
             question = Question(name, "guided.ask.unit", thing=read[0].text)
             return _USUAL_UNITS.get(wanted) or parts.answers.to(question, parts.quantities.unit)
@@ -179,12 +208,15 @@ class Filler:
         placeholders: dict[str, Json] = {"{{value}}": next(iter(read or self._tested()), {})}
         if self._is_one_message(read):
             placeholders = {f"{{{{{each['field']}}}}}": each for each in read if "field" in each}
-        elif len(read) > 1 and "statistic" not in types:
+        elif len(read) > 1 and not types & {"statistic", "formula"}:
             placeholders = {f"{{{{value{at}}}}}": each for at, each in enumerate(read, 1)}
         is_timed = self._marked.of("at", "every") and not read and not self._marked.of("when")
         is_silence = self._marked.of("for") and all(mark.part in THINGS for mark in self._marked.of("when"))
         alert = "guided.alert.time" if is_timed else "guided.alert.topic" if is_silence else "guided.alert"
-        return Actions(self._parts, placeholders, alert, splits=self._blueprint.option("whole"))
+        parts = self._parts.seeing(
+            self._marked.without(lambda mark: mark.part == "key" and "formula" in types)
+        )
+        return Actions(parts, placeholders, alert, splits=self._blueprint.option("whole"))
 
     def _tested(self) -> list[Json]:
         marks = (mark for mark in self._marked.of("when") if mark.links or mark.part in THINGS)

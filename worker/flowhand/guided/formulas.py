@@ -9,7 +9,7 @@ from flowhand.guided.questions import Unfit
 
 _SIGNS = str.maketrans({"×": "*", "·": "*", "÷": "/", "\u2212": "-", "^": "**", "²": "**2", "³": "**3"})
 _FUNCTIONS = {name: name for name in ("sqrt", "abs", "exp", "min", "max", "pow", "log10", "sin", "cos")}
-_FUNCTIONS |= {"ln": "log", "√": "sqrt"}
+_FUNCTIONS |= {"ln": "log", "log": "log"}
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
 _TOKEN = r"\d+(?:[.,]\d+)*|[^\W\d]\w*|\*\*|\S"
 

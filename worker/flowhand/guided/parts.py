@@ -165,7 +165,13 @@ class Parts:
 
     def _interval(self, every: Json) -> Json:
         seconds = seconds_of(every)
-        is_sharp = "sharp" in self.marked.flags and seconds >= 60 and not 86_400 % seconds
+        is_sharp = (
+            ("sharp" in self.marked.flags or self.marked.of("minute"))
+            and seconds >= 60
+            and not 86_400 % seconds
+        )
+        if minute := self.one("minute", "number", self.quantities.minute):
+            return {"do": "every"} | every | {"sharp": True, "offset": minute}
         return {"do": "every"} | every | ({"sharp": True} if is_sharp else {})
 
     def _comparison(self, mark: Mark, *, is_difference: bool = False) -> Json:

@@ -77,6 +77,26 @@ class Quantities:
         named = self._read(text, ("units",), lambda found: {each for each in found if each[0] != "#"} or None)
         return named.pop() if named and len(named) == 1 else None
 
+    def time_unit(self, text: str) -> str | None:
+        return self._read(
+            text, ("time",), lambda found: next((each for each in found if each in _SECONDS), None)
+        )
+
+    def minute(self, text: str) -> float | None:
+        """Of the hour, as in ":50", "ten to" or "half past"."""
+
+        def read(found: list[str]) -> float | None:
+            tokens = self._tokens(found)
+            numbers = [each for each in tokens if isinstance(each, float)]
+            minutes = numbers or [60 * _FRACTIONS[each] for each in found if each in _FRACTIONS]
+            return (
+                whole((-1 if {"before", "less"} & {*found} else 1) * minutes[0] % 60)
+                if len(minutes) == 1
+                else None
+            )
+
+        return self._read(text, ("time", "numbers"), read)
+
     def meanings(self, text: str, name: str) -> list[str]:
         """What its words mean by the list `guided.words.<name>`, in the first language that knows one."""
         return (

@@ -4,20 +4,19 @@ from dataclasses import replace
 
 from flowhand.flows.blueprints.blanks import ARITHMETIC, STATISTICS
 from flowhand.flows.blueprints.blueprint import Blueprint
-from flowhand.guided.marks import NUMBERS, Marked
+from flowhand.guided.marks import NUMBERS, READS, Marked
 from flowhand.guided.things import distinct
 
 ATTACHED = ("if", "unless", "from", "to", "during", "days", "notdays", "limit", "stale", "pause", "pausefor")
-_ANYWHERE = (*ATTACHED, "place", "method", "reply", "notbefore", "notafter", "key", "about")
+_ANYWHERE = (*ATTACHED, "place", "method", "reply", "notbefore", "notafter", "key", "about", "minute")
 # The roles that can fill a blank of each type. One that is not named for a role takes the first free one.
 _ROLES = {
     "starts": ("when", "until", "at", "offat", "every"),
     "condition": ("when", "until"),
-    "result": ("when",),
-    "sources": ("read", "subtract"),
+    "sources": READS,
     "actions": ("then", "else", "first"),
     "duration": ("for", "wait", "every"),
-    "number": NUMBERS,
+    "number": (*NUMBERS, "floor", "ceiling"),
     "unit": ("unit", "tounit"),
 }
 _ALL_OF = {
@@ -25,6 +24,8 @@ _ALL_OF = {
     "sequence": ("then", "wait", "for", "else"),
     "arithmetic": ARITHMETIC,
     "statistic": STATISTICS,
+    "result": ("when",),
+    "formula": ("formula",),
 }
 _STARTS_TOO = {"when": ("at", "every"), "until": ("offat",)}
 # The blueprint for one of several rules, by the roles that it has.
@@ -41,14 +42,15 @@ def roles_of(blueprint: Blueprint) -> dict[str, tuple[str, ...]]:
         own = [name] if name in possible else [role for role in possible if role not in taken][:1]
         own = ["when"] * ("when" not in taken or has_result(blueprint)) if name == "start" else own
         more = _STARTS_TOO.get(own[0] if own else "when", ()) if blank.type == "starts" else ()
-        if {"when", "every"} <= blueprint.blanks.keys() and blueprint.blanks["every"].type == "starts":
+        if name in ("when", "every") and getattr(blueprint.blanks.get("every"), "type", "") == "starts":
             more = ("at",) if name == "every" else ()
-        found[name] = _ALL_OF.get(blank.type) or (*own, *(role for role in more if role not in taken))
+        own += [role for role in more if role not in taken]
+        found[name] = () if name in ATTACHED else _ALL_OF.get(blank.type, tuple(own))
     return found
 
 
 def has_result(blueprint: Blueprint) -> bool:
-    return "when" in blueprint.blanks and blueprint.blanks["when"].type == "result"
+    return any(blank.type == "result" for name, blank in blueprint.blanks.items() if name not in ATTACHED)
 
 
 def all_roles(blueprint: Blueprint) -> frozenset[str]:

@@ -24,6 +24,7 @@ def require_all_used(marked: Marked) -> None:
     used = [mark for at, mark in enumerate(marked.marks) if mark.role or at in places]
     used += [marked.marks[at] for mark in used for at in mark.links]
     texts = {(mark.part, mark.text) for mark in used}
+    _require(not marked.of("minute") or bool(marked.of("every")))
     _require(all((mark.part, mark.text) in texts for mark in marked.marks if mark.part in THINGS))
 
 
@@ -63,7 +64,7 @@ def require_sense(blanks: Json, blueprint: Blueprint) -> None:
         # "When it opens, every minute" is no list of two things that each set it off.
         _require(not {"every", "on_mqtt"} <= {each["do"] for each in blanks["when"]})
     # Whoever wants several readings made one says how.
-    _require("subtract" not in blueprint.blanks or bool(blanks.keys() & {"subtract", "how"}))
+    _require("subtract" not in blueprint.blanks or bool(blanks.keys() & {"subtract", "divisor", "how"}))
     # A target gets one message at a time, unless the blueprint goes through them.
     for actions in sent if not blueprint.option("cycle") else ():
         _require(len({each.get("topic") or each.get("url") for each in actions}) == len(actions))

@@ -95,7 +95,9 @@ def _send(address: Address, site: Site) -> list[Node]:
         )
     key = f"opcua_{key_part(address.text)}"
     message = f"{{ topic: {js(address.path)}, datatype: {js(kind)}, payload: value, write: id }}"
-    answer = 'const id = msg.write, refusal = msg.payload.value >>> 30 ? msg.payload.name : "";'
+    answer = """
+        if (msg.payload.value === undefined) return null;
+        const id = msg.write, refusal = msg.payload.value >>> 30 ? msg.payload.name : "";"""
     site.notes.append(
         lambda say: say("plc.write", place=f"{_name(address, say)} ({kind})", time=say.time(RETRY_SECONDS))
     )
