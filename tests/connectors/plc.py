@@ -122,14 +122,16 @@ CASES = (
     Case(
         "modbus-flow-rate",
         "en-US",
-        "Read holding register 40101 on 127.0.0.1:{modbus} as a float, every second, and publish it to plant/flow.",
+        "Read holding register 40101 on 127.0.0.1:{modbus} as a float, every second, "
+        "and publish it to plant/flow.",
         [forward(f"{MODBUS}/40101?type=float32", "plant/flow")],
         _flow_rate,
     ),
     Case(
         "modbus-setpoint",
         "de",
-        "Schreib den Wert von hmi/soll ins Holding-Register 40021 der SPS 127.0.0.1:{modbus}, Unit 3, int16 in Zehnteln.",
+        "Schreib den Wert von hmi/soll ins Holding-Register 40021 der SPS 127.0.0.1:{modbus}, "
+        "Unit 3, int16 in Zehnteln.",
         [forward("hmi/soll", f"{MODBUS}/40021?unit=3&type=int16&scale=0.1")],
         _setpoint,
     ),

@@ -78,7 +78,7 @@ async def test_what_is_unknown_or_does_not_fit_is_never_written(plant):
     await until_equal(held, ([7], 7), lambda: world.publish("in/n", 7))
     for payload in ("unavailable", "warm", 70_000, {"value": 1, "address": 0, "action": "browse"}):
         await world.publish("in/n", payload)
-    await eventually(lambda: world.nodered.log.count("Not written, as it does not fit") >= 6)
+    await eventually(lambda: world.nodered.log.count("Not written, does not fit") >= 6)
     assert await held() == ([7], 7)
 
 

@@ -1,5 +1,6 @@
 """Fills a blueprint's blanks with a marked request's parts, and sees that none is left over."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -8,6 +9,7 @@ from typing import Any
 from flowhand.flows.blueprints.blanks import Blank, Json
 from flowhand.flows.blueprints.blueprint import Blueprint
 from flowhand.flows.blueprints.filling import Automation
+from flowhand.flows.sketch.units import QUANTITIES
 from flowhand.guided.actions import Actions
 from flowhand.guided.calls import takes_body, with_body
 from flowhand.guided.formulas import formula_in
@@ -168,7 +170,16 @@ class Filler:
         if name == "unit" and (read := self._marked.of("read", "when")):
             wanted = parts.one("tounit", "unit", parts.quantities.unit) or ""
             question = Question(name, "guided.ask.unit", thing=read[0].text)
-            return _USUAL_UNITS.get(wanted) or parts.answers.to(question, parts.quantities.unit)
+            named = (parts.quantities.unit(re.split("[/_]", mark.text)[-1]) for mark in read)
+            own = next(
+                (
+                    each
+                    for each in named
+                    if any({each, wanted} <= one.keys() for one in QUANTITIES) and each != wanted
+                ),
+                None,
+            )
+            return own or _USUAL_UNITS.get(wanted) or parts.answers.to(question, parts.quantities.unit)
         if self._roles[name] == ("then",):
             return [{"do": "publish", "topic": parts.things.unnamed("target")}]
         if self._roles[name] == ("read",):
@@ -201,7 +212,7 @@ class Filler:
 
     def _is_one_message(self, sources: list[Json]) -> bool:
         is_shaped = any(map(self._blueprint.option, ("whole", "numbered", "fetch"))) and len(sources) > 1
-        return is_shaped and len({each["topic"] for each in sources}) == 1
+        return is_shaped and "formula" not in self._roles and len({each["topic"] for each in sources}) == 1
 
     def _actions(self) -> Actions:
         read, types = self._parts.tests("read"), {blank.type for blank in self._blueprint.blanks.values()}

@@ -62,4 +62,5 @@ def _written(node: ast.expr, *, is_inside: bool = False) -> str:
 def _rank(node: ast.expr) -> int:
     """How tightly it binds."""
     signs = [(ast.Add, ast.Sub), (ast.Mult, ast.Div), (ast.Pow,)]
-    return next((at for at, each in enumerate(signs, 1) if isinstance(getattr(node, "op", None), each)), 0)
+    sign = getattr(node, "op", None)
+    return next((at for at, each in enumerate(signs, 1) if isinstance(sign, each)), 0)

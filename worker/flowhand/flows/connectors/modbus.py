@@ -166,9 +166,9 @@ def _send(address: Address, site: Site) -> list[Node]:
         code = f"const value = ifKnown(isOn(msg.payload), (on) => ({{ mask: 1 << {register.bit}, on }}));"
         merge = f"""
             if (msg.error) return null;
-            const bits = Object.values(flow.get({js(key)})).map((each) => each.value).filter((each) => each.mask);
-            const payload = bits.reduce((word, {{ mask, on }}) => (on ? word | mask : word & ~mask), msg.payload[0]);
-            return {{ topic: msg.topic, payload }};"""
+            const bits = Object.values(flow.get({js(key)})).map((each) => each.value);
+            const set = (word, {{ mask = 0, on }}) => (on ? word | mask : word & ~mask);
+            return {{ topic: msg.topic, payload: bits.reduce(set, msg.payload[0]) }};"""
         merging = [
             own | {"type": "modbus-getter"},
             script("changes only the bits that wait to be written.", merge),

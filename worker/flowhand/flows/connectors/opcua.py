@@ -74,9 +74,10 @@ def _listen(address: Address, site: Site) -> list[Node]:
     }
     code = """
         // A Float arrives with the stray digits of a Double.
-        const isFloat = typeof msg.payload === "number" && msg.payload % 1 && Math.fround(msg.payload) === msg.payload;
-        const value = isFloat ? Number(msg.payload.toPrecision(7)) : msg.payload;
-        const fault = msg.statusCode.value >>> 30 ? msg.statusCode.name : known(value) === undefined ? "no value" : "";"""
+        const read = msg.payload, isFloat = typeof read === "number" && Math.fround(read) === read;
+        const value = isFloat && read % 1 ? Number(read.toPrecision(7)) : read;
+        const isBad = msg.statusCode.value >>> 30 || known(value) === undefined;
+        const fault = isBad ? `no value (${msg.statusCode.name})` : "";"""
     site.notes.append(
         lambda say: say("plc.read", place=_name(address, say), every=say.time(seconds, "every"))
     )
@@ -111,7 +112,8 @@ def _name(address: Address, say: "Say") -> str:
 
 OPC_UA = Connector(
     "opcua",
-    "opcua://host:4840/ns=2;s=Tank.Level; ?every (seconds), and to write, type=Boolean|Float|Double|Int16|Int32|String",
+    "opcua://host:4840/ns=2;s=Tank.Level; ?every (seconds), and to write, "
+    "type=Boolean|Float|Double|Int16|Int32|String",
     ("every", "type"),
     _name,
     listen=_listen,

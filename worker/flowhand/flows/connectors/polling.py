@@ -41,6 +41,7 @@ def reading(address: Address, site: Site, code: str) -> Node:
         "last === value" if address.text in site.tested else '(last === value && typeof value !== "number")'
     )
     repeats = f'last === undefined || last === "unavailable" || {same}'
+    patience = interval(address) * 2 + 5
     passing = f"""
         const last = context.get("last"), now = Date.now();
         const lose = (why) => {{
@@ -51,7 +52,7 @@ def reading(address: Address, site: Site, code: str) -> Node:
         if (fault) return lose(fault);
         context.set("last", value);
         context.set("at", now);
-        setTimeout(() => context.get("at") === now && lose("no answer"), {js(interval(address) * 2000 + 5000)});
+        setTimeout(() => context.get("at") === now && lose("no answer"), {js(patience * 1000)});
         node.status({{ text: String(value) }});
         return {{ payload: value, retain: {repeats} }};"""
     on_start = 'context.set("last", undefined);'
@@ -61,7 +62,7 @@ def reading(address: Address, site: Site, code: str) -> Node:
 def writing(key: str, address: Address, code: str, message: str) -> Node:
     """`code` gives `value`, which is undefined for a payload that does not fit. `message` may use `id`."""
     sending = f"""
-        if (value === undefined) return void node.error(`Not written, as it does not fit: ${{msg.payload}}`, msg);
+        if (value === undefined) return node.error(`Not written, does not fit: ${{msg.payload}}`, msg);
         const id = msg._msgid + Math.random(), until = Date.now() + {RETRY_SECONDS * 1000};
         flow.set({js(key)}, {{ ...flow.get({js(key)}), [{js(address.text)}]: {{ id, value }} }});
         (function write() {{

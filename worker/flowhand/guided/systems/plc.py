@@ -118,6 +118,10 @@ def _fact(said: Said, text: str) -> Options | None:
     digits = _NUMBER.findall(plain)
     if hosts := _ENDPOINT.findall(text) or _HOST.findall(text):
         return {"host": hosts[0]}
+    if re.fullmatch(r"[a-z][\w-]*:\d+", plain):
+        return {"host": text}
+    if "counted" in words and digits in (["0"], ["1"]):
+        return {"from": int(digits[0])}
     if order := _ORDER.search(plain):
         return {"order": order[0]}
     if kind := _type(plain, words, digits):
@@ -136,10 +140,10 @@ def _fact(said: Said, text: str) -> Options | None:
     if len(digits) == 1 and (name := next((each for each in ("port", "unit", "bit") if each in words), None)):
         return {name: digits[0]}
     if "scale" in words or "divided" in words or re.fullmatch(r"[x×*/÷]? ?0[.,]\d+|[x×*/÷] ?\d+", plain):
-        factor = said.quantities.number(re.sub("^x", "", plain))
+        factor = said.quantities.number(re.sub("^x|分の1$", "", plain))
         is_divisor = "divided" in words or plain[0] in "/÷"
         return {"scale": decimal(1 / factor if is_divisor else factor)} if factor else None
-    if every := said.quantities.duration(text):
+    if "twice" not in words and (every := said.quantities.duration(re.sub("^once |一[次回]$", "", plain))):
         return {"every": decimal(seconds_of(every))}
     if said.quantities.unit(text) or (not digits and len(text) < 4):
         return {}
