@@ -69,11 +69,11 @@ def test_a_setting_that_cannot_be_read_is_not_guessed():
         ({"id": "lamp"}, 7),
         ({"id": "lamp", "version": 3}, 3),
         ({"id": "0123456789abcdef", "x": 1, "y": 1}, 7),
-        ({"id": "1a2b3c4d.5e6f", "x": 1, "y": 1, "bulb": "from before versions"}, None),
+        ({"id": "1a2b3c4d.5e6f", "x": 1, "y": 1}, None),
     ],
 )
 def test_a_new_node_gets_todays_version_and_an_old_one_is_left_to_its_migrations(node, version):
-    palette = palette_with("version: {value: RED.settings.get('lampVersion', 0)}, bulb: {value: void 0}")
+    palette = palette_with("version: {value: RED.settings.get('lampVersion', 0)}")
     _, lamp = adopt([node | {"type": "lamp"}], "Lamps", [], palette).nodes
     assert lamp.get("version") == version
 

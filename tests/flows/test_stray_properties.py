@@ -46,6 +46,7 @@ def created(*export, deployed=()):
         ("mqtt out", "retained", "retain"),
         ("http request", "URL", "url"),
         ("debug", "zzz", None),
+        ("mqtt out", "delayOnStart", None),
     ],
 )
 def test_a_new_node_is_refused_with_the_nearest_property(kind, stray, meant):
@@ -66,6 +67,7 @@ def test_the_message_names_the_nearest_or_lists_what_there_is(locales):
         {"type": "debug", "topic": "", "rules": []},
         {"type": "mqtt-broker", "url": "mqtt://127.0.0.1"},
         {"type": "changed", "version": 5, "entityId": "light.hall", "entityIdType": "exact"},
+        {"type": "changed", "id": "1a2b3c4d.5e6f", "x": 1, "y": 1, "entityId": "from before versions"},
         {"type": "unread", "anything": 1},
     ],
 )
@@ -78,6 +80,7 @@ def test_an_exports_old_property_is_a_warning_but_an_editors_id_hides_no_mistake
     assert brief(created(read | {"adr": "5", "showWarnings": True}))[0][:2] == ("warning", "showWarnings")
     assert brief(created(read | {"address": "5"})) == [("error", "address", "adr")]
     assert brief(created(read | {"adr": "5", "unitId": 2})) == [("error", "unitId", "unitid")]
+    assert brief(created(SAVED | {"type": "changed", "entityId": "a"})) == [("error", "entityId", "entities")]
 
 
 def test_a_required_property_that_is_left_empty_is_pointed_out():

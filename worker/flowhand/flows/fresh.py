@@ -59,7 +59,10 @@ def is_editors_id(node_id: str) -> bool:
 
 
 def is_exported(node: Node, palette: Palette) -> bool:
-    """Whether it looks as if an editor saved it."""
+    """Whether it looks as if an editor saved it. Only Node-RED 1's, with dots in ids, left out `version`."""
+    kind = palette.of(node)
+    if kind and "version" in kind.defaults and "version" not in node and "." not in id_of(node):
+        return False
     return is_editors_id(id_of(node)) and (is_placed(node) or is_config_node(node, palette))
 
 
@@ -105,7 +108,7 @@ def _defaults(node: Node, palette: Palette) -> Node:
     exported = is_exported(node, palette)
     if not kind.is_stock:
         # A node from before its package had versions is migrated at start, unless it claims to be today's.
-        if exported and any(name in node for name in kind.retired):
+        if exported:
             defaults.pop("version", None)
         return defaults
     defaults |= {name: False for name in _CHECKBOXES if name in defaults}

@@ -21,7 +21,7 @@ def _nearness(given: str, name: str) -> float:
     short, long = sorted((_letters(given), _letters(name)), key=len)
     ratio = SequenceMatcher(None, short, long).ratio()
     is_abbreviation = len(short) > 2 and short[0] == long[0] and _is_within(short, long)
-    is_word = short in (*_words(given), *_words(name))
+    is_word = short != long and short in _words(max(given, name, key=len))
     return (1 + ratio) / 2 if is_abbreviation or is_word else ratio
 
 

@@ -31,6 +31,8 @@ def stray_properties(
         old, kind = deployed.by_id.get(id_of(node), {}), palette.of(node)
         if node == old or kind is None or not kind.properties or kind.is_newer_than(node):
             continue
+        if "version" in kind.defaults and "version" not in node and (old or id_of(node) in exported):
+            continue  # It is from before its package had versions.
         given = {name: value for name, value in node.items() if name not in old or old[name] != value}
         meant: set[object] = set()
         for name in _strays(given, kind):
