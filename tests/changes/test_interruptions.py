@@ -200,3 +200,18 @@ async def test_a_proposal_says_what_to_set_when_nobody_may_approve_and_expires(s
 
     await eventually(expired)
     assert await ann.outcome("reject", proposal) == "not_found"
+
+
+@slow
+async def test_a_worker_lost_while_nodes_move_between_tabs_leads_to_one_deploy(start, admin, ann):
+    first = await start()
+    proposal = await ann.update(
+        setting("work", name="Once"), {"op": "move", "nodeIds": ["work"], "name": "Boiler"}
+    )
+    approving = asyncio.create_task(ann.outcome("approve", proposal))
+    await deployed(admin, "Once")
+    await first.stop(signal.SIGKILL)
+    await start()
+    assert (await approving, admin.deploys, (await admin.node("work"))["z"]) == ("applied", 1, "t2")
+    assert await ann.outcome("undo", proposal) == "undone"
+    assert await admin.flows() == two_tabs()

@@ -28,6 +28,7 @@ from flowhand.flows.export import Node
 from flowhand.flows.findings import mention
 from flowhand.flows.graph import Graph
 from flowhand.flows.locks import require_unlocked
+from flowhand.modules import preload
 from flowhand.nodered.admin import DeployUnknown, Flows, NodeRed
 from flowhand.nodered.comms import Comms
 from flowhand.nodered.connection import NoAnswer
@@ -67,6 +68,7 @@ class Deployment:
         self._undoing = decision.verb == "undo"
         patch = Patch.from_json(action["patch"])
         self._patch = patch.invert() if self._undoing else patch
+        self._premises = () if self._undoing else action.get("premises", ())
         self._promised_watch = bool(action["watched"]) and not self._undoing
         self._reporter = Reporter(site.redactor, Graph([]))
         self._poster = Poster(
@@ -167,6 +169,11 @@ class Deployment:
             raise Failure("not_found", "changes.not_found", id=heading.id)
         await asyncio.to_thread(require_unlocked, self._patch, deployed)
         nodes = await asyncio.to_thread(self._patch.apply, deployed)
+        if self._premises:
+            await preload("flowhand.flows.arranging.premises")
+            from flowhand.flows.arranging.premises import require_premises
+
+            await asyncio.to_thread(require_premises, self._premises, deployed)
         palette = await self._site.palette.get()
         added, _ = await asyncio.to_thread(check_change, deployed, nodes, palette)
         for finding in added:

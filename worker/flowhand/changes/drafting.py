@@ -4,7 +4,7 @@ import asyncio
 import math
 import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -16,16 +16,17 @@ from flowhand.flows.adopt import adopt
 from flowhand.flows.changes import Change
 from flowhand.flows.check import Finding, check_change
 from flowhand.flows.context import context_lost
-from flowhand.flows.details import folded
+from flowhand.flows.details import home_named
 from flowhand.flows.diff import Patch
 from flowhand.flows.export import Node, read_export
-from flowhand.flows.findings import quote
+from flowhand.flows.findings import mention, quote
 from flowhand.flows.fresh import Need
-from flowhand.flows.graph import Graph, id_of, title_of
+from flowhand.flows.graph import Graph, id_of
+from flowhand.flows.groups import regrouped
 from flowhand.flows.listing import Listing
 from flowhand.flows.locks import require_unlocked
 from flowhand.flows.palette import Palette
-from flowhand.flows.short_ids import expand
+from flowhand.flows.short_ids import export_with_full_ids
 from flowhand.flows.words.description import added_to
 from flowhand.flows.words.words import Words, differs_only_in_words
 from flowhand.locales.locale import Locale
@@ -55,6 +56,12 @@ class _Edited:
     # The ids that the author gave to nodes, by their new ids.
     given_ids: Mapping[str, str] = field(default_factory=dict)
     words: Words = field(default_factory=Words)
+    # The further tabs and subflows that change.
+    others: Sequence[str] = ()
+    # The removed nodes that go on under a new id.
+    replaced: Collection[str] = ()
+    premises: Sequence[Mapping[str, Any]] = ()
+    is_rehearsed: bool = True
 
 
 @dataclass(frozen=True)
@@ -83,9 +90,7 @@ class FlowDrafts:
     async def create(self, flow: object, label: str, locale: Locale, hints: Hints = _NO_HINTS) -> Draft:
         export = await asyncio.to_thread(read_export, flow)
         deployed, palette = await self._deployed()
-        new = await asyncio.to_thread(adopt, export, label, deployed, palette)
-        given = {made: own for own, made in new.ids.items()}
-        edited = _Edited("create", new.tab_id, [*deployed, *new.nodes], new.needs, given)
+        edited = await asyncio.to_thread(_imported, export, label, deployed, palette)
         return await self._draft(deployed, edited, palette, locale, hints)
 
     async def build(
@@ -120,17 +125,23 @@ class FlowDrafts:
     async def update(
         self, name: str, changes: Sequence[Change], locale: Locale, hints: Hints = _NO_HINTS
     ) -> Draft:
-        await preload("flowhand.flows.edits", "flowhand.flows.words.edits")
-        from flowhand.flows.edits import apply_changes
-        from flowhand.flows.words.edits import worded_edit
+        await preload("flowhand.flows.updating")
+        from flowhand.flows.updating import Update
         from flowhand.flows.words.phrasing import Say
 
         deployed, palette = await self._deployed()
-        tab_id = home_named(deployed, name)
-        edit = await asyncio.to_thread(apply_changes, deployed, tab_id, changes, palette, self._redactor)
-        say = Say(locale, self._redactor)
-        nodes, words = await asyncio.to_thread(worded_edit, deployed, edit.nodes, tab_id, say)
-        edited = _Edited("update", tab_id, nodes, edit.needs, words=words)
+        made = await asyncio.to_thread(Update, deployed, name, changes, palette, Say(locale, self._redactor))
+        edited = _Edited(
+            "update",
+            made.homes[0],
+            made.nodes,
+            made.needs,
+            words=Words(changes=made.sentences),
+            others=made.homes[1:],
+            replaced=made.replaced,
+            premises=made.premises,
+            is_rehearsed=not made.keeps_behaviour,
+        )
         return await self._draft(deployed, edited, palette, locale, hints)
 
     async def delete(self, name: str, locale: Locale) -> Draft:
@@ -138,9 +149,11 @@ class FlowDrafts:
         from flowhand.flows.edits import remove_tab
 
         deployed, palette = await self._deployed()
-        tab_id = home_named(deployed, name)
+        tab_id = home_named(Graph(deployed), name)
         nodes = await asyncio.to_thread(remove_tab, deployed, tab_id)
-        return await self._draft(deployed, _Edited("delete", tab_id, nodes), palette, locale)
+        return await self._draft(
+            deployed, _Edited("delete", tab_id, nodes, is_rehearsed=False), palette, locale
+        )
 
     async def _deployed(self) -> tuple[list[Node], Palette]:
         return (await self._nodered.flows()).nodes, await self._palette.get()
@@ -159,6 +172,8 @@ class FlowDrafts:
         if faults := [finding for finding in added if finding.severity == "error"]:
             raise Failure("invalid_flow", "changes.faulty", findings=_listed(faults, edited, locale))
         losing = await losing_credentials(patch, palette, self._nodered)
+        if held := next((node for node in losing if id_of(node) in edited.replaced), None):
+            raise Failure("invalid_request", "arranging.credentials", node=mention(held))
         context = await context_lost(before, edited.nodes, self._nodered)
         state, watched = await self._runtime()
         change = FlowChange(
@@ -172,10 +187,11 @@ class FlowDrafts:
             edited.needs,
             losing,
             context,
+            edited.others,
         )
         lines, fields = await asyncio.to_thread(describe, change, listing, palette, self._redactor, locale)
         first: list[str] = []
-        if self._rehearser and edited.verb != "delete":
+        if self._rehearser and edited.is_rehearsed:
             first, fields["rehearsal"] = await self._rehearser.rehearse(
                 change, hints, edited.given_ids, locale
             )
@@ -184,6 +200,7 @@ class FlowDrafts:
             first.append(locale.text(cause.key, **cause.values))
         lines[1:1] = first  # After the title.
         action = {"patch": patch.to_json(), "watched": watched, "contextLost": fields["contextLost"]}
+        action |= {"premises": list(edited.premises)} if edited.premises else {}
         return Draft(FLOW, action, lines, not losing, fields | {"watched": watched}, words=edited.words)
 
     async def _runtime(self) -> tuple[RuntimeState, bool]:
@@ -197,19 +214,10 @@ class FlowDrafts:
         return RuntimeState(await self._nodered.state()), False
 
 
-def home_named(deployed: list[Node], name: str) -> str:
-    """A part of a label will do for reading a flow, but not for changing one."""
-    graph = Graph(deployed)
-    homes = graph.tabs | graph.subflows
-    if name in homes:
-        return name
-    labelled = [key for key, home in homes.items() if folded(title_of(home)) == folded(name)]
-    found = labelled or expand(name, homes)
-    if len(found) > 1:
-        raise Failure("invalid_request", "changes.which_flow", name=quote(name), ids=", ".join(found[:10]))
-    if not found:
-        raise Failure("not_found", "flows.edit.no_tab", id=quote(name))
-    return found[0]
+def _imported(export: list[Node], label: str, deployed: list[Node], palette: Palette) -> _Edited:
+    new = adopt(export_with_full_ids(export, deployed, palette), label, deployed, palette)
+    nodes = regrouped([*deployed, *new.nodes], Graph(deployed), palette)
+    return _Edited("create", new.tab_id, nodes, new.needs, {made: own for own, made in new.ids.items()})
 
 
 def _listed(faults: list[Finding], edited: _Edited, locale: Locale) -> str:

@@ -37,7 +37,7 @@ def is_connection_error(text: str) -> bool:
 def touched_ids(patch: Patch, nodes: Sequence[Node]) -> set[str]:
     """With the nodes that use a touched config node or subflow. A tab does not stand for its members."""
     graph = Graph(nodes)
-    own = {step.id for step in patch.steps} - graph.tabs.keys()
+    own = {step.id for step in patch.steps if not step.only_moves} - graph.tabs.keys()
     return own | {
         key
         for key, node in graph.by_id.items()

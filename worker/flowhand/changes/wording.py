@@ -12,7 +12,7 @@ from flowhand.flows.effects import effects
 from flowhand.flows.export import Node
 from flowhand.flows.findings import brief, quote
 from flowhand.flows.fresh import Need
-from flowhand.flows.graph import CONTAINERS, Graph, id_of, subflow_of, title_of
+from flowhand.flows.graph import CONTAINERS, Graph, id_of, is_config, subflow_of, title_of
 from flowhand.flows.listing import Listing
 from flowhand.flows.palette import Palette
 from flowhand.flows.restarts import restarts
@@ -37,6 +37,8 @@ class FlowChange:
     needs: Sequence[Need]
     losing_credentials: Sequence[Node]
     losing_context: Sequence[Loss] = ()
+    # The further tabs and subflows that it changes or makes.
+    others: Sequence[str] = ()
 
 
 def describe(
@@ -73,9 +75,12 @@ def describe(
             if shown[name] != real.get(name)
         ],
     }
-    label = quote(redactor.text(title_of((old.by_id | new.by_id)[change.tab_id]) or change.tab_id))
+    homes = old.by_id | new.by_id
+    labels = [quote(redactor.text(title_of(homes[key]) or key)) for key in (change.tab_id, *change.others)]
     lines = [
-        locale.text(f"changes.summary.{change.verb}", label=label),
+        locale.text("changes.summary.update_several", labels=", ".join(f'"{each}"' for each in labels))
+        if change.others
+        else locale.text(f"changes.summary.{change.verb}", label=labels[0]),
         *_consequences(change, fields, listing, locale),
         # Last, since their code may be too long for anything after it to be read.
         *listing.lines(change.patch, change.tab_id),
@@ -118,7 +123,8 @@ def _holders(losses: Sequence[Node]) -> str:
 def _export(change: FlowChange, graph: Graph) -> list[Node]:
     """The tab as the editor would export it: with its subflows and config nodes."""
     added = (step.id for step in change.patch.steps if step.after and not step.before)
-    wanted = dict.fromkeys([change.tab_id, *added])
+    configs = (step.id for step in change.patch.steps if step.after and is_config(step.after))
+    wanted = dict.fromkeys([change.tab_id, *change.others, *added, *configs])
     waiting = [graph.by_id[key] for key in wanted if key in graph.by_id]
     for node in waiting:
         inside = graph.members(id_of(node)) if node.get("type") in CONTAINERS else []

@@ -2,7 +2,9 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StringConstraints
+
+_Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
 
 
 class _Change(BaseModel):
@@ -40,6 +42,44 @@ class Rewire(_Change):
     source: str = Field(alias="from")
     port: int = Field(0, ge=0, lt=1000, description="The first output is 0.")
     target: str = Field(alias="to")
+    output: int = Field(0, ge=0, lt=1000, description="If `to` is the subflow itself: which of its outputs")
 
 
-Change = Annotated[SetProperties | ReplaceText | AddNode | RemoveNode | Rewire, Field(discriminator="op")]
+class Gather(_Change):
+    """Puts nodes in a new group or a new subflow, or moves them to the tab `name`, new or not."""
+
+    op: Literal["group", "subflow", "move"]
+    node_ids: list[str] = Field(
+        min_length=1, validation_alias=AliasChoices("nodeIds", "nodes"), serialization_alias="nodeIds"
+    )
+    name: _Name = Field("", validation_alias=AliasChoices("name", "label", "to"))
+
+
+class Ungroup(_Change):
+    op: Literal["ungroup"]
+    node_id: str = Field(alias="nodeId")
+
+
+class Tidy(_Change):
+    """Lays the flow out anew."""
+
+    op: Literal["tidy"]
+
+
+class RenameTopic(_Change):
+    """In all flows."""
+
+    op: Literal["rename-topic"]
+    old: _Name = Field(min_length=1)
+    new: _Name = Field(min_length=1)
+
+
+class InFlow(_Change):
+    """The changes after it are to this other tab or subflow."""
+
+    op: Literal["in"]
+    flow: _Name
+
+
+NodeEdit = SetProperties | ReplaceText | AddNode | RemoveNode | Rewire
+Change = Annotated[NodeEdit | Gather | Ungroup | Tidy | RenameTopic | InFlow, Field(discriminator="op")]

@@ -95,7 +95,8 @@ def _at_risk(old: Graph, new: Graph) -> Iterator[_Place]:
 def _within(shown: Node, path: list[Node], old: Graph, new: Graph) -> Iterator[_Place]:
     """`path` leads through subflows' instances to a node. The runtime joins their ids to name it."""
     node, runtime_id = path[-1], "-".join(map(id_of, path))
-    is_removed = any(id_of(each) not in new.by_id for each in path)
+    # Context is stored under the node's id and its tab's.
+    is_removed = any(home_of(new.by_id.get(id_of(each), {"z": "?"})) != home_of(each) for each in path)
     if not (subflow := subflow_of(node)):
         if text(node, "type") not in _KEEP_NONE:
             yield _Place(shown, "node", runtime_id, uses_context(node), is_removed)

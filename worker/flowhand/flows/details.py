@@ -4,7 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from flowhand.errors import Failure
 from flowhand.flows.export import Node
+from flowhand.flows.findings import quote
 from flowhand.flows.graph import Graph, home_of, id_of, text, title_of
 from flowhand.flows.key_settings import clip, key_settings
 from flowhand.flows.short_ids import expand
@@ -33,9 +35,24 @@ def homes_named(graph: Graph, name: str) -> list[str]:
     return (
         [home for home, label in labels.items() if label == wanted]
         or [home for home in [home_of(graph.by_id.get(key, {}))] if home]
-        or expand(wanted, homes)
+        or expand(folded(key), homes)
         or [home for home, label in labels.items() if len(wanted) >= 3 and wanted in label]
+        or sorted({home_of(graph.by_id[each]) for each in expand(wanted, graph.by_id)} - {""})
     )
+
+
+def home_named(graph: Graph, name: str) -> str:
+    """A part of a label will do for reading a flow, but not for changing one."""
+    homes = graph.tabs | graph.subflows
+    if name in homes:
+        return name
+    labelled = [key for key, home in homes.items() if folded(title_of(home)) == folded(name)]
+    found = labelled or expand(name.removeprefix("subflow:"), homes)
+    if len(found) > 1:
+        raise Failure("invalid_request", "changes.which_flow", name=quote(name), ids=", ".join(found[:10]))
+    if not found:
+        raise Failure("not_found", "flows.edit.no_tab", id=quote(name))
+    return found[0]
 
 
 def nodes_named(graph: Graph, name: str, home: str | None) -> list[Node]:

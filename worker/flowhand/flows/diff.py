@@ -30,6 +30,11 @@ class Step:
         return _differences(self.before, self.after) if self.before and self.after else []
 
     @property
+    def only_moves(self) -> bool:
+        """Whether all that it changes is where the node is drawn."""
+        return bool(self.changed) and set(self.changed) <= set(_POSITION)
+
+    @property
     def lists_edits(self) -> bool:
         """Whether all that it changes is the list of edits at the head of a tab's description."""
         shorter, longer = sorted((text(each or {}, "info") for each in (self.before, self.after)), key=len)
@@ -40,6 +45,10 @@ class Step:
         if current is None or expected is None:
             return current is expected
         own = self.changed
+        if expected.get("type") == "group":  # The editor works its bounds out anew.
+            own = [name for name in own if name not in _POSITION]
+        if self.only_moves:
+            return all(same(current.get(name), expected.get(name)) for name in own)
         return not any(
             name in own or not (name in _POSITION or (_is_blank(current, name) and _is_blank(expected, name)))
             for name in _differences(current, expected)
@@ -150,9 +159,16 @@ class Patch:
         """Nobody has since built on what the patch removes, or removed what it builds on."""
         touched = {step.id: step for step in self.steps}
         removed = {step.id: step.before for step in self.steps if step.before and not step.after}
+        # No wire can follow a node to another tab.
+        moved = {step.id: step.before for step in self.steps if step.before and "z" in step.changed}
+        for node in (each for each in result if moved and id_of(each) not in touched):
+            if used := next((key for port in ports_of(node) for key in port if key in moved), None):
+                raise Failure(
+                    "conflict", "flows.patch.in_use", node=mention(moved[used]), other=mention(node)
+                )
         lost = set(self.anchors) - current.by_id.keys()
         for node in result if removed or lost else ():
-            if id_of(node) not in touched:
+            if id_of(node) not in touched or touched[id_of(node)].only_moves:
                 if used := next((key for key in _needs(node, current) if key in removed), None):
                     raise Failure(
                         "conflict", "flows.patch.in_use", node=mention(removed[used]), other=mention(node)

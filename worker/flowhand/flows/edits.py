@@ -6,7 +6,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 
 from flowhand.errors import Failure
-from flowhand.flows.changes import AddNode, Change, RemoveNode, ReplaceText, Rewire, SetProperties
+from flowhand.flows.changes import AddNode, NodeEdit, RemoveNode, ReplaceText, Rewire, SetProperties
 from flowhand.flows.export import Node
 from flowhand.flows.findings import mention, quote
 from flowhand.flows.fresh import Need, completed, is_config_node, new_id, with_all_ports, withhold_credentials
@@ -16,17 +16,22 @@ from flowhand.flows.graph import (
     as_id,
     home_of,
     id_of,
+    ids_in,
     items,
     links_of,
     ports_of,
     records,
+    subflow_of,
     text,
 )
+from flowhand.flows.groups import group_of, in_group, is_group, regrouped
 from flowhand.flows.layout import place
 from flowhand.flows.outputs import Outputs
 from flowhand.flows.palette import Palette
 from flowhand.flows.ports import output_count
-from flowhand.flows.short_ids import expand
+from flowhand.flows.shapes import box_of
+from flowhand.flows.short_ids import full_id, with_full_ids
+from flowhand.flows.subflow_edits import following_variables, has_wire, port_wired, with_whole_ports
 from flowhand.flows.text_edits import replaced
 from flowhand.redaction import Redactor, has_placeholder
 
@@ -43,12 +48,13 @@ class Edit:
 def apply_changes(
     deployed: Sequence[Node],
     tab_id: str,
-    changes: Sequence[Change],
+    changes: Sequence[NodeEdit],
     palette: Palette,
     redactor: Redactor | None = None,
 ) -> Edit:
     """`tab_id` may be a subflow's. `redactor` is the one that masked the flow for the changes' author."""
-    draft = _Draft(deployed, tab_id, palette, redactor or Redactor())
+    coming = {id_of(change.node) for change in changes if isinstance(change, AddNode)}
+    draft = _Draft(deployed, tab_id, coming, palette, redactor or Redactor())
     for change in changes:
         match change:
             case SetProperties():
@@ -110,7 +116,16 @@ def _without(ids: object, gone: Collection[str]) -> object:
 class _Draft:
     """Replaces nodes and never changes one, as they are the caller's."""
 
-    def __init__(self, deployed: Sequence[Node], tab_id: str, palette: Palette, redactor: Redactor) -> None:
+    def __init__(
+        self,
+        deployed: Sequence[Node],
+        tab_id: str,
+        coming: Collection[str],
+        palette: Palette,
+        redactor: Redactor,
+    ) -> None:
+        """`coming` are the ids of the nodes to add, which an earlier change may name."""
+        self._coming = coming
         self._before = before = Graph(deployed)
         if tab_id not in before.subflows:
             _require_open(before, tab_id)
@@ -119,15 +134,20 @@ class _Draft:
         self._outputs = Outputs(self._nodes, before, palette)
         self._added: list[str] = []
         members = before.members(tab_id)
-        self._in_reach = {tab_id, *map(id_of, (*members, *before.configs_behind(members)))}
+        self._in_reach = {
+            tab_id,
+            *map(id_of, (*members, *before.configs_behind(members), *before.members(""))),
+        }
 
     def full_id(self, given: str) -> str:
         """A large flow is shown with its ids cut short."""
-        found = [] if given in self._nodes else expand(given, self._in_reach)
-        return found[0] if len(found) == 1 else given
+        return given if given in self._coming else full_id(given, self._in_reach, self._nodes, self._coming)
 
     def set(self, key: str, properties: Node) -> None:
         node = self._own(key)
+        properties = with_full_ids(properties, node, self._palette, self.full_id)
+        if "id" in properties:
+            properties["id"] = self.full_id(id_of(properties))
         self._require_settable(node, properties)
         # A property's neighbours decide whether it was masked, so the whole node is restored.
         masked = {name: value for name, value in properties.items() if has_placeholder(value)}
@@ -171,11 +191,12 @@ class _Draft:
             self._nodes[key] = self._with_fitting_ports(self._nodes[key])
         if node.get("type") in ("link in", "link out"):
             self._unlink(key, set(links_of(node)) - set(links_of(changed)))
-        if changed.get("g") != node.get("g"):
-            self._regroup(key, as_id(node.get("g")), as_id(changed.get("g")))
+        if node.get("type") == "subflow" and "env" in properties:
+            for instance in [other for other in self._nodes.values() if subflow_of(other) == key]:
+                self._nodes[id_of(instance)] = following_variables(instance, node, changed)
 
     def add(self, given: Node) -> None:
-        node = {"id": ""} | deepcopy(given)
+        node = {"id": ""} | with_full_ids(deepcopy(given), given, self._palette, self.full_id)
         key = node["id"] = id_of(given) or new_id()
         if not text(node, "type") or node["type"] in (*CONTAINERS, "global-config"):
             raise Failure("invalid_request", "flows.edit.not_a_node")
@@ -190,28 +211,23 @@ class _Draft:
         self._nodes[key] = node
         self._added.append(key)
         self._in_reach.add(key)
-        self._regroup(key, "", as_id(node.get("g")))
 
     def remove(self, key: str) -> None:
         node = self._own(key)
         if key == self._tab_id:
             raise Failure("invalid_request", "flows.edit.whole_tab")
         del self._nodes[key]
-        parent = as_id(node.get("g"))
         for other_key, other in list(self._nodes.items()):
             self._nodes[other_key] = _forgetting(other, {key}, self._before)
         for member in [other for other in self._nodes.values() if other.get("g") == key]:
-            freed = {name: value for name, value in member.items() if name != "g"}
-            self._nodes[id_of(member)] = member | {"g": parent} if parent else freed
-            self._regroup(id_of(member), "", parent)
+            self._nodes[id_of(member)] = in_group(member, group_of(node))
 
     def rewire(self, change: Rewire) -> None:
         source = self._own(change.source)
         connect = change.op == "connect"
         if self._tab_id in (change.source, change.target):
-            raise Failure(
-                "invalid_request", "changes.container_port", node=mention(self._nodes[self._tab_id])
-            )
+            self._rewire_port(source, change)
+            return
         if source.get("type") == "link out" or (
             source.get("type") == "link call" and self._nodes.get(change.target, {}).get("type") == "link in"
         ):
@@ -234,8 +250,36 @@ class _Draft:
             raise _not_wired(source, change.port, change.target)
         self._nodes[change.source] = source | {"wires": ports}
 
+    def _rewire_port(self, source: Node, change: Rewire) -> None:
+        """A wire from a subflow's input or to one of its outputs is written in the subflow."""
+        subflow, connect = self._nodes[self._tab_id], change.op == "connect"
+        if subflow.get("type") != "subflow":
+            raise Failure("invalid_request", "changes.container_port", node=mention(subflow))
+        if change.target == self._tab_id:
+            side, at, wire = "out", change.output, {"id": change.source, "port": change.port}
+            self._require_port(source, change.port)
+        else:
+            side, at, wire = "in", 0, {"id": id_of(self._own(change.target))}
+        if not connect and not has_wire(subflow, side, at, wire):
+            raise _not_wired(source, change.port, change.target)
+        if at > (outputs := len(records(subflow, side))):
+            raise Failure(
+                "invalid_request", "flows.edit.no_port", node=mention(subflow), port=at, outputs=outputs
+            )
+        self._nodes[self._tab_id] = port_wired(subflow, side, at, wire, present=connect)
+
+    def _finish_ports(self, graph: Graph) -> None:
+        subflow, was = self._nodes[self._tab_id], self._before.subflows.get(self._tab_id)
+        if not was or all(subflow.get(side) == was.get(side) for side in ("in", "out", "status")):
+            return
+        boxes = [box for node in graph.members(self._tab_id) if (box := box_of(node, self._palette, graph))]
+        self._nodes[self._tab_id] = with_whole_ports(subflow, boxes)
+        for instance in [node for node in self._nodes.values() if subflow_of(node) == self._tab_id]:
+            self._nodes[id_of(instance)] = with_all_ports(instance, self._palette, graph)
+
     def finish(self) -> Edit:
         self._require_no_orphans()
+        self._require_known_members()
         self._outputs.require_no_doubt()
         added = [self._nodes[key] for key in self._added if key in self._nodes]
         needs = withhold_credentials(added, self._palette)
@@ -244,14 +288,18 @@ class _Draft:
             node for node in added if not is_config_node(node, self._palette) and node["type"] != "group"
         ]
         existing = [node for node in graph.members(self._tab_id) if id_of(node) in self._before.by_id]
+        # A new member may lie within its own group's frame.
+        existing = [node for node in existing if id_of(node) not in set(map(group_of, drawn))]
         self._nodes |= {id_of(node): node for node in place(drawn, existing, self._palette, graph)}
+        self._finish_ports(Graph(self._nodes.values()))
         # A node with no id, or the earlier of two with one id, is not ours to tidy away.
         kept = [
             self._nodes[id_of(node)] if self._before.by_id.get(id_of(node)) is node else node
             for node in self._before.nodes
             if id_of(node) in self._nodes or not id_of(node)
         ]
-        return Edit([*kept, *(self._nodes[id_of(node)] for node in added)], needs)
+        nodes = [*kept, *(self._nodes[id_of(node)] for node in added)]
+        return Edit(regrouped(nodes, self._before, self._palette), needs)
 
     def _own(self, key: str) -> Node:
         if key not in self._nodes:
@@ -305,12 +353,15 @@ class _Draft:
             if peer.get("type") in ("link in", "link out") and key in links_of(peer):
                 self._list(id_of(peer), "links", key, False)
 
-    def _regroup(self, key: str, old: str, new: str) -> None:
-        if new and self._own(new).get("type") != "group":
-            raise Failure("not_found", "flows.edit.no_node", id=quote(new))
-        for group, member in ((old, False), (new, True)):
-            if group in self._nodes:
-                self._list(group, "nodes", key, member)
+    def _require_known_members(self) -> None:
+        """Checked last, so that a group and its members may be added in any order."""
+        for key, node in self._nodes.items():
+            was = self._before.by_id.get(key, {})
+            if (group := group_of(node)) and group != group_of(was) and not is_group(self._own(group)):
+                raise Failure("not_found", "flows.edit.no_node", id=quote(group))
+            for member in ids_in(node.get("nodes")) if is_group(node) else ():
+                if member not in ids_in(was.get("nodes")):
+                    self._own(member)
 
     def _list(self, key: str, name: str, item: str, present: bool) -> None:
         node = self._nodes[key]

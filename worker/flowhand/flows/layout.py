@@ -6,31 +6,78 @@ from itertools import product
 
 from flowhand.flows.cycles import finishing_order, reachable
 from flowhand.flows.export import Node
-from flowhand.flows.graph import Graph, Wire, as_id, id_of, ids_in
+from flowhand.flows.graph import Graph, Wire, id_of, is_placed, ports_of
+from flowhand.flows.groups import fitted, is_group, parents_in
 from flowhand.flows.palette import Palette
 from flowhand.flows.shapes import GRID, Box, Size, box_of, on_grid, size_of
 
 # An inject node's button sticks out to the left, and a status hangs below.
 _LEFT, _TOP = 60, 40
 _COLUMN_GAP, _ROW_GAP = 60, 30
-_GROUP_PADDING = 25
 
 Position = tuple[int, int]
 
 
 def lay_out(nodes: Sequence[Node], palette: Palette, context: Graph | None = None) -> list[Node]:
     """Copies of one tab's flow nodes and groups, in their order. `context` has the subflows that they use."""
-    graph = Graph(nodes)
+    graph = Graph({"x": 0, "y": 0} | node if not is_placed(node) else node for node in nodes)
+    context, parents = context or graph, parents_in(graph, Graph([]))
+    inside: dict[str, list[str]] = {"": []} | {key: [] for key, n in graph.by_id.items() if is_group(n)}
+    for key, parent in parents.items():
+        inside[parent].append(key)
+    placed = dict(graph.by_id)
+    # Each group is laid out by itself, and then moves as one block, so that its frame takes in no other node.
+    for level in (key for key in finishing_order(inside) if key in inside):
+        blocks = {key: reachable([key], lambda each: inside.get(each, ())) for key in inside[level]}
+        frames = {
+            key: box for key in blocks if key in inside and (box := box_of(placed[key], palette, context))
+        }
+        sizes = {
+            key: _block_size(frames[key]) if key in frames else size_of(placed[key], palette, context)
+            for key in blocks
+        }
+        for key, (x, y) in _in_rows(_between(blocks, graph), sizes).items():
+            if frame := frames.get(key):
+                corner = sizes[key].at(x, y)
+                right, down = on_grid(corner.left - frame.left), on_grid(corner.top - frame.top)
+                placed |= {each: shifted(placed[each], right, down) for each in blocks[key]}
+            else:
+                placed[key] = _moved(placed[key], (x, y))
+        if level:
+            boxes = [box for key in blocks if (box := box_of(placed[key], palette, context))]
+            placed[level] = fitted(placed[level], boxes)
+    return [dict(placed.get(id_of(node), node)) for node in nodes]
+
+
+def shifted(node: Node, right: int, down: int) -> Node:
+    is_drawn = all(isinstance(node.get(axis), int | float) for axis in "xy")
+    return node | {"x": node["x"] + right, "y": node["y"] + down} if is_drawn else node
+
+
+def _block_size(frame: Box) -> Size:
+    """With room to shift it by whole steps of the grid."""
+    return Size(on_grid(frame.right - frame.left) + GRID, on_grid(frame.bottom - frame.top) + GRID)
+
+
+def _between(blocks: dict[str, list[str]], graph: Graph) -> Graph:
+    """A node for each block, with the wires that leave it for another."""
+    block_of = {member: key for key, members in blocks.items() for member in members}
+    ports = {
+        key: [port for each in own for port in ports_of(graph.by_id[each])] for key, own in blocks.items()
+    }
+    return Graph(
+        {"id": key, "wires": [[block_of[target] for target in port if target in block_of] for port in own]}
+        for key, own in ports.items()
+    )
+
+
+def _in_rows(graph: Graph, sizes: dict[str, Size]) -> dict[str, Position]:
     positions: dict[str, Position] = {}
     top: float = _TOP
     for part in _parts(graph):
-        sizes = {key: size_of(graph.by_id[key], palette, context or graph) for key in part}
-        room = 2 * _GROUP_PADDING * any(graph.by_id[key].get("g") for key in part)
-        positions |= _arrange(graph, sizes, top + room)
-        top = max(sizes[key].at(*positions[key]).bottom for key in part) + _ROW_GAP + room
-    placed = Graph(_moved(node, positions.get(id_of(node))) for node in nodes)
-    _fit_groups(placed, palette, context or graph)
-    return placed.nodes
+        positions |= _arrange(graph, {key: sizes[key] for key in part}, top)
+        top = max(sizes[key].at(*positions[key]).bottom for key in part) + _ROW_GAP
+    return positions
 
 
 def place(added: Sequence[Node], existing: Sequence[Node], palette: Palette, context: Graph) -> list[Node]:
@@ -76,10 +123,10 @@ def _drawn(wires: list[Wire]) -> list[Wire]:
 
 
 def _parts(graph: Graph) -> Iterator[list[str]]:
-    """The sets of nodes that hang together by wires or in a group, each in the list's order."""
+    """The sets of nodes that hang together by wires, each in the list's order."""
     neighbours = defaultdict(list)
-    for key, node in graph.by_id.items():
-        for other in (*(wire.target for wire in _drawn(graph.outgoing(key))), as_id(node.get("g"))):
+    for key in graph.by_id:
+        for other in (wire.target for wire in _drawn(graph.outgoing(key))):
             if other in graph.by_id:
                 neighbours[key].append(other)
                 neighbours[other].append(key)
@@ -88,8 +135,8 @@ def _parts(graph: Graph) -> Iterator[list[str]]:
     for root in graph.by_id:
         part = [] if root in seen else reachable([root], neighbours.__getitem__)
         seen.update(part)
-        if drawn := [key for key in part if graph.by_id[key].get("type") != "group"]:
-            yield sorted(drawn, key=order.__getitem__)
+        if part:
+            yield sorted(part, key=order.__getitem__)
 
 
 def _in_flow_order(graph: Graph, keys: list[str]) -> list[str]:
@@ -147,23 +194,6 @@ def _level(graph: Graph, key: str, positions: dict[str, Position]) -> tuple[floa
     if not wires:
         return 0, 0
     return sum(positions[wire.source][1] for wire in wires) / len(wires), min(wire.port for wire in wires)
-
-
-def _fit_groups(graph: Graph, palette: Palette, context: Graph) -> None:
-    groups = {
-        key: ids_in(node.get("nodes")) for key, node in graph.by_id.items() if node.get("type") == "group"
-    }
-    for key in finishing_order(groups):  # Inner groups come first.
-        members = (graph.by_id.get(member, {}) for member in groups.get(key, ()))
-        if boxes := [box for member in members if (box := box_of(member, palette, context))]:
-            left, top = min(box.left for box in boxes), min(box.top for box in boxes)
-            right, bottom = max(box.right for box in boxes), max(box.bottom for box in boxes)
-            graph.by_id[key].update(
-                x=int(left - _GROUP_PADDING),
-                y=int(top - _GROUP_PADDING),
-                w=int(right - left + 2 * _GROUP_PADDING),
-                h=int(bottom - top + 2 * _GROUP_PADDING),
-            )
 
 
 def _wanted(graph: Graph, key: str, size: Size, boxes: dict[str, Box]) -> tuple[float, float]:

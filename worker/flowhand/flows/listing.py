@@ -56,7 +56,9 @@ class Listing:
             return
         node, was = self._redactor.json(step.after), self._redactor.json(step.before or {})
         head, settings = self._head(node, tab_id), settings_of(node, self._palette)
-        if not step.before:
+        if step.only_moves:
+            yield f"~ {head}: {', '.join(f'{name}={node.get(name)}' for name in step.changed)}"
+        elif not step.before:
             yield from whole(f"+ {head}", settings, "+")
         else:
             # One setting can change what the others mean, as a type does that makes a text JSONata.

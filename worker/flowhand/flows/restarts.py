@@ -26,7 +26,7 @@ _HOLD_MESSAGES = ("delay", "trigger", "join", "batch", "link call")
 _DO_NOT_RUN = (*CONTAINERS, "group", "comment", "junction", "global-config")
 _LAYOUT = ("x", "y", "wires")
 _GROUP_LAYOUT = (*_LAYOUT, "nodes", "style", "w", "h")
-_LABELS = ("name", "info", "l", "icon", "inputLabels", "outputLabels")
+_LABELS = ("name", "info", "l", "g", "icon", "inputLabels", "outputLabels")
 # A restart costs these nothing. Any other type may keep something between messages.
 _STATELESS = frozenset(
     {"inject", "debug", "change", "template", "range", "json", "xml", "yaml", "html", "switch", "junction"}

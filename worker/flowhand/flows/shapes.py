@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from flowhand.flows.export import Node
@@ -53,6 +54,14 @@ class Box:
             and other.top < self.bottom + margin
         )
 
+    def holds(self, other: "Box") -> bool:
+        return around([self, other]) == self
+
+
+def around(boxes: Collection[Box]) -> Box:
+    left, top = min(box.left for box in boxes), min(box.top for box in boxes)
+    return Box(left, top, max(box.right for box in boxes), max(box.bottom for box in boxes))
+
 
 @dataclass(frozen=True)
 class Size:
@@ -76,9 +85,13 @@ def size_of(node: Node, palette: Palette, graph: Graph) -> Size:
         return Size(30, max(30, 15 * outputs))
     lines = _label(node, graph)[:_LONGEST_LABEL].split("\\n ")
     # The icon and the padding take 57 px.
-    width = on_grid(max(sum(map(_letter_width, line)) for line in lines) + 57)
+    width = on_grid(max(map(label_width, lines)) + 57)
     least = 100 if text(node, "name") else _WORDED.get(kind, 100)
     return Size(max(width, least), max(6 + 24 * len(lines), 15 * outputs))
+
+
+def label_width(line: str) -> int:
+    return sum(map(_letter_width, line[:_LONGEST_LABEL]))
 
 
 def box_of(node: Node, palette: Palette, graph: Graph) -> Box | None:

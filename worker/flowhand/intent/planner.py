@@ -47,6 +47,10 @@ class Planner:
                 except EmbeddingsUnavailable as error:
                     log.warning("the intent examples cannot be embedded, so rules decide", cause=str(error))
 
+    @property
+    def locales(self) -> Locales:
+        return self._locales
+
     async def plan(
         self,
         message: str,

@@ -11,6 +11,7 @@ from flowhand.intent.commands import DecisionCommand, parse_command
 from flowhand.intent.device_words import device_lookup, order_in, speaks_of_flows
 from flowhand.intent.plan import Plan
 from flowhand.intent.planner import Planner
+from flowhand.intent.rearranging import Rearrangement, rearrangement_in
 from flowhand.intent.routes import (
     Answer,
     AnswerTyped,
@@ -65,8 +66,15 @@ class Router:
 
     async def _in_words(self, message: str, plan: Plan, state: State) -> Route:
         locale, earlier = plan.locale, state.flow_request
+        locales = list(dict.fromkeys([locale, *self._planner.locales]))
+        if (wanted := rearrangement_in(message, locales)) and not _renames_in_proposal(
+            wanted, message, state
+        ):
+            request = FlowRequest(intent="modify_flow", said=(message,))
+            return replace(_build(plan, request), rearrangement=wanted)
         if earlier and follow_ups.answers(message, earlier, locale) and not await self._is_new(message):
-            return _build(plan, earlier.model_copy(update={"said": (*earlier.said, message)}))
+            route = _build(plan, earlier.model_copy(update={"said": (*earlier.said, message)}))
+            return replace(route, rearrangement=rearrangement_in(earlier.said[0], locales))
         if plan.intent in ("query", "create_flow") and follow_ups.orders_repair(message, locale):
             plan = replace(plan, intent="modify_flow")
 
@@ -153,6 +161,14 @@ def _command(message: str, plan: Plan) -> Route | None:
 def _is_complaint(message: str, plan: Plan) -> bool:
     """A request for a repair may describe the whole automation too."""
     return plan.intent == "modify_flow" and has_cue(message, plan.locale, "building.cues.trouble")
+
+
+def _renames_in_proposal(wanted: Rearrangement, message: str, state: State) -> bool:
+    """A new name for a topic of the open proposal amends that."""
+    earlier = state.flow_request
+    if "rename-topic" not in wanted.ops or not earlier or earlier.proposal_id not in state.open_proposals:
+        return False
+    return bool({*Mentions.of(message).topics} & {*Mentions.of("\n".join(earlier.said)).topics})
 
 
 def _amended(earlier: FlowRequest, message: str, state: State) -> FlowRequest:

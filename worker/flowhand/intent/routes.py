@@ -7,6 +7,7 @@ from typing import Any
 from flowhand.errors import Failure
 from flowhand.intent.commands import DecisionCommand, ToolCommand
 from flowhand.intent.plan import Plan
+from flowhand.intent.rearranging import Rearrangement
 from flowhand.memory.history import FlowRequest
 from flowhand.typed.subschemas import Schema
 
@@ -71,6 +72,8 @@ class Build(_Route):
     """A request for a new flow or a change, or an answer or amendment that goes on with one."""
 
     request: FlowRequest
+    # For a guided model: what the request wants tidied, grouped, moved or renamed.
+    rearrangement: Rearrangement | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,6 +7,7 @@ from typing import Any
 
 from flowhand.errors import Failure
 from flowhand.flows.graph import Graph, title_of
+from flowhand.flows.short_ids import expand
 from flowhand.nodered.admin import NodeRed
 from flowhand.tools.editor_flow import editor_graph
 
@@ -16,6 +17,7 @@ _MAX_AGE_SECONDS = 2
 
 _WORD = re.compile(r"[A-Za-z0-9_]+(?:[.-][A-Za-z0-9_]+)*")
 _GENERATED_ID = re.compile(r"[0-9a-f]{16}|[0-9a-f]{5,8}\.[0-9a-f]{3,8}")
+_SHORT_ID = re.compile(r"[0-9a-f]{4,15}")
 _QUOTES = "\"'`“”„«»「」『』"
 _FLOW = (
     "flows?|tabs?|flujo|pestaña|flux|onglet|fluxo|aba|поток\\w*|вкладк\\w+"
@@ -49,7 +51,11 @@ async def mentioned(
     if not graphs:
         return None, ()
     tabs, nodes = [], []
-    for word in _id_like_words(message):
+    for written in _id_like_words(message):
+        meant = {
+            key for graph in graphs if _SHORT_ID.fullmatch(written) for key in expand(written, graph.by_id)
+        }
+        word = meant.pop() if len(meant) == 1 else written
         if any(word in graph.tabs or word in graph.subflows or word in graph.homes for graph in graphs):
             tabs.append(word)
         elif any(word in graph.by_id for graph in graphs):

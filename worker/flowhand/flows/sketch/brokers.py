@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from flowhand.flows.export import Node
+from flowhand.flows.fresh import is_editors_id
 from flowhand.flows.graph import Graph, id_of, text
 from flowhand.flows.mqtt import address_of
+from flowhand.flows.short_ids import full_id
 from flowhand.flows.sketch.addresses import Unnamed
 from flowhand.flows.sketch.steps import UNKNOWN
 
@@ -43,6 +45,10 @@ def _named(wanted: str, brokers: Sequence[Node]) -> Node:
             or address_of(broker) == address
         ):
             return broker
+    # A host such as "mqtt" may be the start of an id that somebody wrote by hand.
+    generated = {id_of(broker): broker for broker in brokers if is_editors_id(id_of(broker))}
+    if found := generated.get(full_id(wanted, generated)):
+        return found
     host, _, port = address.rpartition(":")
     if wanted.lower().startswith(("ws://", "wss://")):
         host = wanted

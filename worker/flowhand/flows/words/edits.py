@@ -5,9 +5,20 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from flowhand.flows.cycles import reachable
 from flowhand.flows.diff import Patch, Step
 from flowhand.flows.export import Node
-from flowhand.flows.graph import DRAWINGS, Graph, home_of, id_of, ports_of, text, title_of
+from flowhand.flows.graph import (
+    DRAWINGS,
+    Graph,
+    home_of,
+    id_of,
+    is_config,
+    ports_of,
+    subflow_of,
+    text,
+    title_of,
+)
 from flowhand.flows.restarts import only_relabelled
 from flowhand.flows.sketch.conditions import ORDERINGS
 from flowhand.flows.sketch.editable_values import editable_values
@@ -20,6 +31,7 @@ from flowhand.flows.words.statements import compared
 from flowhand.flows.words.words import Words
 
 _MOST_SENTENCES = 12
+_MOST_NAMES = 8
 _LONGEST_VALUE = 200
 _SAID_APART = ("wires", "d", "disabled", "x", "y", "w", "h", "g", "name", "info")
 # By the first word that a setting's name holds.
@@ -66,7 +78,41 @@ def worded_edit(
     is_outdated = WRITTEN in info or EDITED in info or any(_word(each).search(info) for each in spelled)
     if is_outdated and text(tab, "info") == info and any(step.id != tab_id for step in steps) and said:
         mended[tab_id] = tab | {"info": with_edits(info, said, say("edit.heading"), say("edit.earlier"))}
+    said += _further_flows(steps, tab_id, new, say)
     return [mended.get(id_of(node), node) for node in after], Words(changes=said)
+
+
+def with_older_description(nodes: Sequence[Node], tab_id: str, said: Sequence[str], say: Say) -> list[Node]:
+    """A description that was written from steps is headed by the sentences that outdate it."""
+    tab = Graph(nodes).tabs[tab_id]
+    if WRITTEN not in (info := text(tab, "info")) and EDITED not in info:
+        return list(nodes)
+    mended = tab | {"info": with_edits(info, said, say("edit.heading"), say("edit.earlier"))}
+    return [mended if node is tab else node for node in nodes]
+
+
+def node_names(nodes: Sequence[Node], say: Say) -> str:
+    names = [_name(node, say) for node in nodes[:_MOST_NAMES]]
+    return say.listed(names + [f"+{len(nodes) - len(names)}"] * (len(nodes) > len(names)))
+
+
+def _name(node: Node, say: Say) -> str:
+    title = title_of(node) or text(node, "topic") or text(node, "url")
+    kind = visible(say.redactor.text(text(node, "type") or id_of(node)))
+    return say("aside", text=say.exact(title), aside=kind) if title else say.exact(kind)
+
+
+def _further_flows(steps: Sequence[Step], home: str, graph: Graph, say: Say) -> list[str]:
+    """Names the other tabs that use a changed config node or subflow."""
+    shared = {step.id for step in steps if step.before and is_config(step.before)}
+    shared |= {home} & graph.subflows.keys() if steps else set()
+    users: dict[str, list[str]] = {}
+    for node in graph.by_id.values() if shared else ():
+        for used in (subflow_of(node), *map(id_of, graph.configs_of(node))):
+            users.setdefault(used, []).append(home_of(node) or id_of(node))
+    reached = reachable(sorted(shared), lambda key: users.get(key, ()))
+    tabs = [say.exact(title_of(tab)) for key, tab in graph.tabs.items() if key in reached and key != home]
+    return [say.sentence(say("arranging.reaches", tabs=say.listed(tabs)))] if tabs else []
 
 
 def _acts(step: Step) -> bool:
@@ -79,10 +125,7 @@ def _acts(step: Step) -> bool:
 
 def _told(step: Step, differences: Sequence[_Difference], old: Graph, new: Graph, say: Say) -> Iterator[str]:
     def name(key: str) -> str:
-        node = old.by_id.get(key) or new.by_id.get(key, {"id": key})
-        title = title_of(node) or text(node, "topic") or text(node, "url")
-        kind = visible(say.redactor.text(text(node, "type") or key))
-        return say("aside", text=say.exact(title), aside=kind) if title else say.exact(kind)
+        return _name(old.by_id.get(key) or new.by_id.get(key, {"id": key}), say)
 
     node = name(step.id)
     if not (step.before and step.after):

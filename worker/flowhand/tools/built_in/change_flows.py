@@ -1,8 +1,9 @@
 """The tools that change flows. They only propose."""
 
+from contextlib import suppress
 from functools import partial
 from itertools import product
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -11,6 +12,8 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    ModelWrapValidatorHandler,
+    ValidationError,
     model_validator,
 )
 
@@ -43,7 +46,9 @@ def _tidied(changes: object) -> object:
     if not isinstance(listed, list):
         return changes
     return [
-        each | {"op": str(each["op"]).strip().lower()} if isinstance(each, dict) and "op" in each else each
+        each | {"op": str(each["op"]).strip().lower().replace("_", "-")}
+        if isinstance(each, dict) and "op" in each
+        else each
         for each in listed
     ]
 
@@ -76,6 +81,17 @@ class DeleteFlow(OneFlow):
 
 class UpdateFlow(OneFlow):
     changes: Annotated[list[Change], BeforeValidator(_tidied), FromJsonText] = Field(max_length=_MOST_CHANGES)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _needs_no_flow_to_rename(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        """A topic is renamed in all flows, so its caller may have none to name."""
+        if isinstance(given, dict) and not (given.get("id") or given.get("flowId")):
+            with suppress(ValidationError):
+                made = validate(given | {"id": "*"})
+                if made.changes and all(change.op == "rename-topic" for change in made.changes):
+                    return made.model_copy(update={"id": ""})
+        return validate(given)
 
 
 def _short(payload: object) -> object:
@@ -175,7 +191,7 @@ create_flow = proposer(
 )
 update_flow = proposer(
     "update-flow",
-    f"Propose small edits to a deployed flow. Put all for one flow in one call. {_WAITS}",
+    f"Propose edits to deployed flows. Put all in one call. {_WAITS}",
     UpdateFlow,
     _update,
     rehearsed_with=UpdateAndTry,

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from flowhand.changes.drafting import home_named
 from flowhand.errors import Failure
 from flowhand.flows.blueprints.filling import Automation, filled_in, spliced
 from flowhand.flows.blueprints.origin import Origin, recorded
+from flowhand.flows.details import home_named
 from flowhand.flows.findings import quote
 from flowhand.flows.graph import Graph, text, title_of
 from flowhand.flows.sketch.steps import Place, Sketch
@@ -57,7 +57,7 @@ async def _use(worker: Resources, context: ToolContext, given: UseBlueprint) -> 
     tab_id, settings = None, {"label": filled[0].blueprint.title(context.locale)}
     if given.id:
         graph = await worker.nodered.graph()
-        settings = _as_deployed(tab_id := home_named(graph.nodes, given.id.strip()), graph)
+        settings = _as_deployed(tab_id := home_named(graph, given.id.strip()), graph)
     settings |= {
         name: value for name in ("label", "broker", "zone", "place") if (value := getattr(given, name))
     }

@@ -1,5 +1,6 @@
 """Builds or changes a flow: a capable model with its tools, a small one from blueprints and edits."""
 
+import asyncio
 from functools import partial
 
 from flowhand.assistant.device_briefing import briefing_for, with_briefing
@@ -10,12 +11,15 @@ from flowhand.assistant.tool_loop import ToolLoop
 from flowhand.flows.graph import CONTAINERS
 from flowhand.flows.key_settings import compact_json
 from flowhand.flows.sketch.numbers import numbers_in, readings
+from flowhand.intent.rearranging import Rearrangement
 from flowhand.intent.routes import Build
 from flowhand.intent.text import is_question
+from flowhand.llm.reply import Call
 from flowhand.memory.history import Asks, FlowRequest
 from flowhand.memory.templates import Template
 from flowhand.modules import preload
 from flowhand.protocol.events import Token
+from flowhand.protocol.ids import new_id
 from flowhand.store.client import persist
 
 _MOST_PREFERENCES = 12
@@ -37,6 +41,8 @@ async def build(route: Build, loop: ToolLoop) -> Handled:
             return Handled(reply, flow_request=_left_open(request, asks, reply.text, loop))
     if loop.profile.tool_calls == "off" or not services.nodered.configured:
         return Handled(await with_briefing(loop, briefing).with_choices(may_need_tool=route.may_need_tool))
+    if route.rearrangement:
+        return await _rearrange(route.rearrangement, request, loop)
     await preload("flowhand.assistant.handlers.build.guided")  # With numpy and the blueprints.
     from flowhand.assistant.handlers.build.guided import GuidedBuild
 
@@ -44,6 +50,27 @@ async def build(route: Build, loop: ToolLoop) -> Handled:
     guided = GuidedBuild(loop, request, briefing)
     await loop.listener(Token(content=(text := await guided.run())))
     return Handled(flow_request=_left_open(guided.request, guided.asks, text, loop))
+
+
+async def _rearrange(wanted: Rearrangement, request: FlowRequest, loop: ToolLoop) -> Handled:
+    await preload("flowhand.assistant.handlers.build.rearranging")
+    from flowhand.assistant.handlers.build.rearranging import Rearranging
+    from flowhand.guided.questions import Question
+
+    locale, graph = loop.plan.locale, await loop.services.nodered.graph()
+    try:
+        arguments = await asyncio.to_thread(
+            Rearranging(wanted, request.said, loop.runs.context, graph).arguments
+        )
+    except Question as question:
+        is_again = request.question == question.name
+        await loop.listener(Token(content=locale.text("guided.no_answer" if is_again else question.key)))
+        asking = request.model_copy(update={"asks": "blank", "question": question.name})
+        return Handled(flow_request=None if is_again else asking)
+    (run,) = await loop.runs.run([Call(new_id(), "update-flow", arguments)], lambda _: True)
+    proposal = run.outcome.proposal
+    await loop.listener(Token(content=proposal.summary if proposal else run.outcome.text))
+    return Handled()
 
 
 def _left_open(request: FlowRequest, asks: Asks | None, text: str, loop: ToolLoop) -> FlowRequest | None:
