@@ -54,7 +54,6 @@ async def behaviour(admin):
 async def test_it_behaves_as_before_and_one_undo_brings_all_back(site, change):
     await site.admin.deploy(plant(), "full")
     proposal, deploys = await site.ann.update(change), site.admin.deploys
-    print(proposal["summary"])
     assert await site.ann.outcome("approve", proposal) == "applied"
     assert (await site.admin.flows() != plant(), site.admin.deploys) == (True, deploys + 1)
     assert await behaviour(site.admin) == "low 2;high 8;Double;"
@@ -125,13 +124,12 @@ async def test_a_renamed_topic_reaches_code_and_the_blueprints_record(site, brok
     built = await site.ann.tool("use-blueprint", automations=automations, broker=broker.url)
     assert await site.ann.outcome("approve", built) == "applied"
     proposal = await site.ann.tool("update-flow", changes=[rename("hall/lux", "porch/light_level")])
-    print(proposal["summary"])
     assert await site.ann.outcome("approve", proposal) == "applied"
     assert "hall/lux" not in str(await site.admin.flows())
-    # The record is whole, and the tab is just what its blueprint gives for the new name.
+    # The record is whole, and says what the blueprint gives for the new name.
     blanks["only_if"]["topic"] = "porch/light_level"
-    again = await site.ann.attempt("use-blueprint", automations=automations, id=built["flowId"])
-    assert "like that already" in str(again)
+    again = await site.ann.tool("use-blueprint", automations=automations, id=built["flowId"])
+    assert again["words"]["changes"] == []
 
 
 async def test_a_models_bare_group_and_short_ids_arrive_whole(site):
@@ -151,9 +149,7 @@ async def test_the_editor_draws_it_and_its_own_deploy_bars_no_undo(site):
         page = await browser.open(site.server.url, viewport={"width": 1500, "height": 700})
         await page.wait_for_selector(".red-ui-flow-node")
         await page.evaluate("RED.nodes.dirty(true)")
-        async with page.expect_response(
-            lambda reply: reply.request.method == "POST" and "flows" in reply.url
-        ):
+        async with page.expect_response(lambda reply: reply.request.method == "POST"):
             await page.evaluate("RED.actions.invoke('core:deploy-flows', true)")
         return page
 

@@ -241,6 +241,13 @@ def test_a_topic_with_no_slash_is_renamed_only_where_a_topic_belongs(update):
     assert update(holding("temp"), rename("temp", "heat")).nodes == holding("heat")
 
 
+def test_a_rename_lays_no_secret_open(update):
+    deployed = chain(i={"topic": "door/password", "payload": "hunter2-Xy77", "payloadType": "str"})
+    with pytest.raises(Failure) as refusal:
+        update(deployed, rename("door/password", "door/word"))
+    assert refusal.value.key == "flows.replace.secret"
+
+
 def test_a_short_id_works_wherever_an_id_does(update):
     work, frame, link, server = (f"{head}000000000000" for head in ("aaaa", "bbbb", "cccc", "dddd"))
     deployed = [TAB, OTHER, BROKER | {"id": server}, code(work), group(frame), node(link, "link in", z="u")]

@@ -15,6 +15,7 @@ from flowhand.errors import Failure
 from flowhand.flows.adopt import adopt
 from flowhand.flows.changes import Change
 from flowhand.flows.check import Finding, check_change
+from flowhand.flows.check.stray_properties import stray_properties
 from flowhand.flows.context import context_lost
 from flowhand.flows.details import home_named
 from flowhand.flows.diff import Patch
@@ -62,6 +63,8 @@ class _Edited:
     replaced: Collection[str] = ()
     premises: Sequence[Mapping[str, Any]] = ()
     is_rehearsed: bool = True
+    # The added nodes that an editor saved, whose old properties are no fault.
+    exported: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -139,6 +142,7 @@ class FlowDrafts:
             words=Words(changes=made.sentences),
             others=made.homes[1:],
             replaced=made.replaced,
+            exported=set(made.replaced.values()),
             premises=made.premises,
             is_rehearsed=not made.keeps_behaviour,
         )
@@ -169,6 +173,7 @@ class FlowDrafts:
         # Before the checks and the rehearsal, which are slow on so much code.
         await asyncio.to_thread(require_showable, listing.lines(patch, edited.tab_id))
         added, existing = await asyncio.to_thread(check_change, before, edited.nodes, palette)
+        added += await asyncio.to_thread(stray_properties, before, edited.nodes, palette, edited.exported)
         if faults := [finding for finding in added if finding.severity == "error"]:
             raise Failure("invalid_flow", "changes.faulty", findings=_listed(faults, edited, locale))
         losing = await losing_credentials(patch, palette, self._nodered)
@@ -217,7 +222,8 @@ class FlowDrafts:
 def _imported(export: list[Node], label: str, deployed: list[Node], palette: Palette) -> _Edited:
     new = adopt(export_with_full_ids(export, deployed, palette), label, deployed, palette)
     nodes = regrouped([*deployed, *new.nodes], Graph(deployed), palette)
-    return _Edited("create", new.tab_id, nodes, new.needs, {made: own for own, made in new.ids.items()})
+    given = {made: own for own, made in new.ids.items()}
+    return _Edited("create", new.tab_id, nodes, new.needs, given, exported=new.exported)
 
 
 def _listed(faults: list[Finding], edited: _Edited, locale: Locale) -> str:

@@ -24,7 +24,8 @@ _CATCH_UP_SECONDS = 0.15
 _CONNECTION = re.compile(
     r"\bE(?:CONN[A-Z]+|TIMEDOUT|NOTFOUND|HOST[A-Z]+|NET[A-Z]+|AI_AGAIN|PIPE)\b"
     r"|(?i:connect(?:ion)?[ .-](?:fail|error|refused|reset|lost|closed|time)|(?:to|not|n't) connect"
-    r"|disconnected|\btimed? ?out\b|no.response|unreachable|socket hang up|port not open|\boffline\b)"
+    r"|disconnected|\btimed? ?out\b|no.response|unreachable|socket hang up|port not open|\boffline\b"
+    r"|no ?connection|no credentials provided|invalid server config)"
 )
 _BUG = re.compile(r"\b(?:Type|Reference|Syntax|Range)Error\b")
 

@@ -37,7 +37,7 @@ class Update:
         self.needs: list[Need] = []
         self.sentences: list[str] = []
         # The nodes that go on under a new id, and what must still hold at the deploy.
-        self.replaced: set[str] = set()
+        self.replaced: dict[str, str] = {}
         self.premises: list[dict[str, Any]] = []
         self._homes: list[str] = []
         for are_edits, run in groupby(changes, lambda change: isinstance(change, NodeEdit)):

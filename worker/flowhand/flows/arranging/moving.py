@@ -101,7 +101,8 @@ def _require_same_calls(chosen: Selection, target: str) -> None:
 
 def _split_watchers(nodes: dict[str, Node], chosen: Selection) -> dict[str, str]:
     """A watcher hears only its own tab, so the other tab gets a copy. Returns each copy's original."""
-    before, parted = Surroundings(chosen.graph), {}
+    before = Surroundings(chosen.graph)
+    parted: dict[str, list[str]] = {}
     for node in chosen.graph.members(chosen.home):
         for key in before.hearing(node):
             if (key in chosen.nodes) != (id_of(node) in chosen.nodes):

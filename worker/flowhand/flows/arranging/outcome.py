@@ -1,7 +1,7 @@
 """What a rearrangement gives."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from flowhand.flows.export import Node
 
@@ -14,5 +14,5 @@ class Arranged:
     told: Sequence[str]
     # The tabs and subflows that it changes or makes.
     homes: Sequence[str]
-    # The nodes that go on under a new id, which Node-RED gives none of their credentials.
-    replaced: Collection[str] = ()
+    # The new id of each node that goes on under one.
+    replaced: Mapping[str, str] = field(default_factory=dict)

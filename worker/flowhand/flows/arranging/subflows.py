@@ -50,7 +50,7 @@ def as_subflow(chosen: Selection, name: str, palette: Palette, say: Say) -> Arra
     inside = [renaming.of(deepcopy(_cut_off(node, chosen))) | {"z": key} for node in chosen.nodes.values()]
     drawn = [node for node in chosen.nodes.values() if not is_group(node)] or chosen.outermost
     first = chosen.nodes[entries[0]] if entries else drawn[0]
-    instance = {"id": instance_id, "type": SUBFLOW_PREFIX + key, "z": chosen.home, "name": ""}
+    instance: Node = {"id": instance_id, "type": SUBFLOW_PREFIX + key, "z": chosen.home, "name": ""}
     instance |= {"x": first.get("x"), "y": first.get("y"), "wires": list(map(list, exits))}
     made = {id_of(node): _turned_to(instance_id, node, chosen) for node in chosen.rest}
     made |= chosen.shared_configs() | {id_of(first): in_group(instance, chosen.common_group)}
@@ -66,7 +66,7 @@ def as_subflow(chosen: Selection, name: str, palette: Palette, say: Say) -> Arra
     about = {"name": say.exact(subflow["name"]), "inputs": len(subflow["in"]), "outputs": len(exits)}
     told = [say("arranging.subflow", nodes=node_names(drawn, say), **about), say("arranging.same")]
     told += [say("arranging.context_stays", keys=say.listed(list(map(say.exact, keys))))] if keys else []
-    return Arranged(nodes, told, [chosen.home], replaced=ids.keys())
+    return Arranged(nodes, told, [chosen.home], replaced=ids)
 
 
 def _require_fit(chosen: Selection) -> None:

@@ -15,6 +15,7 @@ from flowhand.flows.graph import CONTAINERS, DRAWINGS, Graph, home_of, id_of, te
 from flowhand.flows.mqtt import Filters, filter_of, has_wildcard, is_filter
 from flowhand.flows.words.edits import node_names
 from flowhand.flows.words.phrasing import Say
+from flowhand.redaction import PLACEHOLDER, Redactor
 
 _PROSE = ("name", "label", "info")
 _NO_TOPICS = re.compile(r"^(id|type|z|g|wires|links|scope|nodes)$|url|file|path|^command$", re.IGNORECASE)
@@ -97,11 +98,14 @@ def renamed_topic(graph: Graph, old: str, new: str, say: Say) -> Arranged:
     if not (found := holders(graph, old)):
         raise Failure("not_found", "arranging.no_topic", topic=quote(old))
     spelling = Spelling(old, new)
-    made = {key: after for key, node in graph.by_id.items() if (after := spelling.renamed(node)) != node}
+    made = {key: now for key, node in graph.by_id.items() if (now := spelling.renamed(node)) != node}
+    for key, node in made.items():
+        _require_still_masked(graph.by_id[key], node, say.redactor)
     nodes = replacing(graph.nodes, made)
     after = Graph(nodes)
     homes = dict.fromkeys(id_of(n) if n.get("type") in CONTAINERS else home_of(n) for n in made.values())
     unsure = [n for n in after.by_id.values() if n.get("type") not in DRAWINGS and spelling.may_be_in(n)]
+    unsure = [node for node in unsure if spelling.may_be_in(say.redactor.json(node))]
     unheard = list(_wildcards(graph, old, new))
     for tab in homes:
         if origin := recorded(tab, graph):
@@ -121,6 +125,14 @@ def renamed_topic(graph: Graph, old: str, new: str, say: Say) -> Arranged:
         say(f"arranging.{k}", nodes=node_names(each, say), **names) for k, each in remarks.items() if each
     ]
     return Arranged(nodes, told, [home for home in homes if home in graph.by_id])
+
+
+def _require_still_masked(node: Node, renamed: Node, redactor: Redactor) -> None:
+    """A topic such as door/password may be all that tells a payload to be a secret."""
+    was, now = redactor.json(node), redactor.json(renamed)
+    for name, value in was.items():
+        if json.dumps(value).count(PLACEHOLDER) > json.dumps(now.get(name)).count(PLACEHOLDER):
+            raise Failure("invalid_request", "flows.replace.secret", node=mention(was), property=quote(name))
 
 
 def _wildcards(graph: Graph, old: str, new: str) -> Iterator[Node]:

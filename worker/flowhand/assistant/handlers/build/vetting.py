@@ -20,7 +20,13 @@ from flowhand.tools.built_in.devices import READ_TOPIC
 from flowhand.tools.built_in.use_blueprint import USE_BLUEPRINT, UseBlueprint
 
 # A template's topics are samples, a finding may quote what the model made up, and a payload may say anything.
-_NO_SOURCE_OF_ADDRESSES = ("get_flow_templates", "get-node-info", READ_TOPIC, *BUILDING_TOOLS)
+_NO_SOURCE_OF_ADDRESSES = (
+    "get_flow_templates",
+    "get-node-info",
+    "get-node-type",
+    READ_TOPIC,
+    *BUILDING_TOOLS,
+)
 # Parts of a blank that a step has under the same name, and those that hold neither address nor number.
 _NAMED = ("topic", "url", "amount", "message")
 _WORDS = ("do", "is", "field", "path", "time", "from", "to", "unit", "tounit", "reply")
