@@ -9,11 +9,11 @@ from flowhand.errors import Failure
 from flowhand.flows.changes import AddNode, NodeEdit, RemoveNode, ReplaceText, Rewire, SetProperties
 from flowhand.flows.export import Node
 from flowhand.flows.findings import mention, quote
+from flowhand.flows.forgetting import forgetting, without
 from flowhand.flows.fresh import Need, completed, is_config_node, new_id, with_all_ports, withhold_credentials
 from flowhand.flows.graph import (
     CONTAINERS,
     Graph,
-    as_id,
     home_of,
     id_of,
     ids_in,
@@ -76,7 +76,7 @@ def remove_tab(deployed: Sequence[Node], tab_id: str) -> list[Node]:
     graph = Graph(deployed)
     _require_open(graph, tab_id)
     gone = {tab_id, *map(id_of, graph.members(tab_id))}
-    return [_forgetting(node, gone, graph) for node in deployed if id_of(node) not in gone]
+    return [forgetting(node, gone, graph) for node in deployed if id_of(node) not in gone]
 
 
 def _require_open(graph: Graph, tab_id: str) -> None:
@@ -84,33 +84,6 @@ def _require_open(graph: Graph, tab_id: str) -> None:
         raise Failure("not_found", "flows.edit.no_tab", id=quote(tab_id))
     if graph.tabs[tab_id].get("locked"):
         raise Failure("forbidden", "flows.edit.locked", node=mention(graph.tabs[tab_id]))
-
-
-def _forgetting(node: Node, gone: Collection[str], graph: Graph) -> Node:
-    if graph.tabs.get(home_of(node), {}).get("locked"):
-        return node
-    lists = ("links", "scope", *(["nodes"] if node.get("type") == "group" else []))
-    cleaned = {name: _without(node[name], gone) for name in lists if name in node}
-    if items(node, "wires"):
-        cleaned["wires"] = [_without(port, gone) for port in node["wires"]]
-    if node.get("type") == "subflow":
-        cleaned |= {
-            name: _ports_without(node[name], gone) for name in ("in", "out", "status") if name in node
-        }
-    return node if all(node[name] == value for name, value in cleaned.items()) else node | cleaned
-
-
-def _ports_without(ports: object, gone: Collection[str]) -> object:
-    """A subflow's own ports list the nodes inside that they are wired to."""
-    if isinstance(ports, list):
-        return [_ports_without(port, gone) for port in ports]
-    if not isinstance(ports, dict) or "wires" not in ports:
-        return ports
-    return ports | {"wires": [wire for wire in records(ports, "wires") if id_of(wire) not in gone]}
-
-
-def _without(ids: object, gone: Collection[str]) -> object:
-    return [key for key in ids if as_id(key) not in gone] if isinstance(ids, list) else ids
 
 
 class _Draft:
@@ -218,7 +191,7 @@ class _Draft:
             raise Failure("invalid_request", "flows.edit.whole_tab")
         del self._nodes[key]
         for other_key, other in list(self._nodes.items()):
-            self._nodes[other_key] = _forgetting(other, {key}, self._before)
+            self._nodes[other_key] = forgetting(other, {key}, self._before)
         for member in [other for other in self._nodes.values() if other.get("g") == key]:
             self._nodes[id_of(member)] = in_group(member, group_of(node))
 
@@ -367,7 +340,7 @@ class _Draft:
         node = self._nodes[key]
         listed = items(node, name)
         if (item in listed) != present:
-            self._nodes[key] = node | {name: [*listed, item] if present else _without(listed, {item})}
+            self._nodes[key] = node | {name: [*listed, item] if present else without(listed, {item})}
 
 
 def _is_path(name: str, node: Node) -> bool:
