@@ -36,7 +36,7 @@ async def test_the_cases_work_side_by_side_on_one_config_node_each(plant):
     types = [node["type"] for node in await world.deployed()]
     assert (types.count("modbus-client"), types.count("OpcUa-Endpoint")) == (1, 1)
     read, write = (each["summary"] for each in proposals[:2])
-    print(read, write, proposals[4]["summary"], sep="\n\n")
+    assert "as soon as" not in read + write
     assert "zero-based address 100 of unit 1" in read and "float32, high word first" in read
     assert "WRITES" not in read and "WRITES to holding register 40021" in write and "raw × 0.1" in write
 
@@ -93,7 +93,6 @@ async def test_a_plc_that_is_down_is_reported_and_then_gets_the_latest_write(pla
     world.plc.stop()
     await deploy(user, world, [*(forward(source, topic) for topic, source in sources.items()), both])
     result = user.on(f"chat/{user.home}/result")[-1]
-    print(result)
     assert "holding register 40101" in json.dumps(result).lower()
     for payload in (1, 2):
         await world.publish("in/late", payload)

@@ -166,8 +166,8 @@ def _send(address: Address, site: Site) -> list[Node]:
         code = f"const value = ifKnown(isOn(msg.payload), (on) => ({{ mask: 1 << {register.bit}, on }}));"
         merge = f"""
             if (msg.error) return null;
-            const bits = Object.values(flow.get({js(key)})).map((each) => each.value);
-            const set = (word, {{ mask = 0, on }}) => (on ? word | mask : word & ~mask);
+            const bits = Object.values(flow.get({js(key)})).filter((each) => each.until > Date.now());
+            const set = (word, {{ value: {{ mask = 0, on }} }}) => (on ? word | mask : word & ~mask);
             return {{ topic: msg.topic, payload: bits.reduce(set, msg.payload[0]) }};"""
         merging = [
             own | {"type": "modbus-getter"},

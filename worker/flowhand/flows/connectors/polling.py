@@ -41,9 +41,9 @@ def reading(address: Address, site: Site, code: str) -> Node:
         "last === value" if address.text in site.tested else '(last === value && typeof value !== "number")'
     )
     repeats = f'last === undefined || last === "unavailable" || {same}'
-    patience = interval(address) * 2 + 5
     passing = f"""
-        const last = context.get("last"), now = Date.now();
+        const now = Date.now(), patience = {js(interval(address) * 2000 + 5000)};
+        const last = now - context.get("at") < patience ? context.get("last") : undefined;
         const lose = (why) => {{
             node.status({{ fill: "red", shape: "ring", text: why }});
             if (context.get("last") !== "unavailable") node.send({{ payload: "unavailable", retain: true }});
@@ -52,11 +52,10 @@ def reading(address: Address, site: Site, code: str) -> Node:
         if (fault) return lose(fault);
         context.set("last", value);
         context.set("at", now);
-        setTimeout(() => context.get("at") === now && lose("no answer"), {js(patience * 1000)});
+        setTimeout(() => context.get("at") === now && lose("no answer"), patience);
         node.status({{ text: String(value) }});
         return {{ payload: value, retain: {repeats} }};"""
-    on_start = 'context.set("last", undefined);'
-    return script("reads the answer. With none, the value is unknown.", code, passing, on_start=on_start)
+    return script("reads the answer. With none, the value is unknown.", code, passing)
 
 
 def writing(key: str, address: Address, code: str, message: str) -> Node:
@@ -64,7 +63,7 @@ def writing(key: str, address: Address, code: str, message: str) -> Node:
     sending = f"""
         if (value === undefined) return node.error(`Not written, does not fit: ${{msg.payload}}`, msg);
         const id = msg._msgid + Math.random(), until = Date.now() + {RETRY_SECONDS * 1000};
-        flow.set({js(key)}, {{ ...flow.get({js(key)}), [{js(address.text)}]: {{ id, value }} }});
+        flow.set({js(key)}, {{ ...flow.get({js(key)}), [{js(address.text)}]: {{ id, value, until }} }});
         (function write() {{
             if (flow.get({js(key)})[{js(address.text)}]?.id !== id) return;
             if (Date.now() > until) return node.error("Not written: no connection", msg);
@@ -73,7 +72,7 @@ def writing(key: str, address: Address, code: str, message: str) -> Node:
         }})();"""
     skip = "if (known(msg.payload) === undefined) return null;"
     about = "writes the value, and again until the server answers or a newer one comes."
-    return script(about, skip, code, sending, on_start=f"flow.set({js(key)}, {{}});")
+    return script(about, skip, code, sending)
 
 
 def written(key: str, address: Address, code: str) -> Node:

@@ -24,7 +24,9 @@ class Site:
         self.new_configs: list[Node] = []
         self.notes: list[Note] = []
         # Whether a timer or the clock may be what sends a message.
-        self.has_timers = True
+        self.has_timers = any(
+            step.kind.group == "Timers and memory" or step.do in ("at", "every") for step in sketch.steps
+        )
 
     def require(self, kind: str) -> None:
         """Refuses a node type that is not installed."""
