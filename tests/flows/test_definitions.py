@@ -78,6 +78,12 @@ def test_a_new_node_gets_todays_version_and_an_old_one_is_left_to_its_migrations
     assert lamp.get("version") == version
 
 
+def test_a_config_property_has_no_made_up_id_for_its_default():
+    palette = palette_with("hub: {type: 'hub', value: 'default'}")
+    _, lamp = adopt([{"type": "lamp"}], "Lamps", [{"id": "only", "type": "hub"}], palette).nodes
+    assert lamp["hub"] == "only"
+
+
 def rejected(validator, above=""):
     defaults = f"it: {{value: '', validate: {validator}}}, fine: {{value: 1, validate: v => v > 0}}"
     script = f"{above}\nRED.nodes.registerType('lamp', {{defaults: {{{defaults}}}}})"

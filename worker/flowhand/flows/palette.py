@@ -124,7 +124,8 @@ def _described(name: str, module: str, definition: Node, choices: Mapping[str, l
         inputs=inputs if isinstance(inputs, int) else None,
         outputs=outputs if isinstance(outputs, int) else None,
         defaults={
-            key: rule["value"]
+            # Dashboard's page names the theme "default", which is no config node's id.
+            key: "" if text(rule, "type") and text(rule, "value") else rule["value"]
             for key, rule in properties.items()
             if "value" in rule and _is_json(rule["value"])
         },

@@ -57,18 +57,16 @@ def _strays(given: Node, kind: NodeType) -> Iterator[str]:
 
 
 def _stray(node: Node, kind: NodeType, name: str, is_saved: bool) -> Finding:
-    def is_unset(other: str) -> bool:
-        return other not in node or node[other] == kind.defaults.get(other)
-
-    candidates = near(name, kind.current)
-    meant = next(filter(is_unset, candidates), None) or next(iter(candidates), None)
+    meant = next(iter(near(name, kind.current)), None)
     if meant is None:
         listed = ", ".join(map(quote, by_nearness(name, kind.current)[:_MOST_LISTED]))
         severity: Severity = "warning" if is_saved else "error"
         return _finding(severity, node, "unknown_property", property=quote(name), properties=listed)
     # A model writes ids like the editor's too, but no editor leaves out or misspells the real property.
-    is_needed = meant in kind.required and node.get(meant, kind.defaults.get(meant)) in _EMPTY
-    is_mistake = name not in kind.retired and (is_needed or (fold(name) == fold(meant) and is_unset(meant)))
+    default = kind.defaults.get(meant)
+    is_needed = meant in kind.required and node.get(meant, default) in _EMPTY
+    is_misspelt = fold(name) == fold(meant) and node.get(meant, default) == default
+    is_mistake = name not in kind.retired and (is_needed or is_misspelt)
     severity = "warning" if is_saved and not is_mistake else "error"
     return _finding(severity, node, "unknown_property.meant", property=quote(name), meant=quote(meant))
 

@@ -104,7 +104,9 @@ def _definition(
         return head | {
             "properties": dict(leading(values, room * 3 // 5)),
             "required": required,
-            "mustBeSet": [name for name in required if name in rejected or kind.defaults.get(name, "") == ""],
+            "mustBeSet": [
+                name for name in required if name in rejected or kind.defaults.get(name) in (None, "")
+            ],
             "choices": dict(leading(choices, room // 5)),
             "configs": dict(leading(configs.items(), room // 5)),
             "credentials": list(kind.credentials),

@@ -10,6 +10,7 @@ from flowhand.flows.check.stray_properties import stray_properties
 from flowhand.flows.export import read_export
 from flowhand.flows.fresh import is_exported
 from flowhand.flows.graph import id_of
+from flowhand.flows.short_ids import export_with_full_ids
 from flowhand.tools.declaration import Declaration, Resources
 from flowhand.tools.tool import ToolContext
 
@@ -22,6 +23,7 @@ async def _validate(worker: Resources, context: ToolContext, given: ValidateFlow
     nodes = await asyncio.to_thread(read_export, given.flow)
     deployed = (await worker.nodered.graph()).nodes if worker.nodered.configured else None
     palette = await worker.palette.get()
+    nodes = await asyncio.to_thread(export_with_full_ids, nodes, deployed or (), palette)
     findings = await asyncio.to_thread(check, nodes, palette, deployed=deployed)
     exported = {id_of(node) for node in nodes if is_exported(node, palette)}
     findings += await asyncio.to_thread(stray_properties, deployed or (), nodes, palette, exported)
