@@ -7,6 +7,7 @@ import pytest
 
 from flowhand.devices.backlog import Arrival, Backlog
 from flowhand.devices.devices import Devices
+from flowhand.devices.home_assistant.home import Home
 from flowhand.devices.report import entry
 from flowhand.devices.watcher import Watcher
 from flowhand.redaction import Redactor
@@ -54,7 +55,7 @@ def watching(settings, store, locales):
     async def start(*read, **more):
         own = settings.model_copy(update={"device_read": read, "lease_seconds": 1} | more)
         async with running(Watcher(own, store, Redactor()).run()):
-            await (devices := Devices(own, store, Redactor())).ready()
+            await (devices := Devices(own, store, Redactor(), Home(None, None, (), ()))).ready()
             yield Reader(devices, locales.english)
 
     return start
@@ -156,7 +157,7 @@ async def test_samples_are_whole_masked_and_spread_over_the_topics(watching, thi
         assert sorted(found[:3]) == [("a/busy", "7"), ("a/busy", "8"), key] and found[3] == ("a/old", "kept")
         assert await samples("a/busy", 2) == [("a/busy", "8"), ("a/busy", "7")]
         assert [await samples(each, 5) for each in ("b/#", "a/#/x", "", "$SYS/#")] == [[]] * 4
-    assert await Devices(settings, store, Redactor()).samples("a/#", 5) == []
+    assert await Devices(settings, store, Redactor(), Home(None, None, (), ())).samples("a/#", 5) == []
     assert SECRET not in str(await store.redis.hgetall(store.keys.device_live))
 
 

@@ -16,10 +16,12 @@ from flowhand.assistant.services import Services
 from flowhand.changes.decisions import Decisions, Performer
 from flowhand.changes.deployment import Site
 from flowhand.changes.drafting import FlowDrafts
+from flowhand.changes.entity_order import EntityOrders
 from flowhand.changes.ledger import Ledger
 from flowhand.changes.observations import Observations, Observer
 from flowhand.changes.proposals import Proposals
 from flowhand.devices.devices import Devices
+from flowhand.devices.home_assistant.home import Home
 from flowhand.errors import SetupError
 from flowhand.flows.blueprints.collection import Blueprints
 from flowhand.guided.loader import TaggerLoader
@@ -93,7 +95,10 @@ async def _services(
     blueprints = Blueprints(settings.blueprints_folder)
     memory = await enter(Memory(store, embedder, redactor, settings.memory_retention_days, blueprints))
     nodered = await enter(NodeRed(settings, store))
-    if devices := Devices(settings, store, redactor):
+    home = Home(nodered, locales, settings.device_read, settings.device_write)
+    if home.write and nodered.configured:
+        await enter(running(EntityOrders(nodered, store, settings).keep_sweeping()))
+    if (devices := Devices(settings, store, redactor, home)).has_topics:
         from flowhand.devices.watcher import Watcher
 
         await enter(running(Watcher(settings, store, redactor).run()))
@@ -218,7 +223,7 @@ class Worker:
 
     async def _announce(self) -> None:
         """Ready takes a fresh pulse from the leader: a restarted broker may have lost its subscription."""
-        if self._services.devices:
+        if self._services.devices.has_topics:
             await self._services.devices.ready()
         connection, pulse = 0, None
         while True:

@@ -1,7 +1,10 @@
 """Tells the model of the devices that a request for a flow, or an order, is about."""
 
+from dataclasses import replace
+
 from flowhand.assistant.tool_loop import ToolLoop
-from flowhand.devices.briefing import LARGE, SMALL, Briefing, brief
+from flowhand.assistant.tool_policy import ToolPolicy
+from flowhand.devices.briefing import LARGE, SMALL, Briefing, brief, brief_entities
 from flowhand.flows.sketch.addresses import Mentions
 from flowhand.tools.built_in.devices import PUBLISH_TOPIC, READ_TOPIC
 
@@ -12,11 +15,16 @@ _LARGE_FROM_TOKENS = 6000
 async def briefing_for(loop: ToolLoop, request: str) -> Briefing:
     """A profile that may not read devices hears nothing of them."""
     services, profile, devices = loop.services, loop.profile, loop.services.devices
-    if not devices or (READ_TOPIC if devices.read else PUBLISH_TOPIC) not in loop.offered:
-        return Briefing()
     has_room = services.models.takes_tools(profile) and profile.prompt_tokens >= _LARGE_FROM_TOKENS
     named, size = Mentions.of(request).topics, LARGE if has_room else SMALL
-    return await brief(devices, request, named, loop.plan.locale, services.redactor, size)
+    briefing, locale = Briefing(), loop.plan.locale
+    if devices.has_topics and (READ_TOPIC if devices.read else PUBLISH_TOPIC) in loop.offered:
+        briefing = await brief(devices, request, named, locale, services.redactor, size)
+    may_hear = ToolPolicy(profile, locale, services.toolbox).permits(READ_TOPIC) and not profile.visitor
+    if may_hear and (house := await devices.home.named()):
+        entities = brief_entities(house, request, devices.home.lexicon(locale), locale, size)
+        briefing = replace(briefing, text=f"{briefing.text}\n{services.redactor.text(entities)}".strip())
+    return briefing
 
 
 def with_briefing(loop: ToolLoop, briefing: Briefing) -> ToolLoop:

@@ -80,7 +80,8 @@ class ToolPolicy:
 
     def _lacks_filter(self, tool: Tool) -> bool:
         needed = declared.device_filter if (declared := declarations().get(tool.name)) else None
-        return bool(needed and not (self.devices and getattr(self.devices, needed)))
+        sides = (self.devices, self.devices.home) if self.devices else ()
+        return bool(needed and not any(getattr(side, needed) for side in sides))
 
     def _of(self, key: str) -> list[str]:
         if not (scenario := self.locale.scenarios.get(key)):

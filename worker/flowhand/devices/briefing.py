@@ -6,7 +6,10 @@ from typing import Any
 
 from flowhand.devices.devices import Devices, Known
 from flowhand.devices.entity import Entity
-from flowhand.devices.scope import is_well_formed
+from flowhand.devices.home_assistant.house import House, Thing
+from flowhand.devices.home_assistant.lexicon import Lexicon
+from flowhand.devices.home_assistant.naming import related
+from flowhand.devices.scope import ENTITIES, is_well_formed
 from flowhand.flows.key_settings import as_text, compact_json
 from flowhand.locales.locale import Locale
 from flowhand.redaction import Redactor
@@ -52,7 +55,7 @@ async def brief(
         topics += (await devices.find(each, "", locale)).topics[:2]
         request = request.replace(each, " ")
     # Two topics in a request are a source and a target, and more would only mislead.
-    if len(named) < 2 and (telling := await devices.words_in(request, locale)):
+    if len(named) < 2 and (telling := await devices.topic_words(request, locale)):
         topics += (await devices.find("#", " ".join(telling), locale)).topics
     chosen = [topic for topic in list(dict.fromkeys(topics))[: size.topics] if redactor.text(topic) == topic]
     lines: list[str] = []
@@ -71,6 +74,19 @@ async def brief(
         commands += [each for each in entities if each.command_topic]
     text = "\n".join([locale.text("devices.briefing"), *lines]) if lines else ""
     return Briefing(text, list(dict.fromkeys(filter(None, addresses))), list(dict.fromkeys(fields)), commands)
+
+
+def brief_entities(house: House, request: str, lexicon: Lexicon, locale: Locale, size: Size) -> str:
+    """Names and no states, so it takes no filter: whoever may build a flow can name any entity in it."""
+    lines = [
+        f"- {ENTITIES}{each.id}: {_about(each)}" for each in related(request, house, lexicon, 2 * size.topics)
+    ]
+    return "\n".join([locale.text("home.briefing"), *lines])
+
+
+def _about(thing: Thing) -> str:
+    facts = [thing.names[0], thing.area and thing.area.id, thing.device_class, "|".join(thing.options[:8])]
+    return ", ".join(filter(None, facts))
 
 
 def _lines(known: Known, shape: Any, entities: list[Entity], locale: Locale) -> Iterator[str]:

@@ -8,6 +8,8 @@ from itertools import chain, islice, zip_longest
 
 from flowhand.devices.directory import Directory
 from flowhand.devices.entity import Entity, is_discovery
+from flowhand.devices.home_assistant.home import Home
+from flowhand.devices.home_assistant.naming import find
 from flowhand.devices.reading import Reading
 from flowhand.devices.records import SHORTEST_SILENCE_MS, Record, Records, Watch
 from flowhand.devices.scope import Scope, is_well_formed, under
@@ -52,7 +54,8 @@ class Found:
 class Devices:
     """It is false when no filter is set, and then never touches Redis."""
 
-    def __init__(self, settings: Settings, store: Store, redactor: Redactor) -> None:
+    def __init__(self, settings: Settings, store: Store, redactor: Redactor, home: Home) -> None:
+        self.home = home
         self.read = Scope(settings.device_read, settings.topic_prefix)
         self.write = Scope(settings.device_write, settings.topic_prefix)
         self._redactor, self._records = redactor, Records(store)
@@ -60,6 +63,10 @@ class Devices:
         self._patience = settings.lease_seconds + _CONNECT_SECONDS
 
     def __bool__(self) -> bool:
+        return bool(self.read or self.write or self.home)
+
+    @property
+    def has_topics(self) -> bool:
         return bool(self.read or self.write)
 
     async def ready(self) -> None:
@@ -71,10 +78,19 @@ class Devices:
                     await asyncio.sleep(_POLL_SECONDS)
                 await self._directory.update()
 
-    async def words_in(self, message: str, locale: Locale) -> list[str]:
+    async def topic_words(self, message: str, locale: Locale) -> list[str]:
         """The words of a message that point at topics."""
+        if not self.has_topics:
+            return []
         await self._directory.update()
         return self._directory.index.words_in(message, locale)
+
+    async def words_in(self, message: str, locale: Locale) -> list[str]:
+        """Those for topics, and the ids of the few entities that it names, for a later "turn it off"."""
+        house = await self.home.named() if self.home else None
+        things = find(message, house, self.home.lexicon(locale)).things if house else ()
+        ids = [each.id for each in things if each.id in self.home.read or each.id in self.home.write]
+        return [*await self.topic_words(message, locale), *(ids if len(ids) <= _MOST_CANDIDATES else ())]
 
     async def can_command(self, query: str, locale: Locale) -> bool:
         """Whether a close match takes commands that may be sent."""

@@ -74,7 +74,7 @@ def report(found: Found, entries: list[dict[str, Any]], locale: Locale, room: in
 def topics_in(text: str) -> list[str]:
     """The topics and command topics of a report, as its tool gave it."""
     try:
-        entries = json.loads(text)["topics"]
+        entries = json.loads(text).get("topics", ())
     except ValueError:  # It was cut.
         return []
     commands = (entity.get("commandTopic") for each in entries for entity in each.get("entities", ()))

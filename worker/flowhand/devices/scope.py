@@ -7,6 +7,8 @@ from flowhand.flows.mqtt import Filters, is_filter
 from flowhand.protocol.ids import fits_topic_level
 
 MAX_TOPIC_BYTES = 512
+# Begins a filter that is for Home Assistant's entities, and not for the broker.
+ENTITIES = "ha://"
 
 
 class Scope:
@@ -14,7 +16,8 @@ class Scope:
 
     def __init__(self, filters: Iterable[str], own_prefix: str) -> None:
         self._own = f"{own_prefix}/"
-        self.filters = tuple(each for each in dict.fromkeys(filters) if not self.is_reserved(each))
+        topics = (each for each in dict.fromkeys(filters) if not each.startswith(ENTITIES))
+        self.filters = tuple(each for each in topics if not self.is_reserved(each))
         self._tree = Filters()
         for each in self.filters:
             self._tree.add(each)

@@ -80,7 +80,7 @@ class WordIndex:
                 synonyms.setdefault(piece, {piece})
             for group in groups if word not in common else ():
                 if known := next((each for each in group if _holds(word, each)), None):
-                    is_part = _is_unspaced(word) or not _stems(word, 2) & _stems(known, 1)
+                    is_part = is_unspaced(word) or not _stems(word, 2) & _stems(known, 1)
                     synonyms.setdefault(known if is_part else word, set()).update(group)
         terms = (
             _Term(word, set().union(*map(self._having, alike)), _is_common(word, alike, common))
@@ -89,7 +89,7 @@ class WordIndex:
         return [term for term in terms if term.topics]
 
     def _having(self, word: str) -> set[str]:
-        if _is_unspaced(word):
+        if is_unspaced(word):
             return set.intersection(*(self._topics.get(pair, set()) for pair in _pieces(word)))
         return set().union(*(self._topics.get(stem, ()) for stem in _stems(word, 2)))
 
@@ -114,7 +114,7 @@ def _keys(text: str) -> set[str]:
 
 def _pieces(word: str) -> Iterator[str]:
     """Where no space marks a word's end, each pair of characters is taken for one."""
-    if _is_unspaced(word) and len(word) > 2:
+    if is_unspaced(word) and len(word) > 2:
         yield from (word[at : at + 2] for at in range(len(word) - 1))
     else:
         yield word
@@ -127,17 +127,17 @@ def _stems(word: str, longest_ending: int) -> set[str]:
 
 def _holds(word: str, known: str) -> bool:
     """Also as a part of a compound, such as "Küchentemperatur"."""
-    if known in word and (_is_unspaced(known) or len(known) > _SHORTEST_STEM):
+    if known in word and (is_unspaced(known) or len(known) > _SHORTEST_STEM):
         return True
     return word[:3] == known[:3] and bool(_stems(word, 2) & _stems(known, 1))
 
 
 def _is_common(word: str, alike: Iterable[str], common: set[str]) -> bool:
-    is_short = len(word) < 3 and not _is_unspaced(word) and set(alike) == {word}
+    is_short = len(word) < 3 and not is_unspaced(word) and set(alike) == {word}
     # "Sensors" is as common as "sensor", but "timer" is no form of "time".
     forms = {word, *(stem for stem in _stems(word, 2) if len(stem) > _SHORTEST_STEM)}
     return bool(forms & common) or word.isdigit() or is_short
 
 
-def _is_unspaced(word: str) -> bool:
+def is_unspaced(word: str) -> bool:
     return word >= "\u3040"

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, Self
 
@@ -41,6 +41,17 @@ class Comms:
             return await self._next()
         except _TokenRefused:
             raise self._connection.failure("nodered.comms_closed") from None
+
+    async def retained(self, topics: Sequence[str]) -> dict[str, Any]:
+        """What nodes have left under these topics. Live notices that come meanwhile are dropped."""
+        for topic in (*topics, _REPLAYED[-1]):
+            await self._socket.send_json({"subscribe": topic})
+        found: dict[str, Any] = {}
+        while _REPLAYED[-1] not in found:
+            frame = await self._frame()
+            items = frame if isinstance(frame, list) else ()
+            found |= {str(item.get("topic")): item.get("data") for item in items if isinstance(item, dict)}
+        return {topic: found[topic] for topic in topics if topic in found}
 
     async def _start(self, token: str | None) -> None:
         if token:

@@ -10,8 +10,9 @@ from flowhand.assistant.handlers.handled import Handled
 from flowhand.assistant.reply_schema import Schema, object_of, one_of
 from flowhand.assistant.tool_loop import ToolLoop
 from flowhand.devices.briefing import Briefing
-from flowhand.devices.scope import Scope
+from flowhand.devices.scope import ENTITIES, Scope
 from flowhand.flows.sketch.addresses import Mentions
+from flowhand.intent.device_words import entity_order
 from flowhand.intent.routes import OrderDevice
 from flowhand.llm.models import Question
 from flowhand.llm.reply import Call
@@ -21,17 +22,45 @@ from flowhand.tools.built_in.devices import PUBLISH_TOPIC
 from flowhand.userjson import parse
 
 _NONE = "none"
+_MOST_CHOICES = 12
 
 
 async def order_device(route: OrderDevice, loop: ToolLoop) -> Handled:
     if PUBLISH_TOPIC in loop.offered:
         briefing = await briefing_for(loop, route.order)
-        if said := await _guided(loop, route.order, briefing):
+        if said := await _for_entities(loop, route.order, briefing) or await _guided(
+            loop, route.order, briefing
+        ):
             await loop.listener(Token(content=said))
             return Handled()
         if not loop.runs.evidence:
             loop = with_briefing(loop, briefing)
     return await reply_freely(loop)
+
+
+async def _for_entities(loop: ToolLoop, message: str, briefing: Briefing) -> str | None:
+    """Words that name entities for certain need no model. A capable one looks into the others itself."""
+    devices, locale, mask = loop.services.devices, loop.prompt.locale, loop.services.redactor.text
+    if not (order := await entity_order(message, locale, devices.home)):
+        return None
+    things, domains = order.found.things, {each.domain for each in order.found.things}
+    if order.found.is_sure:
+        addresses = (
+            ",".join(each.id for each in things if each.domain == domain) for domain in sorted(domains)
+        )
+        return "\n\n".join([await _proposed(loop, ENTITIES + each, order.message) for each in addresses])
+    if loop.services.models.takes_tools(loop.profile) or _payloads_by_topic(message, briefing, devices.write):
+        return None
+    if choices := [f"- {mask(each.title)}" for each in things if each.id in devices.home.write]:
+        return "\n".join(
+            [
+                locale.text("home.order.which"),
+                *choices[:_MOST_CHOICES],
+                *["…"][: len(choices) > _MOST_CHOICES],
+            ]
+        )
+    house = await devices.home.named()
+    return locale.text("home.order.none" if house and house.is_connected else "home.down")
 
 
 async def _guided(loop: ToolLoop, message: str, briefing: Briefing) -> str | None:
@@ -53,10 +82,15 @@ async def _guided(loop: ToolLoop, message: str, briefing: Briefing) -> str | Non
             return None
     except (ValueError, KeyError, TypeError):
         return None
-    (found,) = await loop.runs.run([Call(new_id(), PUBLISH_TOPIC, arguments)], lambda _: True)
+    return await _proposed(loop, **arguments)
+
+
+async def _proposed(loop: ToolLoop, topic: str, payload: object) -> str:
+    call = Call(new_id(), PUBLISH_TOPIC, {"topic": topic, "payload": payload})
+    (found,) = await loop.runs.run([call], lambda _: True)
     if not (proposal := found.outcome.proposal):
         return found.outcome.text
-    return locale.text("building.proposed", summary=proposal.summary, id=proposal.proposal_id)
+    return loop.prompt.locale.text("building.proposed", summary=proposal.summary, id=proposal.proposal_id)
 
 
 def _payloads_by_topic(message: str, briefing: Briefing, write: Scope) -> dict[str, Schema]:

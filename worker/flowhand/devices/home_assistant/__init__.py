@@ -1,1 +1,1 @@
-"""Reads Home Assistant's MQTT discovery messages. Their templates are read, and never run."""
+"""Home Assistant: its MQTT discovery, and its entities as Node-RED is connected to them."""

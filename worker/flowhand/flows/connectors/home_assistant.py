@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from flowhand.flows.connectors.address import Address
+from flowhand.flows.connectors.address import Address, address_in, written
 from flowhand.flows.connectors.connector import Connector
 from flowhand.flows.connectors.entity_actions import DOMAINS, TARGET_KEYS, Actions, action_of
 from flowhand.flows.connectors.site import Site
@@ -75,6 +75,18 @@ class Target:
         if not action and not domains <= DOMAINS.keys():
             raise address.refused("ha.only_reports")
         return cls(domains.pop(), entities, area.replace(" ", "_"), action)
+
+
+def source_at(topic: str, field: str) -> dict[str, str]:
+    """A state has no fields: a sensor's is the value itself, and of another entity an attribute is meant."""
+    address = address_in(topic)
+    if not (field and address and address.scheme == SCHEME and not address.path):
+        return {"topic": topic} | ({"field": field} if field else {})
+    domain = address.head.partition(".")[0]
+    if field == "state" or (domain.endswith("sensor") and field in address.head):
+        return {"topic": topic}
+    is_measured = domain == "climate" and field in ("temperature", "humidity")
+    return {"topic": written(SCHEME, address.head, "current_" * is_measured + field)}
 
 
 def server_in(graph: Graph) -> Node | None:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from flowhand.assistant.handlers.build.known_entities import known_entity
 from flowhand.devices.devices import Devices, Known
 from flowhand.devices.entity import Entity
 from flowhand.devices.scope import is_well_formed
-from flowhand.guided.marks import Marked
+from flowhand.guided.marks import Mark, Marked
 from flowhand.guided.setting import Device
 from flowhand.locales.locale import Locale
 
@@ -17,12 +18,17 @@ async def known_devices(
     readings: Iterable[Marked], live: Devices | None, topics: Sequence[str], locale: Locale
 ) -> dict[tuple[str, str], Device]:
     """`topics` are those of memory, the conversation and the deployed flows. In doubt, none is given."""
-    found = {}
+    house = await live.home.named() if live is not None else None
+    found, lexicon = {}, live.home.lexicon(locale) if live is not None else None
     for marked in readings:
         for mark in (each for each in marked.marks if each.part in ("source", "target")):
             if (key := (mark.part, mark.text)) not in found:
-                device = await _live(live, *key, marked.text, locale) if live else None
-                found[key] = device or _by_name(mark.text, marked.text, topics)
+                entity = (
+                    known_entity(mark, marked, house, lexicon) if _may_be_entity(mark, marked) else Device()
+                )
+                device = await _live(live, *key, marked.text, locale) if live and live.has_topics else None
+                ways = [entity, device or Device(), _by_name(mark.text, marked.text, topics)]
+                found[key] = next((each for each in ways if each.topic), entity)
     return found
 
 
@@ -34,7 +40,7 @@ async def _live(devices: Devices, part: str, said: str, request: str, locale: Lo
             else []
         )
     else:
-        words = await devices.words_in(said, locale)
+        words = await devices.topic_words(said, locale)
         topics = (await devices.find("#", " ".join(words), locale)).topics[:2] if words else []
     fitting = [
         device for known in await devices.known(topics) if (device := _device(known, part, said, request))
@@ -59,8 +65,16 @@ def _named(entities: list[Entity], text: str) -> list[Entity]:
     return [each for each in entities if said & _words(f"{each.name} {each.field} {each.kind}")] or entities
 
 
+def _may_be_entity(mark: Mark, marked: Marked) -> bool:
+    return "/" not in mark.text and not _is_called_topic(mark.text, marked.text)
+
+
+def _is_called_topic(said: str, request: str) -> bool:
+    return bool(re.search(rf"(?i)\btopic:? [\"'`]?{re.escape(said)}", request))
+
+
 def _by_name(said: str, request: str, topics: Sequence[str]) -> Device:
-    if re.search(rf"(?i)\btopic:? [\"'`]?{re.escape(said)}", request):
+    if _is_called_topic(said, request):
         return Device(said)
     words = {word for word in _words(said) if len(word) > 3}
     fitting = {topic for topic in topics if words and words <= _words(topic) and topic not in request}

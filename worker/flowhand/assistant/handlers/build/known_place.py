@@ -11,6 +11,7 @@ from flowhand.flows.sketch.zones import local_zone
 from flowhand.guided.place import read_place
 from flowhand.guided.towns import Town, town_in
 from flowhand.store.client import persist
+from flowhand.tools.built_in.devices import READ_TOPIC
 
 # The key of the preference that holds latitude and longitude.
 _KEY = "place"
@@ -24,7 +25,7 @@ async def town_named(said: Sequence[str], loop: ToolLoop) -> Town | None:
 
 
 async def known_place(loop: ToolLoop, said: Sequence[str], graph: Graph) -> dict[str, float] | None:
-    """One that the user has just said, which is remembered; else the remembered one, or a deployed flow's."""
+    """One that the user has just said, which is remembered; else the remembered one, a flow's, or home's."""
     memory, conversation = loop.services.memory, loop.runs.context.conversation
     only, read = loop.profile.conversation_only, partial(read_place, locale=loop.plan.locale)
     place = next(filter(None, map(read, said)), None)
@@ -37,4 +38,15 @@ async def known_place(loop: ToolLoop, said: Sequence[str], graph: Graph) -> dict
         notes = await persist(partial(memory.notes, conversation, "preferences", conversation_only=only))
         place = next((read(note.value) for note in notes if note.key == _KEY), None)
     origins = (origin for tab in graph.tabs if (origin := recorded(tab, graph)))
-    return place or next((origin.place.model_dump() for origin in origins if origin.place), None)
+    place = place or next((origin.place.model_dump() for origin in origins if origin.place), None)
+    return place or await _of_home_assistant(loop)
+
+
+async def _of_home_assistant(loop: ToolLoop) -> dict[str, float] | None:
+    """To about a kilometre, which is enough for the sun."""
+    home = loop.services.devices.home
+    house = await home.named() if "zone.home" in home.read and READ_TOPIC in loop.offered else None
+    zone = house.things.get("zone.home") if house else None
+    found = {name: zone.attributes.get(name) for name in ("latitude", "longitude")} if zone else {}
+    place = {name: round(value, 2) for name, value in found.items() if isinstance(value, int | float)}
+    return place if len(place) == 2 else None

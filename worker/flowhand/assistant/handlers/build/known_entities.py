@@ -1,0 +1,99 @@
+"""What the words for a source or a target mean among Home Assistant's entities."""
+
+from collections.abc import Sequence
+
+from flowhand.devices.home_assistant.house import House, Thing
+from flowhand.devices.home_assistant.lexicon import Lexicon
+from flowhand.devices.home_assistant.naming import find, typed_ids, whole_area
+from flowhand.flows.connectors.address import written
+from flowhand.flows.connectors.entity_actions import DOMAINS
+from flowhand.flows.connectors.home_assistant import SCHEME
+from flowhand.guided.marks import MESSAGES, Mark, Marked
+from flowhand.guided.setting import Device
+
+_MOST_CHOICES = 8
+# Its state is the number of people in it.
+_AT_HOME = written(SCHEME, "zone.home")
+_MEASURED = {
+    "climate": {"temperature": "current_temperature", "humidity": "current_humidity"},
+    "weather": {"temperature": "temperature", "humidity": "humidity"},
+}
+
+
+def known_entity(mark: Mark, marked: Marked, house: House | None, lexicon: Lexicon | None) -> Device:
+    """An id is kept as it is typed, even a wrong one, for which the check names the nearest."""
+    is_source = mark.part == "source"
+    if ids := typed_ids(mark.text, house):
+        entity, attribute = ids[0]
+        address = written(SCHEME, entity, attribute if is_source else "")
+        test = _presence(mark.text.replace(entity, " "), lexicon) if entity.startswith("person.") else {}
+        return Device(address, payloads=_payloads(entity, marked, lexicon), test=test)
+    if not (house and lexicon):
+        return Device()
+    if is_source and (at_home := _who_is_home(mark.text, house, lexicon)):
+        return at_home
+    found = find(mark.text, house, lexicon, lambda thing: is_source or thing.domain in DOMAINS)
+    things = found.things
+
+    def address_of(thing: Thing) -> str:
+        measured = _MEASURED.get(thing.domain, {}) if is_source else {}
+        return written(
+            SCHEME, thing.id, next((measured[each] for each in found.kinds if each in measured), "")
+        )
+
+    payloads = _payloads(things[0].id, marked, lexicon) if things else {}
+    if found.is_sure and len(things) == 1:
+        test = _presence(mark.text, lexicon) if things[0].domain == "person" else {}
+        return Device(address_of(things[0]), payloads=payloads, test=test)
+    if found.is_sure and not is_source and len({each.domain for each in things}) == 1:
+        return Device(_together(things, house), payloads=payloads)
+    choices = {address_of(each): each.title for each in things}
+    return Device(payloads=payloads, choices=choices if 1 < len(choices) <= _MOST_CHOICES else {})
+
+
+def _together(things: Sequence[Thing], house: House) -> str:
+    if area := whole_area(things, house):
+        return written(SCHEME, things[0].domain, area=area.id)
+    return written(SCHEME, ",".join(each.id for each in things))
+
+
+def _who_is_home(text: str, house: House, lexicon: Lexicon) -> Device | None:
+    tokens = lexicon.read(text)
+    marks = {each.meaning for each in tokens if each.part != "word"}
+    if any(each.part in ("kind", "room") and each.meaning != "person" for each in tokens):
+        return None
+    people = (each for each in house.things.values() if each.domain == "person")
+    if any(
+        lexicon.of_name(name) & lexicon.of_name(text) - {"person"} for each in people for name in each.names
+    ):
+        return None
+    is_away = "away" in marks and marks & {"all", "we", "last"}
+    if "nobody" in marks or is_away or {"person", "not"} <= marks:
+        return Device(_AT_HOME, test={"is": "==", "value": 0})
+    if "home" in marks and marks & {"person", "we"} and "away" not in marks:
+        return Device(_AT_HOME, test={"is": ">", "value": 0})
+    return None
+
+
+def _presence(text: str, lexicon: Lexicon | None) -> dict[str, str]:
+    """Away is any state but `home`, since a person in another zone has its name."""
+    marks = {each.meaning for each in lexicon.read(text)} if lexicon else set()
+    if not marks & {"home", "away"}:
+        return {}
+    return {"is": "!=" if marks & {"away", "not"} else "==", "value": "home"}
+
+
+def _payloads(entity: str, marked: Marked, lexicon: Lexicon | None) -> dict[str, str]:
+    """A cover opens and closes. Which way a lock turns is read from the verb, and never from on or off."""
+    domain = entity.partition(".")[0]
+    if domain in ("cover", "valve"):
+        return {"on": "open", "off": "close"}
+    if not lexicon or domain not in DOMAINS:
+        return {}
+    verbs: dict[str, set[str]] = {}
+    for mark in (
+        each for each in marked.marks if each.part in MESSAGES and (domain == "lock" or not each.detail)
+    ):
+        if (verb := lexicon.verb_in(mark.text)) in DOMAINS[domain].words:
+            verbs.setdefault(mark.detail or mark.text.casefold(), set()).add(verb)
+    return {key: found.pop() for key, found in verbs.items() if len(found) == 1}
