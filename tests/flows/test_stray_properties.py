@@ -66,7 +66,7 @@ def test_the_message_names_the_nearest_or_lists_what_there_is(locales):
         {"type": "debug", "info": "Why", "l": False, "icon": "a.svg", "inputLabels": ["in"], "d": True},
         {"type": "debug", "topic": "", "rules": []},
         {"type": "mqtt-broker", "url": "mqtt://127.0.0.1"},
-        {"type": "changed", "version": 5, "entityId": "light.hall", "entityIdType": "exact"},
+        {"type": "changed", "version": 5, "entityId": "light.hall"},
         {"type": "changed", "id": "1a2b3c4d.5e6f", "x": 1, "y": 1, "entityId": "from before versions"},
         {"type": "unread", "anything": 1},
     ],
@@ -81,6 +81,12 @@ def test_an_exports_old_property_is_a_warning_but_an_editors_id_hides_no_mistake
     assert brief(created(read | {"address": "5"})) == [("error", "address", "adr")]
     assert brief(created(read | {"adr": "5", "unitId": 2})) == [("error", "unitId", "unitid")]
     assert brief(created(SAVED | {"type": "changed", "entityId": "a"})) == [("error", "entityId", "entities")]
+
+
+def test_a_node_of_an_earlier_version_has_the_retired_properties_and_no_others():
+    older = {"type": "changed", "version": 5, "entityId": "light.hall", "zzz": 1}
+    assert brief(created(older)) == [("error", "zzz", None)]
+    assert created(SAVED | older) == []
 
 
 def test_a_required_property_that_is_left_empty_is_pointed_out():

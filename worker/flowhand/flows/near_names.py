@@ -3,20 +3,22 @@
 import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 _NEAR = 0.6
 _LONGEST = 80
 
 
 def by_nearness(given: str, names: Iterable[str]) -> list[str]:
-    return sorted(names, key=lambda name: -_nearness(given, name))
+    return sorted(names, key=lambda name: -_nearness(given[:_LONGEST], name))
 
 
 def near(given: str, names: Iterable[str]) -> list[str]:
     """Those that may have been meant, the likeliest first."""
-    return by_nearness(given, (name for name in names if _nearness(given, name) >= _NEAR))
+    return by_nearness(given, (name for name in names if _nearness(given[:_LONGEST], name) >= _NEAR))
 
 
+@lru_cache(4096)
 def _nearness(given: str, name: str) -> float:
     short, long = sorted((_letters(given), _letters(name)), key=len)
     ratio = SequenceMatcher(None, short, long).ratio()

@@ -16,6 +16,7 @@ _OF_ANY_NODE |= {"name", "inputs", "outputs", "inputLabels", "outputLabels"}
 _UNLISTED = {"mqtt-broker": ("url", "receiveMaximum", "topicAliasMaximum", "maximumPacketSize")}
 _EMPTY: tuple[object, ...] = (None, "", [], {})
 _MOST_LISTED = 15
+_MOST_STRAYS = 12
 
 
 def stray_properties(
@@ -29,31 +30,32 @@ def stray_properties(
     findings: list[Finding] = []
     for node in after:
         old, kind = deployed.by_id.get(id_of(node), {}), palette.of(node)
-        if node == old or kind is None or not kind.properties or kind.is_newer_than(node):
-            continue
-        if "version" in kind.defaults and "version" not in node and (old or id_of(node) in exported):
-            continue  # It is from before its package had versions.
-        given = {name: value for name, value in node.items() if name not in old or old[name] != value}
-        meant: set[object] = set()
-        for name in _strays(given, kind):
-            is_copied = any(
-                each.get("type") == kind.name and each.get(name) == node[name] for each in deployed.nodes
-            )
-            findings.append(_stray(node, kind, name, is_saved=is_copied or id_of(node) in exported))
-            meant.add(findings[-1].values.get("meant"))
-        if not kind.is_stock and id_of(node) not in exported:
-            unset = (name for name in kind.required if name not in meant and not (old and name not in given))
-            findings += [
-                _finding("warning", node, "missing_setting", property=name)
-                for name in unset
-                if node.get(name, kind.defaults.get(name)) in (None, "")
-            ]
+        if node != old and kind and kind.properties:
+            findings += _of_node(node, old, kind, deployed, is_exported=id_of(node) in exported)
     return findings
 
 
-def _strays(given: Node, kind: NodeType) -> Iterator[str]:
-    known = {*_OF_ANY_NODE, *kind.current, *_UNLISTED.get(kind.name, ())}
-    return (name for name, value in given.items() if name not in known and value not in _EMPTY)
+def _of_node(node: Node, old: Node, kind: NodeType, deployed: Graph, is_exported: bool) -> Iterator[Finding]:
+    predates_versions = "version" in kind.defaults and "version" not in node and (old or is_exported)
+    is_migrated = predates_versions or kind.is_newer_than(node)
+    if is_migrated and is_exported:
+        return
+    given = [name for name in node if name not in old or old[name] != node[name]]
+    known = {
+        *_OF_ANY_NODE,
+        *_UNLISTED.get(kind.name, ()),
+        *(kind.properties if is_migrated else kind.current),
+    }
+    meant = set()
+    for name in [name for name in given if name not in known and node[name] not in _EMPTY][:_MOST_STRAYS]:
+        peers = (each for each in deployed.nodes if each.get("type") == kind.name)
+        is_saved = is_exported or any(each.get(name) == node[name] for each in peers)
+        yield (finding := _stray(node, kind, name, is_saved))
+        meant.add(finding.values.get("meant"))
+    for name in () if kind.is_stock or is_exported or is_migrated else kind.required:
+        is_empty = node.get(name, kind.defaults.get(name)) in (None, "")
+        if is_empty and name not in meant and (name in given or not old):
+            yield _finding("warning", node, "missing_setting", property=name)
 
 
 def _stray(node: Node, kind: NodeType, name: str, is_saved: bool) -> Finding:
