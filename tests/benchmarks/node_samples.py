@@ -45,7 +45,7 @@ SAMPLES = {
     "ui-page": {"layout": "grid"},
     "ui-form": {"options": [{"label": "Name", "key": "name", "type": "text", "required": True}]},
     "ui_form": {"options": [{"label": "Name", "value": "name", "type": "text", "required": True}]},
-    "ui-button-group": {"options": [{"label": "On", "value": "on", "valueType": "str"}]},
+    "ui-button-group": {"options": [{"label": to, "value": to, "valueType": "str"} for to in ("on", "off")]},
     "cronplus": {"options": [_SCHEDULE]},
     "ha-device": {"event": {"platform": "device", "device_id": "1", "domain": "light", "type": "turned_on"}},
     "ha-sentence": {"sentences": ["good night"]},
