@@ -16,6 +16,7 @@ from flowhand.settings import ENV_FILE, Settings
 from tests.eval.bench import Bench
 from tests.eval.results import Results
 from tests.eval.runs import MODES, contestant, run_task
+from tests.eval.systems import system_bench
 from tests.eval.tasks import TASKS, chosen, labels
 from tests.support.local_model import local_model
 
@@ -41,9 +42,15 @@ def _arguments():
     return arguments
 
 
-async def _run(mode, tasks, model, results, folder):
+async def _run_all(mode, tasks, model, results, folder):
     """`model` is None for a run without one."""
-    async with Bench(folder) as bench:
+    for system in dict.fromkeys(task.case and task.kind for task in tasks):
+        own = [task for task in tasks if (task.case and task.kind) == system]
+        await _run(mode, own, model, results, folder, system_bench(system, folder) if system else Bench(folder))
+
+
+async def _run(mode, tasks, model, results, folder, opening):
+    async with opening as bench:
         if model is None:
             model = {"model": "openai:none", "model_base_url": bench.no_model, "model_tool_calls": "guided"}
             model |= LOCAL_MODEL_TUNING
@@ -72,7 +79,7 @@ def main():
     name = (settings.default_model or "profile") if settings.has_model else settings.local_model
     name = "no-model" if arguments.no_model else name
     results = Results((arguments.results or _default_folder(name)) / arguments.mode)
-    tasks = chosen(arguments.only)
+    tasks = [task for task in chosen(arguments.only) if arguments.mode == "flowhand" or not task.case]
     if waiting := [task for task in tasks if arguments.again or not results.get(task)]:
         with contextlib.ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -84,7 +91,7 @@ def main():
                 model = {}
             else:
                 model = stack.enter_context(local_model(settings.local_model)).as_up
-            asyncio.run(_run(arguments.mode, waiting, model, results, folder))
+            asyncio.run(_run_all(arguments.mode, waiting, model, results, folder))
     print(f"\n{name}, {arguments.mode}\n{results.table(tasks)}")
 
 

@@ -28,6 +28,9 @@ class Assisted:
             return "wrong", "proposed a flow without asking for what was missing"
         if task.answer:
             proposal = await say(task.answer)
+        for reply in task.case.replies if task.case else ():
+            if not proposal and _asks(record):
+                proposal = await say(reply)
         if task.place and not proposal and _asks(record):
             proposal = await say(task.place)
         if task.amendment and proposal:

@@ -76,10 +76,12 @@ class Task:
     # A change of mind while the proposal is open, and one after it was deployed.
     amendment: str = ""
     afterwards: str = ""
+    # A task on another system than MQTT has a connector's `Case`, and that system as its kind.
+    case: object = None
 
     @property
     def buildable(self):
-        return bool(self.steps or self.script)
+        return bool(self.steps or self.script or self.case)
 
 
 def matches(wanted, text):

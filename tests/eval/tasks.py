@@ -10,6 +10,7 @@ from tests.eval.changing import EDITING, REPAIRING
 from tests.eval.creating import CREATING
 from tests.eval.held_out import HELD_OUT
 from tests.eval.script import Script
+from tests.eval.systems import ON_SYSTEMS
 from tests.eval.task import ZONE, Task
 
 _FOLDER = Path(__file__).with_name("requests")
@@ -29,10 +30,12 @@ EARLIER = {
     for task in (*CREATING, *EDITING, *REPAIRING, *(replace(task, held_out=True) for task in HELD_OUT))
 }
 NEW = {task.name: task for path in sorted(_FOLDER.glob("*/*.yaml")) for task in _read(path)}
-TASKS = NEW | EARLIER
+TASKS = NEW | EARLIER | ON_SYSTEMS
 
 
 def labels(task):
+    if task.case:
+        return {task.name, task.kind, task.language, "systems"}
     split = "held-out" if task.held_out else "tuning"
     return {task.name, task.kind, task.language, split, "new" if task.name in NEW else "earlier"}
 

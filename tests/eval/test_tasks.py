@@ -69,7 +69,7 @@ def short_circuit(task):
 
 
 def test_a_third_of_each_language_and_kind_is_held_out():
-    assert (len(NEW), len(EARLIER), len(TASKS), len(chosen(["held-out"]))) == (210, 45, 255, 90)
+    assert (len(NEW), len(EARLIER), len(chosen(["held-out"]))) == (315, 45, 120)
     assert len({task.language for task in NEW.values()}) == 10
     for field in ("language", "kind"):
         held = Counter(getattr(task, field) for task in NEW.values() if task.held_out)
@@ -148,7 +148,7 @@ def test_payloads_are_compared_as_a_device_or_a_reader_would(pattern, right, wro
 @on_the_bench
 async def test_each_task_is_passed_by_its_solution(bench):
     failed = []
-    for task in (task for task in TASKS.values() if task.buildable):
+    for task in (task for task in TASKS.values() if task.buildable and not task.case):
         if why := await verdict(task, solved(task) if task.script else whole_reference(task), bench):
             failed.append("a held-out task" if task.held_out else f"{task.name}: {why}")
     assert failed == []

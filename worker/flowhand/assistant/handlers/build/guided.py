@@ -95,7 +95,7 @@ class GuidedBuild:
         if earlier and (request.proposal_id or not built):
             return await self._amend(earlier, request.flow_id)
         chosen = built or self._loop.runs.context.flow_id
-        tabs = [tab for tab in homes_named(self._graph, chosen) if tab in self._graph.tabs] if chosen else []
+        tabs = homes_named(self._graph, chosen) if chosen else []
         users = self._tabs_using(named)
         if not (len(tabs) == 1 and has_cue(self._text, self._locale, "building.cues.this_flow")):
             if request.intent == "create_flow" or (
@@ -108,7 +108,7 @@ class GuidedBuild:
                 return await self._create()
         if len(tabs := tabs or users) == 1:
             return await self._change(tabs[0])
-        labels = [title_of(self._graph.tabs[tab]) for tab in tabs or self._graph.tabs][:_MOST_TABS]
+        labels = [title_of(self._graph.by_id[tab]) for tab in tabs or self._graph.tabs][:_MOST_TABS]
         listed = self._services.redactor.text("\n".join(f"- {label}" for label in labels))
         return f"{self._ask('flow', 'flow', 'building.ask.flow')}\n{listed}"
 
