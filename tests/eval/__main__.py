@@ -46,7 +46,9 @@ async def _run_all(mode, tasks, model, results, folder):
     """`model` is None for a run without one."""
     for system in dict.fromkeys(task.case and task.kind for task in tasks):
         own = [task for task in tasks if (task.case and task.kind) == system]
-        await _run(mode, own, model, results, folder, system_bench(system, folder) if system else Bench(folder))
+        await _run(
+            mode, own, model, results, folder, system_bench(system, folder) if system else Bench(folder)
+        )
 
 
 async def _run(mode, tasks, model, results, folder, opening):

@@ -29,7 +29,15 @@ class Results:
     def table(self, tasks):
         """The outcomes of those that have run, and the median seconds to a proposal."""
         ran = [(labels(task) | {"all"}, result) for task in tasks if (result := self.get(task))]
-        groups = ("all", "tuning", "held-out", "new", "earlier", "systems", *sorted({task.language for task in tasks}))
+        groups = (
+            "all",
+            "tuning",
+            "held-out",
+            "new",
+            "earlier",
+            "systems",
+            *sorted({task.language for task in tasks}),
+        )
         rows = [("", "run", *OUTCOMES, "median s")]
         for group in groups:
             if results := [result for among, result in ran if group in among]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from flowhand.flows.blueprints.blanks import Json
 from flowhand.flows.connectors.address import is_address
+from flowhand.flows.connectors.home_assistant import source_at
 from flowhand.flows.sketch.addresses import Mentions
 from flowhand.flows.sketch.fields import field_name
 from flowhand.guided.marks import MESSAGES, THINGS, Mark, Marked
@@ -82,16 +83,17 @@ class Things:
     def sources_among(self, marks: Sequence[Mark], *, needs_value: bool = False) -> list[Json]:
         topics = {each.text: each for each in marks if each.part == "source"}
         found: list[Json] = []
+        with_field: list[str] = []
         for mark in (each for each in marks if each.part == "field"):
             homes = {each.text: each for each in self.linked(mark.links) if each.part == "source"}
             chosen = [each for text, each in homes.items() if text in topics] or [*homes.values()]
             addresses = [*map(self.address, chosen)] or [self.unnamed("source")]
-            name = self._path(mark.text)
-            found += [{"topic": each} | ({"field": name} if name else {}) for each in addresses]
+            name, with_field = self._path(mark.text), [*with_field, *addresses]
+            found += [source_at(each, name) for each in addresses]
         for mark in topics.values():
-            if all(each["topic"] != self.address(mark) for each in found):
+            if self.address(mark) not in with_field:
                 name = self._only_field(mark) if needs_value else self._field_in_prose(mark)
-                found.append({"topic": self.address(mark)} | ({"field": name} if name else {}))
+                found.append(source_at(self.address(mark), name))
         return distinct(found) or [{"topic": self.unnamed("source")}]
 
     def linked(self, places: Sequence[int]) -> list[Mark]:
