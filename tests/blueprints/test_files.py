@@ -157,8 +157,17 @@ def test_check_plays_each_file_of_a_folder(tmp_path):
     )
 
 
+def reference_row(blueprint):
+    """The blanks that come with `$adjustments` and `$outcome` are listed as one word."""
+    shared = ["unit?", "tounit?", "arithmetic?", "round?"] * blueprint.adjusts
+    shared += ["when?", "result?", "else?", "once?"] * blueprint.tests_result
+    blanks = [name + "?" * blank.optional for name, blank in blueprint.blanks.items()]
+    blanks = [each for each in blanks if each not in shared]
+    blanks += ["*adjusted*"] * blueprint.adjusts + ["*tested*"] * blueprint.tests_result
+    return f"| `{blueprint.id}` | {' '.join(blanks)} | {blueprint.english_sentence} |"
+
+
 def test_the_reference_lists_each_one_as_it_is():
     page = (GUIDE.parents[1] / "reference/blueprints.md").read_text("utf-8")
     for blueprint in SHIPPED.values():
-        blanks = " ".join(name + "?" * blank.optional for name, blank in blueprint.blanks.items())
-        assert f"| `{blueprint.id}` | {blanks} | {blueprint.english_sentence} |" in page
+        assert reference_row(blueprint) in page

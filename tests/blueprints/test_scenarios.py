@@ -67,6 +67,26 @@ async def test_it_runs_for_a_wildcard_and_attached_conditions_hold_it_back(sandb
 
 
 @pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=() if name == "combine" else pytest.mark.slow)
+        for name, each in SHIPPED.items()
+        if each.adjusts
+    ],
+)
+async def test_a_result_is_converted_then_worked_on_then_rounded_then_tested(sandbox, locales, name):
+    blueprint = SHIPPED[name]
+    blanks = blueprint.example | {"unit": "minutes", "tounit": "seconds", "round": 1}
+    blanks |= {"arithmetic": [{"plus": 0.26}, {"over": 4}], "then": sends("out/number")}
+    for test in (name for name, blank in blueprint.blanks.items() if blank.type == "result"):
+        blanks |= {test: {"is": ">", "value": 20}, "else": sends("out/small"), "once": True}
+    blanks = {key: value for key, value in blanks.items() if key in blueprint.blanks}
+    played = await right(sandbox, locales, name, blanks)
+    expected = [output for each in played for beat in each.timeline.beats for output in beat.outputs]
+    assert any(output.margin for output in expected)
+
+
+@pytest.mark.parametrize(
     ("name", "blanks", "is_played"),
     [
         ("at_time", {"at": at("sunset", offset=-15, days=[1, "last"]), "then": sends("a/b", "x")}, True),

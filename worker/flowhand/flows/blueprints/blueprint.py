@@ -17,7 +17,9 @@ from flowhand.locales.locale import Locale
 CONDITIONS, PER = "conditions", "per"
 # The attached conditions that are part of a state, and all the moments at which a state may change.
 FOLLOWED, UPDATES = "followed", "updates"
-_PARTS = (CONDITIONS, PER, FOLLOWED, UPDATES, ADJUSTMENTS, OUTCOME)
+# Repeats a message that is of no device for each of them.
+EACH_DEVICE = "each_device"
+_PARTS = (CONDITIONS, EACH_DEVICE, PER, FOLLOWED, UPDATES, ADJUSTMENTS, OUTCOME)
 # What a scenario may expect beside the blanks: an HTTP answer, and a message for a `node` step.
 ANSWER, NODE = "answer", "node"
 _NAMING = ("use", "on", "with", "minus", "over", "given", "without")

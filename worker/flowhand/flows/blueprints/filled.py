@@ -15,6 +15,7 @@ from flowhand.flows.blueprints.edges import ending
 from flowhand.flows.blueprints.equations import Equation
 from flowhand.flows.blueprints.opposites import direction_of
 from flowhand.flows.blueprints.results import ADJUSTING, ADJUSTMENTS
+from flowhand.flows.connectors.address import is_address
 from flowhand.flows.findings import quote
 from flowhand.flows.mqtt import has_wildcard
 from flowhand.flows.sketch.numbers import read_number
@@ -184,6 +185,8 @@ def _all_switch(direction: str, actions: object) -> bool:
 def _settle_devices(found: Filled) -> None:
     is_any_heard = any(has_wildcard(each["topic"]) for name in found.types for each in found.heard(name))
     for action in (each for each in found.actions if "+" in each.get("topic", "").split("/")):
+        if is_address(action["topic"]):
+            continue
         if not is_any_heard:
             raise bad_blank(
                 found.blueprint, action["topic"], "a + in a target needs a source with a wildcard"

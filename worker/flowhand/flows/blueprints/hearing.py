@@ -80,12 +80,18 @@ class Hearing:
         ends = self.listeners({"all": heard})
         if not window:
             return ends
-        ends += [port for edge in edges_of(window) for port in self.start(edge)]
-        if apart := [each for each in heard if has_wildcard(each["topic"]) and "devices" not in each]:
-            # A test of a device repeats the clock's message for each device. All its outcomes go on.
-            ((test, _),) = self.add({"do": "if", "topic": apart[0]["topic"], "is": "number"}, ends)
-            return [(test, port) for port in range(3)]
-        return ends
+        return self.for_each_device(
+            names, ends + [port for edge in edges_of(window) for port in self.start(edge)]
+        )
+
+    def for_each_device(self, names: Sequence[str], feeds: list[Port]) -> list[Port]:
+        """A test of a wildcard repeats a message of no device for each device. All its outcomes go on."""
+        heard = (each for name in names for each in self._filled.heard(name))
+        apart = [each["topic"] for each in heard if has_wildcard(each["topic"]) and "devices" not in each]
+        if not apart:
+            return feeds
+        tests = self.add({"do": "if", "topic": apart[0], "is": "number"}, feeds)
+        return [(test, port) for test, _ in tests for port in range(3)]
 
     def following(self, step: Json, name: str, entry: Json) -> list[Port]:
         """The step, started by each topic of the blank. With `apart`, each topic of an `any` has its own."""
@@ -205,9 +211,9 @@ def _without(key: str, condition: Json) -> Json:
 
 
 def _reads_latest(step: Json) -> bool:
-    return step["do"] == "read" or (
-        step["do"] in ("if", "crosses", "stays", "how_many") and bool(_topics({"all": [step]}))
-    )
+    if step["do"] == "read":
+        return any("topic" in each for each in step.get("sources", ()))
+    return step["do"] in ("if", "crosses", "stays", "how_many") and bool(_topics({"all": [step]}))
 
 
 def _sends_value(action: Json) -> bool:

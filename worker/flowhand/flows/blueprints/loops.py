@@ -8,6 +8,7 @@ from typing import Any
 from flowhand.flows.blueprints.blanks import Json, tests_in
 from flowhand.flows.blueprints.outcomes import Unsure, outcome
 from flowhand.flows.blueprints.wiring import Placed
+from flowhand.flows.connectors.address import is_address
 from flowhand.flows.key_settings import as_text
 from flowhand.flows.mqtt import Filters
 from flowhand.flows.sketch.fields import PLACEHOLDER, inside_payload
@@ -59,7 +60,7 @@ def _hears(start: Json, topic: str) -> bool:
     if start["do"] not in ("on_mqtt", "watch"):
         return False
     (filters := Filters()).add(start["topic"])
-    is_plain = not PLACEHOLDER.search(topic)
+    is_plain = is_address(topic) or not PLACEHOLDER.search(topic)
     return start["topic"] == topic if is_plain else bool(filters.matching(PLACEHOLDER.sub("\0", topic)))
 
 

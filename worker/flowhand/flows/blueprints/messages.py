@@ -11,6 +11,7 @@ from flowhand.flows.blueprints.blanks import Json, tests_in
 from flowhand.flows.blueprints.filled import Filled
 from flowhand.flows.blueprints.outcomes import UNKNOWN, Unsure, candidates, outcome
 from flowhand.flows.blueprints.timeline import Input
+from flowhand.flows.connectors.address import is_address
 from flowhand.flows.key_settings import as_text
 from flowhand.flows.mqtt import Filters
 from flowhand.flows.sketch.fields import inside_payload
@@ -30,6 +31,8 @@ class Unfit(Exception):
 
 
 def concrete(topic: str) -> str:
+    if is_address(topic):
+        return topic
     return re.sub("[+#]", DEVICE, re.sub(r"^\$share/[^/]+/", "", topic))
 
 

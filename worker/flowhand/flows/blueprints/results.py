@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from flowhand.flows.blueprints.blanks import Blank, Json, names_in
+from flowhand.flows.blueprints.blanks import BOUNDS, SIGNS, Blank, Json, names_in
 from flowhand.flows.sketch.kinds.values import MOST_DECIMALS
+from flowhand.flows.sketch.numbers import plain
 
 ADJUSTMENTS, OUTCOME = "adjustments", "outcome"
 ADJUSTING = ("tounit", "arithmetic", "round")
@@ -74,3 +75,19 @@ def _test_blank(blanks: Mapping[str, Blank]) -> str:
 
 def _only(step: Json, key: str) -> dict[str, Any]:
     return {key: step[key]} if key in step else {}
+
+
+def operand(number: float) -> str:
+    return f"({plain(number)})" if number < 0 else plain(number)
+
+
+def formula_of(arithmetic: Sequence[Json]) -> str:
+    formula, is_sum = "value", False
+    for name, number in (pair for each in arithmetic for pair in each.items()):
+        if name in BOUNDS:
+            formula, is_sum = f"Math.{BOUNDS[name]}({formula}, {plain(number)})", False
+            continue
+        sides = [f"({formula})" if is_sum and name not in ("plus", "minus") else formula, operand(number)]
+        formula = f" {SIGNS[name]} ".join(sides[::-1] if name == "takenfrom" else sides)
+        is_sum = name not in ("times", "over")
+    return formula

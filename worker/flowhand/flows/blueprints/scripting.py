@@ -16,8 +16,8 @@ from flowhand.flows.blueprints.moments import CLOCK_LEEWAY, SUN_LEEWAY, Calendar
 from flowhand.flows.blueprints.outcomes import outcome
 from flowhand.flows.blueprints.results import ADJUSTMENTS
 from flowhand.flows.blueprints.scenario import Formula, Line, Scenario
-from flowhand.flows.blueprints.splicing import turns_of
 from flowhand.flows.blueprints.timeline import Beat, Input, Output
+from flowhand.flows.blueprints.turns import turns_of
 from flowhand.flows.mqtt import has_wildcard
 from flowhand.flows.sketch.clock import SUN
 

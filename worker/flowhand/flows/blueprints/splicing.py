@@ -1,21 +1,20 @@
 """Puts an automation's blanks into its blueprint's steps. Only the file's own text is searched for names."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from flowhand.errors import Failure
-from flowhand.flows.blueprints.blanks import BOUNDS, SIGNS, Json, names_in, seconds_of, tests_in
-from flowhand.flows.blueprints.blueprint import CONDITIONS, FOLLOWED, PER, UPDATES, is_reference
+from flowhand.flows.blueprints.blanks import Json, names_in, seconds_of, tests_in
+from flowhand.flows.blueprints.blueprint import CONDITIONS, EACH_DEVICE, FOLLOWED, PER, UPDATES, is_reference
 from flowhand.flows.blueprints.conditions import all_of, flat, negated
 from flowhand.flows.blueprints.filled import Filled, bad_blank
 from flowhand.flows.blueprints.hearing import Hearing
 from flowhand.flows.blueprints.loops import looping_topic
-from flowhand.flows.blueprints.results import written_out
+from flowhand.flows.blueprints.results import formula_of, operand, written_out
+from flowhand.flows.blueprints.turns import offs_of, turns_of
 from flowhand.flows.blueprints.wiring import ALL_STARTS, TESTS, Placed, Port
 from flowhand.flows.findings import quote
-from flowhand.flows.sketch.numbers import plain
 
 _DIRECTIONS = ("on", "with", "minus", "over", "given", "without", "after", "apart", "numbered")
 # They hold the id of a step, or the name of a state.
@@ -109,7 +108,11 @@ class Splicing:
         names = self._with(entry)
         tests = [name for name in names if self._filled.types[name] in ("condition", "result")]
         for name in (name for name in names if name not in tests):
-            step |= self._merged(name)
+            step |= (
+                self._values[name]
+                if step["do"] == "at_most_every" and name == "limit"
+                else self._merged(name)
+            )
         if tests:
             test = all_of(*(self._values[name] for name in tests)) if tests[1:] else self._values[tests[0]]
             step |= flat(negated(test) if step.pop("not", False) else test)
@@ -133,14 +136,14 @@ class Splicing:
         if is_reference(written):
             value, kind = self._values[blank := written.strip("$?")], self._filled.types.get(blank)
             return (
-                _formula(value)
+                formula_of(value)
                 if kind == "arithmetic"
                 else seconds_of(value)
                 if kind == "duration"
                 else value
             )
         if name == "formula":
-            numbers = {f"${each}": _operand(self._values[each]) for each in self._filled.of_type("number")}
+            numbers = {f"${each}": operand(self._values[each]) for each in self._filled.of_type("number")}
             return re.sub(r"\$\w+", lambda found: numbers.get(found[0], found[0]), str(written))
         if name in ("all", "any", "sources") and isinstance(written, list):
             return [{key: self._value(key, part) for key, part in dict(each).items()} for each in written]
@@ -164,6 +167,8 @@ class Splicing:
         once = entry.get("once") is True or any(map(self._filled.has, names_in(entry, "once")))
         if name == CONDITIONS:
             return self._conditions(feeds)
+        if name == EACH_DEVICE:
+            return self._hearing.for_each_device(self._with(entry), feeds)
         if name == UPDATES:
             has_edges = "during" in (*self._filled.followed, *self._filled.blueprint.blanks)
             return self._hearing.updates(self._with(entry), self._values.get("during") if has_edges else None)
@@ -188,7 +193,7 @@ class Splicing:
                 self._add({"do": "reset", "of": pause}, feeds)
             return feeds
         if "offs" in entry:
-            actions, is_first = _offs(actions), False
+            actions, is_first = offs_of(actions), False
         return self._actions(actions, feeds, entry, name if once else "", is_first=is_first)
 
     def _conditions(self, feeds: list[Port]) -> list[Port]:
@@ -282,41 +287,8 @@ class Splicing:
         self._add({"do": "respond", "message": self._values.get("reply", "OK")}, waiting)
 
 
-def turns_of(actions: Sequence[Json]) -> list[list[Json]]:
-    """The first message of each target, then the second of each, and so on."""
-    by_target: dict[str, list[Json]] = defaultdict(list)
-    for action in actions:
-        by_target[action.get("topic", "")].append(action)
-    count = max(map(len, by_target.values()))
-    if count == 1:
-        return [[action] for action in actions]
-    return [[own[at % len(own)] for own in by_target.values()] for at in range(count)]
-
-
-def _offs(sequence: Sequence[Json]) -> list[Json]:
-    """What ends each turn: the last message to each topic, and every second call."""
-    last = {each["topic"]: each for each in sequence if each["do"] == "publish"}
-    return [*last.values(), *[each for each in sequence if each["do"] == "request"][1::2]]
-
-
 def _upstream(steps: Iterable[Placed]) -> list[Placed]:
     found = list(steps)
     for each in found:
         found += [source for source, _ in each.feeds if source not in found]
     return found
-
-
-def _operand(number: float) -> str:
-    return f"({plain(number)})" if number < 0 else plain(number)
-
-
-def _formula(arithmetic: Sequence[Json]) -> str:
-    formula, is_sum = "value", False
-    for name, number in (pair for each in arithmetic for pair in each.items()):
-        if name in BOUNDS:
-            formula, is_sum = f"Math.{BOUNDS[name]}({formula}, {plain(number)})", False
-            continue
-        sides = [f"({formula})" if is_sum and name not in ("plus", "minus") else formula, _operand(number)]
-        formula = f" {SIGNS[name]} ".join(sides[::-1] if name == "takenfrom" else sides)
-        is_sum = name not in ("times", "over")
-    return formula

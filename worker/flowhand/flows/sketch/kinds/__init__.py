@@ -2,12 +2,14 @@
 
 from typing import get_args
 
+from flowhand.flows.connectors.systems import CONNECTORS
 from flowhand.flows.sketch.kind import Group, Kind
 from flowhand.flows.sketch.kinds import (
     durations,
     filters,
     memory,
     outputs,
+    sources,
     starts,
     statistics,
     timers,
@@ -16,7 +18,7 @@ from flowhand.flows.sketch.kinds import (
 
 KINDS: dict[str, Kind] = {
     kind.name: kind
-    for module in (starts, filters, timers, durations, memory, statistics, values, outputs)
+    for module in (starts, filters, timers, durations, memory, sources, statistics, values, outputs)
     for kind in module.KINDS
 }
 
@@ -44,6 +46,8 @@ TOOL_DESCRIPTION = "\n".join(
             f"{group}: " + "; ".join(kind.line for kind in KINDS.values() if kind.group == group) + "."
             for group in get_args(Group)
         ),
+        "Any topic may be the address of a place in another system:",
+        *(each.says for each in CONNECTORS.values()),
         _RULES,
     ]
 )
