@@ -6,6 +6,7 @@ from flowhand.errors import Failure
 from flowhand.flows.blueprints.equations import Equation
 from flowhand.flows.blueprints.example import flow_of
 from flowhand.flows.blueprints.filled import filled
+from flowhand.flows.sketch.resuming import key_if_drawn
 from tests.blueprints.blanks import SHIPPED, at, comparison, holds, minutes, on, sends, switching
 from tests.blueprints.sending import assert_sends
 
@@ -127,6 +128,12 @@ SLOW = {
         {"read": [A, B], "formula": "-{{value1}} ** 2 / {{value2}} + {{value1}}"} | OUT,
         ["a 1,5", "b 0", "b true", "b 3"],
         ["3 out 0.75"],
+    ),
+    "a text is made of two sources": (
+        "forward",
+        {"read": [A, B], "then": sends("out", "{{value1}} of {{value2}}")},
+        ["a 1", "b 2"],
+        ["1 out 1 of 2"],
     ),
     "a count is tested": (
         "counter",
@@ -318,3 +325,10 @@ def test_blanks_that_do_not_go_together_are_refused(name, blanks, key):
     with pytest.raises(Failure) as refused:
         flow_of(filled(SHIPPED[name], SHIPPED[name].example | blanks))
     assert refused.value.key == f"blueprints.{key}"
+
+
+@pytest.mark.parametrize(("name", "more"), [("ramp", {}), ("retry", {}), ("run_time", {"for": minutes(10)})])
+def test_a_deploy_knows_that_their_start_code_only_resumes(name, more):
+    nodes = flow_of(filled(SHIPPED[name], SHIPPED[name].example | more))
+    starting = [node for node in nodes if node.get("initialize")]
+    assert len(starting) == 2 and None not in map(key_if_drawn, starting)

@@ -19,6 +19,7 @@ from tests.blueprints.blanks import ATTACHED, SHIPPED, holds, minutes, on, sends
 from tests.blueprints.own import BROKEN, GUIDE, OWN
 from tests.support.servers import CACHE
 
+LEADS_TO_ELSE = {"time_taken": "for", "sequence": "until"}
 NEEDS_ONE_OF = {
     "jump": {"rise", "fall", "change"},
     "toggle": {"else"},
@@ -46,7 +47,7 @@ def test_the_checker_finds_no_fault_whichever_optional_blanks_are_left_out(attac
         optional = [name for name, blank in blueprint.blanks.items() if blank.optional and name in richest]
         for left_out in {(), tuple(optional), *(((name,) for name in optional) if attached else ())}:
             blanks = attached | {name: value for name, value in richest.items() if name not in left_out}
-            if blueprint.id == "time_taken" and "for" in left_out:  # Then nothing leads to `else`.
+            if LEADS_TO_ELSE.get(blueprint.id) in left_out:
                 blanks.pop("else", None)
             needed = NEEDS_ONE_OF.get(blueprint.id)
             if not needed or blanks.keys() & needed:

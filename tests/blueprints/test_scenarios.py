@@ -94,6 +94,11 @@ async def test_a_result_is_converted_then_worked_on_then_rounded_then_tested(san
         ("at_time", {"at": at("sunset", latest="00:30"), "then": sends("a/b", "x")}, True),
         ("interval", {"every": [{"do": "every", "sharp": True} | minutes(15)], "then": sends("a", 1)}, True),
         ("interval", {"every": [{"do": "every", "sharp": True} | minutes(480)], "then": sends("a", 1)}, True),
+        (
+            "interval",
+            {"every": [{"do": "every", "sharp": True, "offset": -10} | minutes(360)], "then": sends("a", 1)},
+            True,
+        ),
         ("interval", {"every": [{"do": "every"} | minutes(1440)], "then": sends("a", 1)}, True),
         (
             "watchdog",

@@ -32,6 +32,8 @@ def flows():
         flow("in/go", do("delay", **WAIT), say("delay")),
         flow("in/go", do("stays", is_="on", **WAIT), say("stays")),
         flow("in/go", do("silent_for", **WAIT), say("silent")),
+        flow("in/go", do("ramp", first=0, last=1, **WAIT), do("if", is_="on"), say("ramp")),
+        flow("in/go", do("run_time", is_="on", **WAIT), say("run", "LONG")),
     ]
 
 
@@ -42,8 +44,15 @@ async def begin(site):
 
 
 async def carries_on(site):
-    late = {"out/timer": "OFF", "out/delay": 1, "out/stays": 1, "out/silent": 1}
-    assert dict(await site.heard(4)) == late
+    late = {
+        "out/timer": "OFF",
+        "out/delay": 1,
+        "out/stays": 1,
+        "out/silent": 1,
+        "out/ramp": 1,
+        "out/run": "LONG",
+    }
+    assert dict(await site.heard(6)) == late
     await site.send("in/ask", 0)
     assert await site.heard(1) == [("out/ask", 1)]
     await site.send("in/same", 1, 2)

@@ -9,6 +9,8 @@ _NOON = 12 * 60
 
 def edges_of(window: Json) -> list[Json]:
     """As `at` steps. The one that switches off is made up for if Node-RED missed it."""
+    first: Json
+    second: Json
     first, second = (
         {"do": "at", "time": window.get(name) or "00:00"}
         | ({"offset": offset} if (offset := window.get(f"{name}_offset")) else {})

@@ -65,7 +65,7 @@ class Hearing:
         if "whole" in entry:
             return self.listeners({"all": sources})
         if "numbered" in entry and any(map(_NUMBERED.fullmatch, _placeholders(list(self._filled.actions)))):
-            return self.following({"do": "read"}, name)
+            return self.following({"do": "read"}, name, {})
         for source in sources:
             if "url" in source:
                 own = self.add({"do": "request", "method": "GET", "url": source["url"]}, feeds)

@@ -29,7 +29,7 @@ def is_tested(steps: Sequence[Json]) -> bool:
 
 def with_their_blanks(blanks: Mapping[str, Blank], steps: Sequence[Json]) -> dict[str, Blank]:
     """A blank that the file declares itself stays as it is."""
-    more = {}
+    more: dict[str, str] = {}
     if uses(steps, ADJUSTMENTS, OUTCOME):
         more |= {"unit": "unit?", "tounit": "unit?", "arithmetic": "arithmetic?", "round": "number?"}
     if is_tested(steps):

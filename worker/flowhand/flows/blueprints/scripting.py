@@ -5,16 +5,16 @@ import re
 from collections import Counter
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Any, Literal
 
 from flowhand.flows.blueprints.blanks import SCHEDULES, Json, seconds_of, tests_in
 from flowhand.flows.blueprints.blueprint import ANSWER, NODE
+from flowhand.flows.blueprints.expectations import Results
 from flowhand.flows.blueprints.filled import Filled
-from flowhand.flows.blueprints.meanings import adjusted, meanings
+from flowhand.flows.blueprints.meanings import meanings
 from flowhand.flows.blueprints.messages import DEVICE, Message, Messages, Unfit, concrete, field_of
 from flowhand.flows.blueprints.moments import CLOCK_LEEWAY, SUN_LEEWAY, Calendar
 from flowhand.flows.blueprints.outcomes import outcome
-from flowhand.flows.blueprints.results import ADJUSTMENTS
 from flowhand.flows.blueprints.scenario import Formula, Line, Scenario
 from flowhand.flows.blueprints.timeline import Beat, Input, Output
 from flowhand.flows.blueprints.turns import turns_of
@@ -27,10 +27,6 @@ HeldBy = Literal["", "only_if", "during", "pause", "result"]
 _MOST_TIMES = 30
 # A schedule by the clock still fires at the end of a window.
 _END = timedelta(seconds=1)
-
-
-class WrongReading(Unfit):
-    """Another `x` may do."""
 
 
 class WrongTime(Unfit):
@@ -49,9 +45,8 @@ class Script:
         self._open: list[Beat] = []
         self._seconds, self._last_sent = 0.0, -math.inf
         self._turns: Counter[str] = Counter()
-        # What `once` would not send again, and the last reading.
-        self._last: object = None
-        self._reading: float | None = None
+        self._results = Results(filled, held_by)
+        self._is_off = False
         # The tests that `another` has made hold.
         self._holding: list[Json] = []
         self._schedules = [
@@ -97,7 +92,9 @@ class Script:
             self._another(*next(iter(line.terms.items())))
         else:
             self._event(line.terms, line.manner, case)
-        outputs = dict(filter(None, (self._result(*each) for each in line.outputs.items())))
+        outputs = dict(
+            filter(None, (self._results.of(*each, self._names()) for each in line.outputs.items()))
+        )
         is_first = bool(outputs.keys() & (self._filled.first or {NODE, ANSWER}))
         if outputs and not is_first and self._held_by in self._filled.followed:
             raise Unfit
@@ -118,36 +115,6 @@ class Script:
         for name, number in outputs.items():
             self._expect(name, number, line, case)
         return self._held_by == "result" and bool(line.outputs)
-
-    def _result(self, name: str, formula: Formula | None) -> tuple[str, float | None] | None:
-        """The blank that gets a line's result, and the number that it sends. None if `once` drops it."""
-        filled = self._filled
-        value = formula.value(meanings(filled, self._x, self._messages.value)) if formula else None
-        value = value[0] if isinstance(value, list) and len(value) == 1 else value
-        number = adjusted(filled, value) if type(value) in (int, float) else None
-        if number is None and isinstance(value, list) and filled.has(ADJUSTMENTS):
-            raise Unfit
-        tests = [self._values[each] for each in filled.of_type("result")]
-        if tests and (filled.blueprint.tests_result or not self._held_by):
-            wanted = name == "then" and self._held_by != "result"
-            if (holds := self._passes(tests[0], number)) != wanted:
-                if not filled.blueprint.tests_result or (
-                    formula and formula.names & {"x", *filled.of_type("sources")}
-                ):
-                    raise WrongReading
-                if self._held_by:
-                    raise Unfit
-            name = "then" if holds else "else"
-        if filled.blueprint.tests_result and "once" in self._values:
-            if number is None:
-                raise Unfit
-            last, self._last = self._last, name if tests else self._rounded(number)
-            if last == self._last:
-                return None
-        return name, number
-
-    def _rounded(self, number: float) -> float:
-        return round(number, int(self._values.get("round", 9)))
 
     def _another(self, name: str, holds: bool) -> None:
         """Makes one more of a condition's tests hold, or one fewer. Each has a topic of its own."""
@@ -194,11 +161,7 @@ class Script:
         sources, is_all = self._values.get(name), manner == "all"
         if not sources or (manner == "another" and len(sources) != 2):
             raise Unfit
-        readings, self._reading = {value, self._reading} - {None}, value
-        results = {self._rounded(adjusted(self._filled, each or 0)) for each in readings}
-        drops_repeats = any(step.get("do") == "only_changes" for step in self._filled.blueprint.steps)
-        if drops_repeats and len(results) < len(readings):
-            raise Unfit
+        self._results.require_new(value)
         if "url" in sources[0]:
             if len(sources) > 1:
                 raise Unfit
@@ -216,7 +179,7 @@ class Script:
         for message in messages:
             self._open.append(Beat(self._messages.sent(message, retained=retained)))
             if self._held_by in self._filled.followed and self._ends_state(message[0]):
-                self._last = "else"
+                self._is_off = True
                 for action in self._values["else"]:
                     self._due(self._output(action, None))
 
@@ -228,7 +191,7 @@ class Script:
         ]
         devices = {each["topic"] for each in heard if has_wildcard(each["topic"]) and "devices" not in each}
         is_for_none = bool(devices) and not devices & self._messages.latest.keys()
-        is_repeat = self._last == "else" and bool(values.keys() & {"once", "until"})
+        is_repeat = self._is_off and bool(values.keys() & {"once", "until"})
         if topic not in (each["topic"] for each in heard) or is_for_none or is_repeat:
             return False
         return self._held_by == "during" or outcome(values["only_if"], self._messages.value) is False
@@ -320,16 +283,6 @@ class Script:
             else:
                 self._due(self._output(action, number))
 
-    def _passes(self, test: Json, number: float | None) -> bool:
-        if number is None or any(
-            each.get("field") or isinstance(each.get("value"), str) for each in tests_in(test)
-        ):
-            raise Unfit
-        holds = outcome(test, lambda _: number)
-        if holds is not outcome(test, lambda _: self._rounded(number)):
-            raise WrongReading
-        return bool(holds)
-
     def _due(self, output: Output) -> None:
         self._open[-1] = replace(self._open[-1], outputs=[*self._open[-1].outputs, output])
 
@@ -349,6 +302,9 @@ class Script:
             return Output(action["do"], place, message)
         return Output(action["do"], place, number, margin=0.5001 * 10 ** -self._values.get("round", 5))
 
+    def _names(self) -> dict[str, Any]:
+        return meanings(self._filled, self._x, self._messages.value)
+
     def _number(self, formula: Formula) -> float:
-        value = round(formula.value(meanings(self._filled, self._x, self._messages.value)), 9)
+        value = round(formula.value(self._names()), 9)
         return int(value) if value == int(value) else float(value)

@@ -98,8 +98,8 @@ class Splicing:
         if "do" not in entry:
             raise ValueError("a step needs do or use")
         if entry["do"] == "else":
-            tests = [each for each in self._placed if each.step["do"] in TESTS]
-            return [(each, 1) for each in ([to for to, _ in feeds] if "after" in entry else tests[-1:])]
+            forks = [each for each in self._placed if each.step["do"] in TESTS]
+            return [(each, 1) for each in ([to for to, _ in feeds] if "after" in entry else forks[-1:])]
         step = {
             name: self._value(name, each)
             for name, each in entry.items()

@@ -6,11 +6,12 @@ from itertools import islice
 from zoneinfo import ZoneInfo
 
 from flowhand.flows.blueprints.blanks import tests_in
+from flowhand.flows.blueprints.expectations import WrongReading
 from flowhand.flows.blueprints.filled import Filled
 from flowhand.flows.blueprints.messages import Unfit
 from flowhand.flows.blueprints.moments import SUN_LEEWAY, Calendar
 from flowhand.flows.blueprints.scenario import Scenario
-from flowhand.flows.blueprints.scripting import HeldBy, Script, WrongReading, WrongTime
+from flowhand.flows.blueprints.scripting import HeldBy, Script, WrongTime
 from flowhand.flows.blueprints.timeline import Beat, Case, Timeline
 from flowhand.flows.sketch.clock import SUN
 from flowhand.flows.sketch.numbers import read_number

@@ -99,7 +99,7 @@ class _Test:
             return self.of(condition, "    ")
         test = self._comparison(condition, "device")
         test = f"ifKnown({test}, (it) => !it)" if condition.negated else test
-        return f"...devicesOf({js(condition.topic)}).map((device) => {test})"
+        return f"...(devicesOf({js(condition.topic)}).map((device) => {test}))"
 
     def _comparison(self, test: Comparison, device: str) -> str:
         found, operator = wanted(test.operator, test.value), test.operator
