@@ -16,8 +16,8 @@ QUANTITIES: tuple[dict[str, tuple[float, float]], ...] = (
             | {"mmHg": 133.322387415, "inHg": 25.4 * 133.322387415},
             {"litre": 1, "ml": 1e-3, "m3": 1e3, "gallon": 3.785411784},
             {"l/h": 1, "l/min": 60, "m3/h": 1e3},
-            {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400},
-            {"kg": 1, "g": 1e-3, "lb": 0.45359237, "ounce": 0.45359237 / 16},
+            {"seconds": 1, "milliseconds": 1e-3, "minutes": 60, "hours": 3600, "days": 86400},
+            {"kg": 1, "g": 1e-3, "tonne": 1e3, "lb": 0.45359237, "ounce": 0.45359237 / 16},
         )
     ),
 )

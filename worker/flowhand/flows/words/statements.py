@@ -305,9 +305,16 @@ def _unit(say: Say, name: str) -> str:
     if name in SECONDS:
         return say.choice("unit.short", list(SECONDS).index(name), n="").strip()
     return say.exact(
-        {"celsius": "°C", "fahrenheit": "°F", "kelvin": "K", "litre": "l", "m3": "m³", "m3/h": "m³/h"}.get(
-            name, name
-        )
+        {
+            "milliseconds": "ms",
+            "tonne": "t",
+            "celsius": "°C",
+            "fahrenheit": "°F",
+            "kelvin": "K",
+            "litre": "l",
+            "m3": "m³",
+            "m3/h": "m³/h",
+        }.get(name, name)
     )
 
 
