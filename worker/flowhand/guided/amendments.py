@@ -198,11 +198,9 @@ class Amendment:
         sources = [
             each.holder for each in values_in(blanks) if each.kind == "source" and each.blank != "only_if"
         ]
-        source = (
-            {name: sources[0][name] for name in ("topic", "field") if name in sources[0]} if sources else {}
-        )
+        source = {name: each[name] for each in sources[:1] for name in ("topic", "field") if name in each}
         actions = Actions(self._parts, {"{{value}}": source}, "guided.alert", splits=False)
-        added = {role: found for role in ("then", "else") if (found := actions.of(role))}
+        added: Json = {role: found for role in ("then", "else") if (found := actions.of(role))}
         if not added.keys() <= blanks.keys():
             raise Unfit
         takes_value = all("message" not in each for each in added.get("then", [{"message": ""}]))

@@ -10,7 +10,7 @@ from typing import Any
 from flowhand.errors import Failure
 from flowhand.flows.blueprints.blanks import Json, tests_in
 from flowhand.flows.blueprints.blueprint import CONDITIONS, FOLLOWED, PER, Blueprint
-from flowhand.flows.blueprints.conditions import DEEPEST, all_of, depth, giving_way, negated
+from flowhand.flows.blueprints.conditions import DEEPEST, all_of, depth, giving_way
 from flowhand.flows.blueprints.edges import ending
 from flowhand.flows.blueprints.equations import Equation
 from flowhand.flows.blueprints.opposites import direction_of
@@ -138,7 +138,7 @@ def _settle(found: Filled) -> None:
         if values["unit"] == values["tounit"]:
             del values["tounit"], found.types["tounit"]
     begins_with_off = _all_switch("off", values.get("then")) and not _all_switch("off", values.get("else"))
-    if begins_with_off and "else" in values:
+    if begins_with_off and {"until", "else"} <= values.keys():
         _mirror(found)
     for name, blank in blueprint.blanks.items():
         if name not in values:
@@ -164,15 +164,9 @@ def _settle(found: Filled) -> None:
 
 
 def _mirror(found: Filled) -> None:
-    """Makes `then` the on. A state with one test is that test's opposite from then on."""
-    blueprint, values = found.blueprint, found.values
-    twins = blueprint.mirror
-    if blueprint.follows and "until" not in values:
-        if not (any(map(found.attached, blueprint.follows)) and _all_switch("on", values["else"])):
-            return
-        twins, values["when"] = {"then": "else"}, negated(values["when"])
-    twins = twins | {other: one for one, other in twins.items()}
-    for blanks in (values, found.types):
+    """Makes `then` the on."""
+    twins = found.blueprint.mirror | {other: one for one, other in found.blueprint.mirror.items()}
+    for blanks in (found.values, found.types):
         blanks.update({twins[name]: blanks.pop(name) for name in twins if name in blanks})
 
 
