@@ -78,7 +78,8 @@ def completed(node: Node, palette: Palette, graph: Graph) -> Node:
     kind = palette.of(node)
     full = node | {name: value for name, value in _defaults(node, palette).items() if name not in node}
     for name, reference in kind.references.items() if kind else ():
-        if reference.required and not full.get(name):
+        # A widget gets a group of its own tab's, in flows/dashboards.py.
+        if reference.required and not full.get(name) and reference.type != "ui-group":
             shared = [config for config in graph.members("") if config.get("type") == reference.type]
             if len(shared) == 1:
                 full[name] = id_of(shared[0])

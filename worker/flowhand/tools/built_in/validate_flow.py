@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from flowhand.devices.home_assistant.checking import entity_findings
 from flowhand.flows.check import check
 from flowhand.flows.check.stray_properties import stray_properties
 from flowhand.flows.export import read_export
@@ -27,6 +28,8 @@ async def _validate(worker: Resources, context: ToolContext, given: ValidateFlow
     findings = await asyncio.to_thread(check, nodes, palette, deployed=deployed)
     exported = {id_of(node) for node in nodes if is_exported(node, palette)}
     findings += await asyncio.to_thread(stray_properties, deployed or (), nodes, palette, exported)
+    if deployed is not None:
+        findings += await entity_findings(worker.nodered, deployed, [*deployed, *nodes])
     findings.sort(key=lambda finding: finding.severity != "error")
     return {"findings": [finding.render(context.locale) for finding in findings]}
 
