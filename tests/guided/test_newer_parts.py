@@ -60,3 +60,16 @@ def test_a_sequence_sends_its_else_at_the_stop():
 def test_an_interval_at_a_minute_of_the_hour(words, minute):
     (start,) = blanks(f"interval: Each [hour|every] at [{words}|minute] [X|then x] to [a/b|x]")["every"]
     assert (start["sharp"], start["offset"]) == (True, minute)
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "time"), [("2", "4:45 pm", "14:00"), ("9", "5 pm", "09:00"), ("6", "22:00", "06:00")]
+)
+def test_a_short_periods_start_is_in_its_ends_half_of_the_day(start, end, time):
+    found = blanks(f"on_off_times: [ON|then x] [a/b|x] from [{start}|at] to [{end}|offat], then [OFF|else x]")
+    assert found["at"][0]["time"] == time
+
+
+def test_a_word_in_any_script_stands_for_the_value_in_a_body():
+    found = blanks('forward: [a/b|a read] → [{"line":"L2","kg":重量}|then like x] [c/d|x]')
+    assert found["then"] == [publish("c/d", '{"line":"L2","kg":{{value}}}')]

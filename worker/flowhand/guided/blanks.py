@@ -83,6 +83,12 @@ class Filler:
             and len(blanks["then"]) > len(blanks.get("else", ())) > 0
         ):
             blanks["then"] += blanks.pop("else")  # The last of three messages is no opposite.
+        if (
+            self._blueprint.option("cycle")
+            and len(blanks["then"]) > 2
+            and blanks["then"][0] == blanks["then"][-1]
+        ):
+            blanks["then"].pop()  # "And then low again".
         if self._beside:
             earlier = blanks.get("only_if", {"all": []})
             blanks["only_if"] = {"all": [*self._beside, *earlier.get("all", [earlier])]}

@@ -151,6 +151,7 @@ class Parts:
         """With the limits that follow it, as in "at sunrise, but not before 7"."""
         lead = _LEAD.search(self.marked.text, 0, mark.start) if mark.part == "at" else None
         moment = self.read(mark, "time", partial(self.quantities.moment, lead=lead[0] if lead else ""))
+        moment = self._in_the_afternoon(mark) or moment
         suns = [
             each
             for each in self.marked.of("at", "offat")
@@ -162,6 +163,15 @@ class Parts:
             if mark == max(suns, key=lambda each: (each.start < limit.start, -abs(each.start - limit.start))):
                 moment[LIMITS[limit.part]] = self.read(limit, "time", self.quantities.moment)["time"]
         return moment
+
+    def _in_the_afternoon(self, mark: Mark) -> Json | None:
+        """In "2 to 4:45 pm", the start is in the end's half of the day."""
+        end = next((each for each in self.marked.of("offat") if 0 <= each.start - mark.end <= 7), None)
+        if mark.part != "at" or not end or not re.fullmatch(r"[1-9]\d?(?:[:.]\d\d)?", mark.text):
+            return None
+        late, last = self.quantities.moment(f"{mark.text} pm"), self.quantities.moment(end.text)
+        is_short = re.match(r"0?\d(?!\d)|1[01]", end.text)
+        return late if late and last and is_short and "12" <= late["time"] < last["time"] < "24" else None
 
     def _interval(self, every: Json) -> Json:
         seconds = seconds_of(every)

@@ -170,6 +170,8 @@ def _seconds(tokens: Tokens) -> float | None:
         elif each in _FRACTIONS:
             amount = (amount or 1) / 4 if each == "quarter" else (amount or 0) + 0.5
         elif each in _SECONDS and (amount is not None or not unit):  # "De hora em hora" is one hour.
+            if unit and tokens[0] in _SECONDS and _SECONDS[str(tokens[0])] > _SECONDS[each] == 60:
+                return None  # "Hourly, 50 minutes" names a minute of the hour.
             unit = _SECONDS[each]
             total, amount = total + (1 if amount is None else amount) * unit, None
     if amount and unit:  # "An hour and a half", and "1h30".

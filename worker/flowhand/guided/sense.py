@@ -8,13 +8,14 @@ from flowhand.flows.blueprints.blueprint import Blueprint
 from flowhand.flows.blueprints.opposites import PAIRS
 from flowhand.flows.sketch.addresses import Mentions
 from flowhand.flows.sketch.conditions import ORDERINGS
-from flowhand.guided.marks import TESTS, THINGS, Marked
+from flowhand.guided.marks import MESSAGES, TESTS, THINGS, Marked
 from flowhand.guided.questions import Unfit
 from flowhand.redaction import PLACEHOLDER
 
 _ODD, _RARE, _UNSHOWN_FIELD = 0.02, 0.1, 0.4
-# A file or a serial port is neither a topic nor an HTTP path.
-_FILE = re.compile(r"(?i)/.*\.(log|txt|csv)|/dev/.+")
+# A serial port is neither a topic nor an HTTP path.
+_FILE = re.compile(r"/dev/.+")
+_ORDERED = ("gt", "ge", "lt", "le")
 _OPPOSITES = list(map(set, PAIRS))
 
 
@@ -50,7 +51,27 @@ def plausibility(marked: Marked) -> float:
         # A field that the sample shows as true or false is never another word.
         is_flag = any(re.search(rf'"{re.escape(each)}": ?(true|false)', marked.text) for each in fields)
         weight *= not is_flag or mark.detail != "eq" or mark.text.lower() in ("true", "false")
-    return weight
+    return weight * _oddness_of_topics(marked)
+
+
+def _oddness_of_topics(marked: Marked) -> float:
+    marks, weight = marked.marks, 1.0
+    sides = {(mark.text, mark.part) for mark in marks if "/" in mark.text and mark.part in THINGS}
+    weight *= _RARE ** (len(sides) - len({text for text, _ in sides}))
+    ends = {text.rpartition("/")[2]: text for text, _ in sides}
+    tested: dict[frozenset[str], set[bool]] = {}
+    for mark in (mark for mark in marks if mark.part in (*TESTS, *MESSAGES)):
+        own = {marks[at].text for at in mark.links}
+        # "Starting with pump_a" calls a topic by its last level.
+        is_name = mark.detail in ("", "eq") and ends.get(mark.text, "") not in ("", *own)
+        weight *= _RARE if is_name and f"{mark.text}/" not in " ".join(own) else 1
+        # A source has numbers or words, not both.
+        is_word = mark.detail == "eq" and not re.search(r"(?i)\d|unavailable|unknown", mark.text)
+        if is_word or mark.detail in _ORDERED:
+            fields = {marks[at].text for at in mark.links if marks[at].part == "field"}
+            for source in [fields | own] if fields else [{each} for each in own]:
+                tested.setdefault(frozenset(source), set()).add(is_word)
+    return weight * _ODD ** sum(len(each) > 1 for each in tested.values())
 
 
 def require_sense(blanks: Json, blueprint: Blueprint) -> None:
