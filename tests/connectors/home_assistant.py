@@ -25,6 +25,8 @@ async def running(folder):
         server["credentials"] = {"host": home.url, "access_token": home.token}
         async with world_with(folder, packages(), [server]) as world:
             world.home = home
+            await eventually(lambda: "Started flows" in world.nodered.log)
+            await world.clear()  # Only a deploy takes the credentials in.
             await connected(world)
             yield world
 

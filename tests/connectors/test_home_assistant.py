@@ -4,6 +4,7 @@ import asyncio
 import json
 import signal
 import urllib.request
+import uuid
 
 import pytest
 import pytest_asyncio
@@ -32,7 +33,12 @@ def worker_settings(world, tmp_path_factory):
         json.dumps({"profiles": profiles})
     )
     rights = {"device_read": "ha://#", "device_write": WRITABLE, "profiles_file": str(path)}
-    return rights | {"nodered_url": world.nodered.url, "deploy_watch_seconds": 0.3, "rate_limit": 0}
+    return rights | {
+        "nodered_url": world.nodered.url,
+        "deploy_watch_seconds": 0.3,
+        "rate_limit": 0,
+        "approvers": "ann",
+    }
 
 
 @pytest.fixture
@@ -41,6 +47,7 @@ def user(shared, world):
     for tab in (node for node in flows(world)["flows"] if node["type"] == "tab"):
         admin(world, f"flow/{tab['id']}", method="DELETE")
     world.heard.clear()
+    shared.user.home = f"ann/{uuid.uuid4().hex}"
     return shared.user
 
 
@@ -99,6 +106,7 @@ async def test_a_rehearsal_passes_and_a_tab_can_be_built_anew(user, world, broke
         nodered_url=world.nodered.url,
         deploy_watch_seconds=0.3,
         rehearsal=True,
+        approvers="ann",
     ) as own:
         first = await deploy(own.user, world, CASES[1].automations, label="Fan")
         print(first["summary"])
@@ -238,18 +246,24 @@ async def test_an_order_in_doubt_outside_the_filters_or_refused_does_nothing(use
 async def test_the_tab_of_a_worker_that_died_in_an_order_is_swept_up(world, user, settings, model, tmp_path):
     before = flows(world)
     await world.home.call("light.turn_off", BED)
-    rights = {"nodered_url": world.nodered.url, "device_write": WRITABLE, "lease_seconds": 1}
+    rights = {
+        "nodered_url": world.nodered.url,
+        "device_write": WRITABLE,
+        "lease_seconds": 1,
+        "approvers": "ann",
+    }
     async with User(settings) as own:
         pool = Pool(settings, model, own, tmp_path)
         try:
             worker = await pool.start(**rights, tool_timeout_seconds=3)
-            proposal = await ordered(own, "Toggle the bed light")
+            proposal, since = await ordered(own, "Toggle the bed light"), await world.home.changed(BED)
             approving = asyncio.create_task(approved(own, proposal))
             await eventually(lambda: flows(world) != before)
             await worker.stop(signal.SIGKILL)
             await pool.start(**rights, tool_timeout_seconds=3)
             assert (await approving)["status"] in ("unknown", "applied")
             await eventually(lambda: flows(world) == before)
+            assert await world.home.state(BED) == "on" or await world.home.changed(BED) == since
         finally:
             pool.close()
 

@@ -48,6 +48,9 @@ class HomeAssistant(Server):
         found = await asyncio.to_thread(self._request, f"states/{entity}")
         return found["attributes"].get(attribute) if attribute else found["state"]
 
+    async def changed(self, entity):
+        return (await asyncio.to_thread(self._request, f"states/{entity}"))["last_changed"]
+
     async def set(self, entity, state, **attributes):
         """As the device would report it."""
         await asyncio.to_thread(self._request, f"states/{entity}", {"state": state, "attributes": attributes})

@@ -4,6 +4,7 @@ Its usual start would bring the frontend, analytics and discovery, so only the n
 """
 
 import asyncio
+import importlib
 import ipaddress
 import logging
 import sys
@@ -15,7 +16,7 @@ from homeassistant.components import demo
 from homeassistant.components.http import config as http_config
 from homeassistant.components.network import util as network
 from homeassistant.core_config import async_process_ha_core_config
-from homeassistant.helpers import area_registry, device_registry, entity_registry
+from homeassistant.helpers import area_registry, device_registry, entity_registry, service
 from homeassistant.setup import async_setup_component
 
 PARTS = ("homeassistant", "persistent_notification", "http", "auth", "api", "websocket_api", "config", "demo")
@@ -27,6 +28,13 @@ AREAS = {
     "Kitchen": ("light.kitchen_lights", "light.ceiling_lights", "cover.kitchen_window"),
     "Bedroom": ("light.bed_light", "climate.ecobee"),
 }
+
+
+class Components:
+    """To describe its actions, Home Assistant would import all components, and so need their packages."""
+
+    def get(self, name):
+        return importlib.import_module(f"homeassistant.components.{name}")
 
 
 def only_loopback(event, arguments):
@@ -42,6 +50,7 @@ def only_loopback(event, arguments):
 
 async def main(port, token):
     network.async_get_source_ip = lambda _: "127.0.0.1"
+    service._base_components = Components
     http_config._DEFAULT_CONFIG.update(server_host=["127.0.0.1"], server_port=int(port))
     demo.COMPONENTS_WITH_CONFIG_ENTRY_DEMO_PLATFORM[:] = DEVICES.split()
     demo.COMPONENTS_WITH_DEMO_PLATFORM.clear()

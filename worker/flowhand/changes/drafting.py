@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from flowhand.changes.proposal import FLOW, Draft, require_showable
 from flowhand.changes.vetting import losing_credentials, obstacle
 from flowhand.changes.wording import FlowChange, describe
+from flowhand.devices.home_assistant.checking import entity_findings
 from flowhand.errors import Failure
 from flowhand.flows.adopt import adopt
 from flowhand.flows.changes import Change
@@ -174,6 +175,7 @@ class FlowDrafts:
         await asyncio.to_thread(require_showable, listing.lines(patch, edited.tab_id))
         added, existing = await asyncio.to_thread(check_change, before, edited.nodes, palette)
         added += await asyncio.to_thread(stray_properties, before, edited.nodes, palette, edited.exported)
+        added += await entity_findings(self._nodered, before, edited.nodes)
         if faults := [finding for finding in added if finding.severity == "error"]:
             raise Failure("invalid_flow", "changes.faulty", findings=_listed(faults, edited, locale))
         losing = await losing_credentials(patch, palette, self._nodered)

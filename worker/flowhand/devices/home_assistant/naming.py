@@ -122,7 +122,8 @@ def find(
 
     def is_possible(thing: Thing) -> bool:
         every = called[thing].every
-        if thing.domain in _ONLY_BY_NAME and not (is_named(thing) or thing.domain in kinds):
+        is_meant = thing.domain in kinds or (is_named(thing) and (said - kinds - where or spelt(thing)))
+        if thing.domain in _ONLY_BY_NAME and not is_meant:
             return False
         if "and" in marks:
             return all(not each or each & every for each in (kinds, where)) and bool(said & every)
@@ -155,6 +156,7 @@ def find(
         named = whole = []
     if whole:
         chosen, together = _most(whole, spelt), False
+        chosen = chosen if is_asked else _most(chosen, lambda thing: len(kinds & called[thing].kinds))
     elif named and not (is_general and (together or is_plural or is_asked)):
         chosen, together = _most(named, lambda thing: len(kinds & called[thing].kinds)), is_all
     elif kinds or is_all or not is_general:

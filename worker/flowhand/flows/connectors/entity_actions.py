@@ -31,7 +31,7 @@ class Actions:
         if isinstance(message, dict):
             kept = {key: value for key, value in message.items() if key not in TARGET_KEYS}
             return (self.data, kept) if self.data else (self.pulse, {}) if self.pulse else None
-        text = str(message).strip()
+        text = str(message).lower() if isinstance(message, bool) else str(message).strip()
         if isinstance(message, list) or message is None or re.match(NO_VALUE, text, re.IGNORECASE):
             return None
         if self.number and re.match(A_NUMBER, text):

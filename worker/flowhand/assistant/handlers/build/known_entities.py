@@ -41,7 +41,7 @@ def known_entity(mark: Mark, marked: Marked, house: House | None, lexicon: Lexic
             SCHEME, thing.id, next((measured[each] for each in found.kinds if each in measured), "")
         )
 
-    payloads = _payloads(things[0].id, marked, lexicon) if things else {}
+    payloads = _payloads(things[0].id, marked, lexicon) if things and not is_source else {}
     if found.is_sure and len(things) == 1:
         test = _presence(mark.text, lexicon) if things[0].domain == "person" else {}
         return Device(address_of(things[0]), payloads=payloads, test=test)
