@@ -20,6 +20,7 @@ from flowhand.guided.roles import PLAIN_RULES, all_roles, has_result, roles_of
 from flowhand.guided.sense import require_all_used, require_sense
 from flowhand.guided.sequences import sequence_in
 from flowhand.guided.setting import Setting
+from flowhand.guided.systems.logs import is_log, with_field
 from flowhand.guided.things import distinct, is_url
 
 # What a reading is in, where the request names only the unit that it wants.
@@ -31,7 +32,10 @@ def automations_in(marked: Marked, blueprints: Mapping[str, Blueprint], setting:
     """Raises `Question` and `Unfit`."""
     require_all_used(marked)
     if marked.kind != "several":
-        return [Filler(Parts(marked, setting), blueprints[marked.kind]).automation()]
+        only = Filler(Parts(marked, setting), blueprints[marked.kind]).automation()
+        if marked.kind == "report" and any(is_log(each.get("url", "")) for each in only.blanks["read"]):
+            return automations_in(replace(marked, kind="poll"), blueprints, setting)
+        return [only]
     found = []
     for case in _cases(marked):
         if not (kind := next((kind for role, kind in PLAIN_RULES.items() if case.of(role)), "")):
@@ -92,7 +96,7 @@ class Filler:
         if self._beside:
             earlier = blanks.get("only_if", {"all": []})
             blanks["only_if"] = {"all": [*self._beside, *earlier.get("all", [earlier])]}
-        blanks = with_body(blanks, parts, self._blueprint)
+        blanks = _with_logged_field(with_body(blanks, parts, self._blueprint))
         if "if" in self._blueprint.blanks and not takes_body(self._blueprint) and "only_if" in blanks:
             blanks["if"] = blanks.pop("only_if")
         require_sense(blanks, self._blueprint)
@@ -245,7 +249,22 @@ class Filler:
         return {"when": joined(self._parts.valued(tests), self._joining), "then": actions}
 
 
+def _with_logged_field(blanks: Json) -> Json:
+    """One field of a message keeps its name in a log, so that a question can ask for it."""
+    read = blanks.get("read", ())
+    if len(read) != 1 or "field" not in read[0] or "then" not in blanks:
+        return blanks
+
+    def named(action: Json) -> Json:
+        is_plain = "topic" in action and "message" not in action
+        return action | {"topic": with_field(action["topic"], read[0]["field"])} if is_plain else action
+
+    return blanks | {"then": list(map(named, blanks["then"]))}
+
+
 def _as_source(source: Json) -> Json:
+    if is_log(topic := source.get("topic", "")):
+        return {"url": with_field(topic, source["field"]) if "field" in source else topic}
     return {"url" if name == "topic" and is_url(value) else name: value for name, value in source.items()}
 
 

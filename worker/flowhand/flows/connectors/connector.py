@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 # Nodes in a row, with no ids or wires. Those with the same `shared` are one node, also across rows.
 # One with `skips` is wired past so many, as a source must be where another source follows it.
+# A catch or complete node has no wire to it. Its `scope` counts from its own place: -1 is the node before.
 Draw = Callable[[Address, Site], list[Node]]
 
 

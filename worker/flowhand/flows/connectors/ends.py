@@ -53,7 +53,10 @@ def connect(node: Node, address: Address, site: Site, shared: dict[str, Node]) -
         row[-1]["wires"] = onward
     row, skips = ([*row, node], skips) if job == "listen" else ([node, *row], [0, *skips])
     for at, source in enumerate(row[:-1]):
-        target = row[at + 1 + skips[at]]
+        if "scope" in source:
+            source["scope"] = [id_of(row[at + offset]) for offset in source["scope"]]
+        if "scope" in (target := row[at + 1 + skips[at]]):
+            continue
         source["wires"] = [list(dict.fromkeys([*next(iter(source["wires"]), []), id_of(target)]))]
     return added
 
@@ -83,10 +86,16 @@ def as_stand_ins(nodes: Sequence[Node]) -> list[Node]:
         stand_in = {"type": kind, _STAND_INS[kind][0]: address, "wires": wires}
         stand_in |= {"method": "GET", "ret": "obj"} if answers else {"datatype": "auto-detect"}
         changed[key] = {name: node[name] for name in _PLACE if name in node} | stand_in
-        gone |= own
+        watchers = [id_of(each) for each in nodes if _watches(each, own)]
+        gone |= own.union(watchers, *(beyond(each, is_before=False) for each in watchers))
     return [
         changed.get(id_of(node), node) for node in nodes if id_of(node) in changed or id_of(node) not in gone
     ]
+
+
+def _watches(node: Node, watched: set[str]) -> bool:
+    scope = node.get("scope")
+    return isinstance(scope, list) and bool(scope) and watched.issuperset(map(str, scope))
 
 
 def _end(sets: str, address: Address) -> Node:

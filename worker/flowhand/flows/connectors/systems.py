@@ -1,9 +1,12 @@
 """Every connector."""
 
 from flowhand.flows.connectors.connector import Connector
+from flowhand.flows.connectors.csv_file import CSV
 from flowhand.flows.connectors.home_assistant import HOME_ASSISTANT
+from flowhand.flows.connectors.influx import INFLUX
 from flowhand.flows.connectors.modbus import MODBUS
 from flowhand.flows.connectors.opcua import OPC_UA
+from flowhand.flows.connectors.sqlite import SQLITE
 
 CONNECTORS: dict[str, Connector] = {
     each.scheme: each
@@ -14,7 +17,9 @@ CONNECTORS: dict[str, Connector] = {
             MODBUS,
             OPC_UA,
             # notify
-            # sqlite, influx, csv
+            SQLITE,
+            INFLUX,
+            CSV,
         ]
     )
 }

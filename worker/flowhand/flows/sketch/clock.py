@@ -59,9 +59,13 @@ def clock(step: "Step", setting: Setting) -> tuple[str, str]:
     """The code that goes above and below that which uses `today`, `moment` and `sun`."""
     place = setting.place if step.uses_sun else None
     sun = [lines(_SUN % (js(place.latitude), js(place.longitude)))] if place else []
-    return lines(_TODAY % (js(setting.zone) if setting.zone else "undefined")), "\n".join(
-        [lines(_LOCAL), *sun]
-    )
+    above, below = calendar(setting.zone)
+    return above, "\n".join([below, *sun])
+
+
+def calendar(zone: str | None) -> tuple[str, str]:
+    """The same without the sun."""
+    return lines(_TODAY % (js(zone) if zone else "undefined")), lines(_LOCAL)
 
 
 def moment(name: str, time: str, offset: float, day: str = "day") -> str:
