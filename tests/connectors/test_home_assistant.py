@@ -9,9 +9,11 @@ import uuid
 import pytest
 import pytest_asyncio
 
+from tests.benchmarks.node_types import TRIANGLES
 from tests.connectors import home_assistant
 from tests.connectors.home_assistant import BED, CASES, OUTSIDE, SERVER, becomes, connected, reads, when
 from tests.connectors.world import deploy, eventually
+from tests.support.browser import headless
 from tests.support.model import says
 from tests.support.worker import Pool, User, site
 
@@ -109,13 +111,25 @@ async def test_a_rehearsal_passes_and_a_tab_can_be_built_anew(user, world, broke
         approvers="ann",
     ) as own:
         first = await deploy(own.user, world, CASES[1].automations, label="Fan")
-        print(first["summary"])
         assert "fan.ceiling_fan" in first["summary"]
         assert first["rehearsal"]["status"] == "passed", first["rehearsal"]
         await deploy(own.user, world, CASES[0].automations, id=first["flowId"], label="Fan")
         await CASES[0].check(world)
         assert "ha://#" in await tool(own.user, "read-topic", topic=f"ha://{BED}")
         assert "ha://#" in await tool(own.user, "publish-topic", topic=f"ha://{BED}", payload="on")
+
+
+async def test_the_nodes_open_in_the_editor_with_no_warning(user, world):
+    await built(
+        user,
+        *forward("ha://climate.hvac/temperature", "ha://number.volume"),
+        *forward("ha://button.push", "ha://light?area=kitchen&action=light.toggle"),
+    )
+    nodes = [node["id"] for node in flows(world)["flows"] if "server" in node]
+    async with headless() as browser:
+        page = await browser.open(world.nodered.url)
+        await page.wait_for_function("id => window.RED?.nodes?.node(id)", arg=nodes[-1])
+        assert await page.evaluate(TRIANGLES, nodes) == {key: [] for key in nodes}
 
 
 async def test_a_source_gives_states_attributes_and_presses_and_nothing_for_other_changes(user, world):

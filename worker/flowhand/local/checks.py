@@ -17,7 +17,7 @@ import structlog
 from redis.exceptions import AuthenticationError, RedisError, ResponseError
 
 from flowhand.changes.rehearsal.sandbox_process import why_not_isolated
-from flowhand.devices.scope import Scope
+from flowhand.devices.scope import ENTITIES, Scope
 from flowhand.errors import Failure, SetupError
 from flowhand.locales.catalogue import Locales
 from flowhand.mqtt.client import Client, Refused, Session, connect
@@ -282,6 +282,7 @@ async def devices(settings: Settings) -> Outcome:
         remedy = "If devices publish there, check the spelling and that this login may read it."
         return "note", f"Nothing came on {', '.join(silent)} in {_DEVICE_SECONDS} s. {remedy}"
     found = [f"Messages arrive on {read}."] if read else []
+    found += ["Entities were not tried."] * any(each.startswith(ENTITIES) for each in settings.device_read)
     return "ok", " ".join([*found, *(["Commands were not tried."] if settings.device_write else [])])
 
 

@@ -171,7 +171,7 @@ def find(
 
 def related(text: str, house: House, lexicon: Lexicon, most: int) -> list[Thing]:
     """For a text about several things: each of its words has its best entity before any has its second."""
-    said = lexicon.of_name(text[:LONGEST_TEXT])
+    said = {each.meaning for each in lexicon.read(_TYPED_ID.sub(" ", text[:LONGEST_TEXT])) if each.names}
     shared = {
         thing: both for thing in house.things.values() if (both := said & _called(thing, lexicon).every)
     }

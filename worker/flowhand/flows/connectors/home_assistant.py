@@ -246,6 +246,8 @@ def _name(address: Address, say: "Say") -> str:
         place = say("ha.area", domain=place, area=say.exact(area))
     elif address.path:
         place = say("ha.attribute", attribute=say.exact(address.path), entity=place)
+    elif address.head == "zone.home":
+        place = say("ha.at_home", entity=place)
     if action:
         place = say("ha.action_on" if place else "ha.action", action=say.exact(action), target=place)
     return say("ha.place", place=place)

@@ -68,9 +68,11 @@ def _who_is_home(text: str, house: House, lexicon: Lexicon) -> Device | None:
     ):
         return None
     is_away = "away" in marks and marks & {"all", "we", "last"}
-    if "nobody" in marks or is_away or {"person", "not"} <= marks:
+    if "nobody" in marks or is_away or ("not" in marks and marks & {"person", "we"}):
         return Device(_AT_HOME, test={"is": "==", "value": 0})
-    if "home" in marks and marks & {"person", "we"} and "away" not in marks:
+    # An unknown word may be the one that says that we are out.
+    is_us = "we" in marks and all(each.part != "word" for each in tokens)
+    if "home" in marks and ("person" in marks or is_us) and "away" not in marks:
         return Device(_AT_HOME, test={"is": ">", "value": 0})
     return None
 
