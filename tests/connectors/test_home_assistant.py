@@ -165,6 +165,8 @@ async def test_the_message_picks_the_action_and_never_the_target(user, world):
         "explicit": "fan.living_room_fan?action=fan.turn_on",
     }
     await built(user, *(step for name, to in targets.items() for step in forward(f"in/{name}", f"ha://{to}")))
+    queues = {node["action"]: node["queue"] for node in flows(world)["flows"] if "queue" in node}
+    assert (queues["lock.{{service}}"], queues["light.{{service}}"]) == ("none", "last")
     await world.home.call("light.turn_off", "light.office_rgbw_lights")
     hostile = {"brightness": 7, "entity_id": "light.office_rgbw_lights", "area_id": "kitchen"}
     for name, message, entity, state, attribute in [
@@ -210,6 +212,7 @@ async def test_raw_nodes_are_checked_too(user):
     refusal = await tool(user, "create-flow", label="Raw", flow=[node | {"entityId": ["light.kitchen"]}])
     assert "Nearest: light.turn_off" in refusal
     assert "light.kitchen_lights" in refusal
+    assert "Nearest: light.turn_off" in await tool(user, "validate-flow", flow=[node])
 
 
 async def test_a_question_brings_masked_states_to_a_model_that_may_read_them(user, shared, world):
@@ -222,7 +225,8 @@ async def test_a_question_brings_masked_states_to_a_model_that_may_read_them(use
         ("Is the bed light on?", "kiosk", "Is the bed light on?", BED),
     ]:
         shared.next_test().model.will(says("It is."))
-        await user.ask(question, nodeId=profile)
+        answer = (await user.ask(question, nodeId=profile))["text"]
+        assert ("Home Assistant" in answer) == (profile == "small"), answer
         seen = "\n".join(str(each["content"]) for each in shared.model.requests[-1]["messages"])
         assert shown in seen.replace('": ', '":'), seen
         assert hidden not in seen

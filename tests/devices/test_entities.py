@@ -1,11 +1,15 @@
 """Words for Home Assistant's entities, and the actions that messages stand for. No server runs."""
 
 import json
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import quickjs
 
+from flowhand.assistant.handlers.build.known_devices import known_devices
 from flowhand.assistant.handlers.build.known_entities import known_entity
+from flowhand.assistant.handlers.build.known_place import known_place
 from flowhand.devices.home_assistant.home import EntityScope, Home
 from flowhand.devices.home_assistant.house import House
 from flowhand.devices.home_assistant.naming import find
@@ -13,10 +17,13 @@ from flowhand.devices.home_assistant.states import states_of
 from flowhand.devices.scope import Scope
 from flowhand.flows.connectors.entity_actions import DOMAINS
 from flowhand.flows.connectors.home_assistant import _choosing, source_at
+from flowhand.flows.graph import Graph
+from flowhand.guided.blanks import automations_in
 from flowhand.guided.marks import read_sample
 from flowhand.intent.device_words import entity_order
 from flowhand.nodered.home_assistant import Cached
 from flowhand.redaction import Redactor
+from tests.benchmarks.tagger import BLUEPRINTS, setting_for
 
 KITCHEN = ["light.k1", "light.k2"]
 # By id: the name, the area and the attributes.
@@ -34,6 +41,7 @@ THINGS = {
     "lock.front": ("Front door", "", {}),
     "binary_sensor.front": ("Front door", "", {"device_class": "door"}),
     "climate.bed": ("Tado", "bedroom", {"current_temperature": 19, "hvac_modes": ["off", "heat"]}),
+    "zone.home": ("Home", "", {"latitude": 52.5214, "longitude": 13.4011}),
     "person.anna": ("Anna", "", {}),
 }
 AREAS = {"kitchen": ["Kitchen"], "bedroom": ["Bedroom"], "snug": ["Snug", "TV corner"]}
@@ -171,6 +179,33 @@ def test_a_source_or_target_of_a_flow(home, locales, marked, topic, more):
     assert {name: value for name, value in vars(device).items() if value} == (
         {"topic": topic} if topic else {}
     ) | more
+
+
+async def test_a_marked_request_becomes_an_automation(home, locales):
+    sample = read_sample(
+        "on_event: When [nobody is home|a when], [turn off|then off x] [the kitchen lights|x]"
+    )
+    devices = await known_devices([sample], SimpleNamespace(home=home, has_topics=False), [], locales.english)
+    (automation,) = automations_in(sample, BLUEPRINTS, replace(setting_for(sample), devices=devices))
+    assert automation.blanks == {
+        "when": [{"do": "on_mqtt", "topic": "ha://zone.home", "is": "==", "value": 0}],
+        "then": [{"do": "publish", "topic": "ha://light?area=kitchen", "message": "OFF"}],
+    }
+
+
+@pytest.mark.parametrize(
+    ("filters", "place"), [(["ha://#"], {"latitude": 52.52, "longitude": 13.4}), ([], None)]
+)
+async def test_the_sun_is_that_of_home_if_it_may_be_read(home, locales, filters, place):
+    home.read = EntityScope(filters)
+    loop = SimpleNamespace(
+        services=SimpleNamespace(memory=None, devices=SimpleNamespace(home=home)),
+        runs=SimpleNamespace(context=SimpleNamespace(conversation=None)),
+        profile=SimpleNamespace(memory=False, conversation_only=False),
+        plan=SimpleNamespace(locale=locales.english),
+        offered=["read-topic"],
+    )
+    assert await known_place(loop, [], Graph([])) == place
 
 
 def test_a_field_of_an_entity_is_an_attribute():

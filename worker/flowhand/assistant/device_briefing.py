@@ -21,7 +21,8 @@ async def briefing_for(loop: ToolLoop, request: str) -> Briefing:
     if devices.has_topics and (READ_TOPIC if devices.read else PUBLISH_TOPIC) in loop.offered:
         briefing = await brief(devices, request, named, locale, services.redactor, size)
     may_hear = ToolPolicy(profile, locale, services.toolbox).permits(READ_TOPIC) and not profile.visitor
-    if may_hear and (house := await devices.home.named()):
+    is_wanted = devices.home or loop.plan.intent in ("create_flow", "modify_flow")
+    if may_hear and is_wanted and (house := await devices.home.named()):
         entities = brief_entities(house, request, devices.home.lexicon(locale), locale, size)
         briefing = replace(briefing, text=f"{briefing.text}\n{services.redactor.text(entities)}".strip())
     return briefing

@@ -85,7 +85,8 @@ def brief_entities(house: House, request: str, lexicon: Lexicon, locale: Locale,
 
 
 def _about(thing: Thing) -> str:
-    facts = [thing.names[0], thing.area and thing.area.id, thing.device_class, "|".join(thing.options[:8])]
+    area = thing.area.id if thing.area else ""
+    facts = [thing.names[0], area, thing.device_class, "|".join(thing.options[:8])]
     return ", ".join(filter(None, facts))
 
 

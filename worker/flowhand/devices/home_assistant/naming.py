@@ -72,7 +72,8 @@ def typed_ids(text: str, house: House | None) -> list[tuple[str, str]]:
 def without_names(text: str, house: House) -> str:
     """Its words less the ids and names in it, so that "Lights off" or "Second floor" is no verb or time."""
     rest = _folded(_TYPED_ID.sub(" ", text))
-    names = {name for each in house.things.values() for one in (each, *each.places) for name in one.names}
+    names = {name for thing in house.things.values() for name in thing.names}
+    names |= {name for thing in house.things.values() for place in thing.places for name in place.names}
     for name in sorted(filter(str.strip, map(_folded, names)), key=len, reverse=True):
         if name in rest and (len(name.split()) > 1 or is_unspaced(name.strip())):
             rest = rest.replace(name, " ")

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+from flowhand.devices.entity import listed, mapping
 from flowhand.devices.home_assistant.house import Thing
 from flowhand.devices.scope import ENTITIES
 from flowhand.flows.key_settings import clip, leading
 from flowhand.redaction import Redactor
+from flowhand.userjson import json_or_none
 
 # Shown elsewhere, of no use in an answer, or a URL with a token in it.
 _LEFT_OUT = ("friendly_name", "device_class", "unit_of_measurement", "icon", "entity_picture", "supported_")
@@ -33,6 +35,12 @@ def states_of(things: Sequence[Thing], limit: int, room: int, redactor: Redactor
     groups = [{"state": state, "count": len(names), "names": names[:10]} for state, names in rest.items()]
     more = leading(sorted(groups, key=lambda group: len(str(group["names"]))), room // 2)
     return {"entities": kept} | ({"moreEntities": more} if more else {})
+
+
+def entities_in(text: str) -> list[str]:
+    """The ids in a result of `read-topic`."""
+    entries = listed(mapping(json_or_none(text)).get("entities"))
+    return [each["topic"].removeprefix(ENTITIES) for each in entries]
 
 
 def _entry(thing: Thing, redactor: Redactor, *, is_alone: bool) -> dict[str, Any]:
