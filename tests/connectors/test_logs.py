@@ -130,6 +130,26 @@ async def test_a_retained_value_is_not_logged_again_when_the_tab_is_built_anew(h
     assert [row[2] for row in table(world, "kept") if row[1] == "kept/meter"] == [5]
 
 
+async def test_a_result_has_the_topic_of_its_source_and_undo_keeps_the_rows(home):
+    user, world = home
+    then = [{"do": "publish", "topic": "sqlite:///results"}]
+    start = {"start": [{"do": "on_mqtt", "topic": "tick"}], "then": then}
+    summary = {"blueprint": "summary", "blanks": {"read": [{"topic": "room/+/t"}], "how": "max"} | start}
+    report = {"blueprint": "report", "blanks": {"read": [{"topic": "tank/level"}]} | start}
+    proposal = await deploy(user, world, [summary, report])
+    wanted = {"room/a/t": 1, "room/b/t": 2, "tank/level": 3}
+
+    async def is_logged():
+        for topic, value in wanted.items():
+            await world.publish(topic, value)
+        return {row[1]: row[2] for row in table(world, "results")} == wanted
+
+    await repeating(world, "tick", "go", is_logged)
+    await user.call("undo", proposalId=proposal["proposalId"])
+    assert len(await world.deployed()) == len(world.standing)
+    assert table(world, "results")
+
+
 async def test_a_table_with_other_columns_is_named_and_left_alone(home):
     user, world = home
     sql(world, "CREATE TABLE own (a, b)")

@@ -9,6 +9,7 @@ from typing import Any
 from flowhand.flows.blueprints.blanks import Blank, Json
 from flowhand.flows.blueprints.blueprint import Blueprint
 from flowhand.flows.blueprints.filling import Automation
+from flowhand.flows.connectors.logs import is_log
 from flowhand.flows.sketch.units import QUANTITIES
 from flowhand.guided.actions import Actions
 from flowhand.guided.calls import takes_body, with_body
@@ -20,7 +21,7 @@ from flowhand.guided.roles import PLAIN_RULES, all_roles, has_result, roles_of
 from flowhand.guided.sense import require_all_used, require_sense
 from flowhand.guided.sequences import sequence_in
 from flowhand.guided.setting import Setting
-from flowhand.guided.systems.logs import is_log, with_field
+from flowhand.guided.systems.logs import with_field
 from flowhand.guided.things import distinct, is_url
 
 # What a reading is in, where the request names only the unit that it wants.

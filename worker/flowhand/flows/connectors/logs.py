@@ -2,9 +2,10 @@
 
 import re
 
-from flowhand.flows.connectors.address import Address
+from flowhand.flows.connectors.address import Address, address_in
 from flowhand.flows.connectors.site import Site
 from flowhand.flows.export import Node
+from flowhand.flows.mqtt import has_wildcard
 from flowhand.flows.sketch.scripts import js, script
 
 SCHEMES = ("sqlite", "influx", "csv")
@@ -33,6 +34,10 @@ _FIELDS = """
     }"""
 
 
+def is_log(topic: str) -> bool:
+    return (address := address_in(topic)) is not None and address.scheme in SCHEMES
+
+
 def checked(address: Address, name: str) -> str:
     """A name that may stand between double quotes in any of the query languages."""
     if not _NAME.fullmatch(name.strip()):
@@ -44,16 +49,25 @@ def option(address: Address, name: str) -> str:
     return checked(address, address.options[name]) if address.options.get(name) else ""
 
 
+def _topic(address: Address, site: Site) -> str:
+    if own := option(address, "topic") or (not has_wildcard(site.source) and site.source):
+        return js(own)
+    if not site.source:
+        return f'String(msg.topic || [{js(site.label)}, msg.device].filter(Boolean).join("/"))'
+    levels = '(sign) => (sign === "#" ? levels.join("/") : levels.shift())'
+    filled = f'((levels) => {js(site.source)}.replace(/[+#]/g, {levels}))(msg.device.split("/"))'
+    return f"msg.device ? {filled} : msg.topic || {js(site.source)}"
+
+
 def logging(address: Address, site: Site, about: str, code: str) -> Node:
     """`code` gets `topic`, `fields` as pairs, and `at`, which no two messages of a topic share."""
     if address.options.keys() & {"get", "period"}:
         raise address.refused("log.only_asked")
-    own = option(address, "topic")
     # What is there at a start may have been logged before it. What a timer makes of that is new.
     is_repeat = "last?.text === text" if site.has_timers else "(!last || last.text === text)"
     rows = f"""
         const plain = {js(option(address, "field") or PLAIN_FIELD)};
-        const topic = {js(own) if own else f"String(msg.topic || {js(site.label)})"};
+        const topic = {_topic(address, site)};
         const fields = fieldsOf(msg.payload, "");
         if (!fields.length) return null;
         const seen = context.get("seen") ?? {{}}, last = seen["/" + topic];

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from flowhand.flows.connectors.logs import is_log
 from flowhand.flows.cycles import reachable
 from flowhand.flows.sketch.caveats import when_unknown
 from flowhand.flows.sketch.conditions import Comparison, wanted
@@ -95,7 +96,9 @@ def _takes_any(routes: Routes, at: int) -> bool:
 
     reached = (routes.steps[each] for each in reachable([at], after))
     cancels = any(at in starts for starts in routes.cancelled_by.values())
-    return cancels or any(step.is_output or step.kind.keeps for step in reached)
+    # A log leaves out an unknown value by itself.
+    takers = (step for step in reached if not is_log(step.topic) or step.message not in (None, ""))
+    return cancels or any(step.is_output or step.kind.keeps for step in takers)
 
 
 def _is_raw(test: Comparison) -> bool:

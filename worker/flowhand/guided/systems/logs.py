@@ -82,10 +82,6 @@ def with_field(topic: str, field: str) -> str:
     return written(address.scheme, address.head, address.path, **address.options, field=field)
 
 
-def is_log(topic: str) -> bool:
-    return (address := address_in(topic)) is not None and address.scheme in SCHEMES
-
-
 def _store_in(said: Said, words: str) -> Facts | None:
     if file := _FILE.fullmatch(words):
         return {"store": "csv" if file["csv"] else "sqlite", "file": words}
@@ -219,7 +215,7 @@ def _influx(said: Said, facts: Facts, options: Facts) -> str:
         facts |= said.answers.to(Question("log host", "guided.ask.log_server"), partial(_server_in, said))
         head = facts["server"]
     config = next((each for each in configs if influx_servers.is_meant(each, head)), None)
-    own = {each: facts[each] for each in ("bucket", "org", "database", "tls") if each in facts}
+    own: Facts = {each: facts[each] for each in ("bucket", "org", "database", "tls") if each in facts}
     if not config and not own.keys() & {"bucket", "database"}:
         own |= said.answers.to(Question("log place", "guided.ask.log_place"), partial(_place_in, said))
     is_second = influx_servers.version_of(config) == influx_servers.V2 if config else "database" not in own
@@ -240,7 +236,7 @@ def _place_in(said: Said, reply: str) -> Facts | None:
     if _NAME.fullmatch(reply):
         return {"bucket": reply}
     found = {name: value for part in reply.split(",") for name, value in (_facts(said, part) or {}).items()}
-    own = {name: found[name] for name in ("bucket", "org", "database") if name in found}
+    own: Facts = {name: found[name] for name in ("bucket", "org", "database") if name in found}
     return own if own.keys() & {"bucket", "database"} else None
 
 
