@@ -18,6 +18,7 @@ from flowhand.flows.changes import Change
 from flowhand.flows.check import Finding, check_change
 from flowhand.flows.check.stray_properties import stray_properties
 from flowhand.flows.context import context_lost
+from flowhand.flows.dashboards import housed, new_pages
 from flowhand.flows.details import home_named
 from flowhand.flows.diff import Patch
 from flowhand.flows.export import Node, read_export
@@ -29,6 +30,7 @@ from flowhand.flows.listing import Listing
 from flowhand.flows.locks import require_unlocked
 from flowhand.flows.palette import Palette
 from flowhand.flows.short_ids import export_with_full_ids
+from flowhand.flows.visible import visible
 from flowhand.flows.words.description import added_to
 from flowhand.flows.words.words import Words, differs_only_in_words
 from flowhand.locales.locale import Locale
@@ -117,6 +119,7 @@ class FlowDrafts:
             described = {"info": words.description + added_to(Graph(deployed).tabs.get(tab_id or "", {}))}
             new = replace(new, nodes=[n | described if id_of(n) == new.tab_id else n for n in new.nodes])
             nodes = rebuilt(deployed, new) if tab_id else [*deployed, *new.nodes]
+            nodes = housed(deployed, nodes, new.tab_id, palette)
             if tab_id and differs_only_in_words(deployed, nodes):
                 raise Failure("invalid_request", "changes.no_difference")
             given = {made: own for own, made in new.ids.items()}
@@ -135,15 +138,16 @@ class FlowDrafts:
 
         deployed, palette = await self._deployed()
         made = await asyncio.to_thread(Update, deployed, name, changes, palette, Say(locale, self._redactor))
+        moved = set(made.replaced.values())
         edited = _Edited(
             "update",
             made.homes[0],
-            made.nodes,
+            await asyncio.to_thread(housed, deployed, made.nodes, made.homes[0], palette, moved),
             made.needs,
             words=Words(changes=made.sentences),
             others=made.homes[1:],
             replaced=made.replaced,
-            exported=set(made.replaced.values()),
+            exported=moved,
             premises=made.premises,
             is_rehearsed=not made.keeps_behaviour,
         )
@@ -202,6 +206,7 @@ class FlowDrafts:
             first, fields["rehearsal"] = await self._rehearser.rehearse(
                 change, hints, edited.given_ids, locale
             )
+        first += await self._where_shown(before, edited.nodes, locale)
         first += [] if watched else [locale.text("changes.summary.unwatched")]
         if cause := obstacle(state):
             first.append(locale.text(cause.key, **cause.values))
@@ -209,6 +214,13 @@ class FlowDrafts:
         action = {"patch": patch.to_json(), "watched": watched, "contextLost": fields["contextLost"]}
         action |= {"premises": list(edited.premises)} if edited.premises else {}
         return Draft(FLOW, action, lines, not losing, fields | {"watched": watched}, words=edited.words)
+
+    async def _where_shown(self, before: list[Node], after: list[Node], locale: Locale) -> list[str]:
+        if not (pages := await asyncio.to_thread(new_pages, before, after)):
+            return []
+        root = str((await self._nodered.settings()).get("httpNodeRoot") or "").rstrip("/")
+        paths = (visible(self._redactor.text(f"{root}/{page}")) for page in pages)
+        return [locale.text("changes.summary.dashboard", list=", ".join(paths))]
 
     async def _runtime(self) -> tuple[RuntimeState, bool]:
         """Its state, and whether it can be watched. Without the editor, `/comms` only times out."""
@@ -224,6 +236,7 @@ class FlowDrafts:
 def _imported(export: list[Node], label: str, deployed: list[Node], palette: Palette) -> _Edited:
     new = adopt(export_with_full_ids(export, deployed, palette), label, deployed, palette)
     nodes = regrouped([*deployed, *new.nodes], Graph(deployed), palette)
+    nodes = housed(deployed, nodes, new.tab_id, palette, new.exported)
     given = {made: own for own, made in new.ids.items()}
     return _Edited("create", new.tab_id, nodes, new.needs, given, exported=new.exported)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from flowhand.flows.cycles import reachable
+from flowhand.flows.dashboards import CONTROLS, DISPLAYS, WIDGET_START, only_shows
 from flowhand.flows.export import Node
 from flowhand.flows.findings import brief
 from flowhand.flows.graph import Graph, as_id, home_of, id_of, records, subflow_of, text
@@ -29,7 +30,7 @@ def effects(before: Sequence[Node], after: Sequence[Node], palette: Palette) -> 
     old = Graph(before)
     started = _started(old, graph)
     found["atStart"] = [
-        brief(node) for node in _reached(started, graph, wires=False) if _fires_at_start(node, old)
+        brief(node) for node in _reached(started, graph, wires=False) if _fires_at_start(node, old) and not _fills_a_widget(node, graph)
     ]
     for node in _reached([*started, *_newly_fed(old, graph, started)], graph, wires=True):
         for kind, target in _writes(node, graph):
@@ -97,6 +98,12 @@ def _fires_at_start(node: Node, old: Graph) -> bool:
     return False
 
 
+def _fills_a_widget(node: Node, graph: Graph) -> bool:
+    """Whether it is a step's function whose messages all end on a dashboard."""
+    fed = [graph.by_id.get(wire.target, {}) for wire in graph.outgoing(id_of(node))]
+    return WIDGET_START.fullmatch(text(node, "initialize")) is not None and all(map(only_shows, fed))
+
+
 def _writes(node: Node, graph: Graph) -> Iterator[tuple[str, str]]:
     """A target of "" comes from the message."""
     match node.get("type"):
@@ -130,6 +137,8 @@ def _host(url: str) -> str:
 
 def _is_opaque(node: Node, graph: Graph, palette: Palette) -> bool:
     kind = palette.of(node)
+    if node.get("type") in (*CONTROLS, *DISPLAYS):
+        return False
     if kind and kind.is_stock:
         return bool(records(node, "libs"))
     return text(node, "type") not in BUILT_IN and not subflow_of(node) and has_input(node, palette, graph)

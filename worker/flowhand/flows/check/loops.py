@@ -11,6 +11,7 @@ from flowhand.flows.check.computed_topics import Gap, joined, topic_made
 from flowhand.flows.check.expansion import Expansion
 from flowhand.flows.check.survey import Survey
 from flowhand.flows.cycles import cycles, reachable
+from flowhand.flows.dashboards import only_shows
 from flowhand.flows.export import Node
 from flowhand.flows.graph import Graph, Wire, as_id, ids_in, records, text
 from flowhand.flows.mqtt import Filters, address_of, filter_of, protocol_of
@@ -101,7 +102,8 @@ class _Traffic:
         return next((found for at in loop for topic, found in self._published[at] if topic in members), None)
 
     def _wires(self, key: str) -> list[Wire]:
-        return [wire for wire in self._graph.outgoing(key) if wire.target in self._nodes]
+        wires = (wire for wire in self._graph.outgoing(key) if wire.target in self._nodes)
+        return [wire for wire in wires if not only_shows(self._nodes[wire.target])]
 
     def _is_sure(self, wire: Wire) -> bool:
         node = self._nodes[wire.source]

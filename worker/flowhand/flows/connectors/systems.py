@@ -2,6 +2,7 @@
 
 from flowhand.flows.connectors.connector import Connector
 from flowhand.flows.connectors.csv_file import CSV
+from flowhand.flows.connectors.dashboard import DASHBOARD
 from flowhand.flows.connectors.home_assistant import HOME_ASSISTANT
 from flowhand.flows.connectors.influx import INFLUX
 from flowhand.flows.connectors.modbus import MODBUS
@@ -13,7 +14,7 @@ CONNECTORS: dict[str, Connector] = {
     for each in list[Connector](
         [
             HOME_ASSISTANT,
-            # dashboard
+            DASHBOARD,
             MODBUS,
             OPC_UA,
             # notify

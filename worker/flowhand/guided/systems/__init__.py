@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from flowhand.guided.systems.dashboard import read_widget
 from flowhand.guided.systems.logs import read_log
 from flowhand.guided.systems.plc import read_modbus, read_opc_ua
 from flowhand.guided.systems.said import Said
@@ -10,7 +11,7 @@ from flowhand.guided.systems.said import Said
 _READERS: list[Callable[[Said], str | None]] = [
     read_opc_ua,
     read_modbus,
-    # dashboard
+    read_widget,
     read_log,
     # notify
 ]
