@@ -103,7 +103,9 @@ async def test_texts_stay_text_and_an_unknown_value_is_no_zero(home):
         for kind in ("gauge", "text", "switch", "button", "slider", "number-input"):
             await expect(page.locator(f".nrdb-ui-{kind}").first).to_contain_text(label)
         await page.screenshot(path="/tmp/dash1.png", full_page=True)
-        await world.publish("in/a", "unavailable"); await asyncio.sleep(1); await page.screenshot(path="/tmp/dash2.png")
+        await world.publish("in/a", "unavailable")
+        await asyncio.sleep(1)
+        await page.screenshot(path="/tmp/dash2.png")
     assert [url for url in world.browser.requests if url.endswith("/logo.png")] == []
     assert world.on("out/any") == []
 
@@ -146,7 +148,9 @@ async def test_a_tab_built_anew_keeps_its_widgets_where_they_are(home):
     before, _ = await widget(world, "gauge")
     await deploy(user, world, [forward("a/t", "dashboard://gauge/T?min=-20&max=60")], id=made["flowId"])
     after, url = await widget(world, "gauge")
-    assert [after[key] for key in ("id", "group", "order")] == [before[key] for key in ("id", "group", "order")]
+    assert [after[key] for key in ("id", "group", "order")] == [
+        before[key] for key in ("id", "group", "order")
+    ]
     assert (after["min"], url.rpartition("/")[2], len(await of_type(world, "page"))) == (-20, "boiler", 2)
 
 

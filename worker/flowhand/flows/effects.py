@@ -30,7 +30,9 @@ def effects(before: Sequence[Node], after: Sequence[Node], palette: Palette) -> 
     old = Graph(before)
     started = _started(old, graph)
     found["atStart"] = [
-        brief(node) for node in _reached(started, graph, wires=False) if _fires_at_start(node, old) and not _fills_a_widget(node, graph)
+        brief(node)
+        for node in _reached(started, graph, wires=False)
+        if _fires_at_start(node, old) and not _fills_a_widget(node, graph)
     ]
     for node in _reached([*started, *_newly_fed(old, graph, started)], graph, wires=True):
         for kind, target in _writes(node, graph):

@@ -82,7 +82,9 @@ class _Widget:
             own = {"title": self.label, "units": self.unit, "segments": one_segment(self.limits[0])}
             return own | self._range(site)
         # The other widgets read their label as HTML.
-        label = html.escape(f"{self.label} ({self.unit})" if self.unit and self.kind != "text" else self.label)
+        label = html.escape(
+            f"{self.label} ({self.unit})" if self.unit and self.kind != "text" else self.label
+        )
         if self.kind == "text":
             return {"label": label, "wrapText": True}
         if self.kind == "button":

@@ -15,7 +15,9 @@ from flowhand.guided.words import QUOTES
 Facts = dict[str, str]
 
 # A word, or one sign of a script that has no spaces.
-_PIECE = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]|[^\W\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+_PIECE = re.compile(
+    r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]|[^\W\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+"
+)
 # A topic, an entity, a host, a file or a node id.
 _NAME = re.compile(r"(?a)[\w+#-]*(?:[/=_][\w+#-]+|\.[a-z]\w*)+")
 _NUMBER = re.compile(r"(?:(?<!\d)(?<!\d )[-\u2212]|(?<= )-(?=\d+\D*$))?\d+(?:[.,']\d+| \d{3}(?!\d))*")
@@ -104,7 +106,9 @@ def _facts(said: Said, kind: str) -> Facts:
         else:
             facts |= found
     # A unit or a range that is said of several widgets at once is for those that have one.
-    return {name: value for name, value in facts.items() if name in ("label", "page", "group", *OPTIONS[kind])}
+    return {
+        name: value for name, value in facts.items() if name in ("label", "page", "group", *OPTIONS[kind])
+    }
 
 
 def _fact(said: Said, text: str, kind: str) -> Facts:
