@@ -50,7 +50,8 @@ async def draws_a_line(page):
     """The axes are grey, so a coloured pixel is a series'."""
     await page.wait_for_function(
         """() => [...document.querySelectorAll(".nrdb-ui-chart canvas")].some((canvas) => {
-            const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width || 1, canvas.height || 1);
+            const { width, height } = canvas;
+            const { data } = canvas.getContext("2d").getImageData(0, 0, width || 1, height || 1);
             return data.some((red, at) => at % 4 === 0 && Math.abs(red - data[at + 2]) > 100);
         })"""
     )

@@ -54,7 +54,6 @@ async def test_a_gauge_a_chart_and_a_switch_work_and_undo_takes_all_back(home):
     user, world = home
     before = await world.deployed()
     proposal = await deploy(user, world, CASES[0].automations, label="Tank")
-    print(proposal["summary"])
     assert proposal["rehearsal"]["status"] == "passed"
     assert "/dashboard/tank. Anyone who can open it" in proposal["summary"]
     assert "from 0 to 100, as no range was given" in proposal["summary"]
@@ -85,7 +84,10 @@ async def test_texts_stay_text_and_an_unknown_value_is_no_zero(home):
     controls = [written("dashboard", kind, label) for kind in ("switch", "button", "slider", "number")]
     automations = [forward("in/a", *shown), forward("in/b", shown[2]), forward(controls, "out/any")]
     automations.append(forward("room/+/air", written("dashboard", "table", "${HOME}")))
-    await deploy(user, world, automations)
+    fields = forward("in/air", shown[2])
+    fields["blanks"]["read"] = [{"topic": "in/air", "field": name} for name in ("t", "rh")]
+    total = {"read": [{"topic": "in/x"}, {"topic": "in/y"}], "how": "sum", "then": fields["blanks"]["then"]}
+    await deploy(user, world, [*automations, fields, {"blueprint": "combine", "blanks": total}])
     async with page_with(world, "gauge") as page:
         gauge, text = page.locator(".nrdb-ui-gauge"), page.locator(".nrdb-ui-text-value")
         await expect(gauge).to_contain_text("\u2013")
@@ -95,17 +97,21 @@ async def test_texts_stay_text_and_an_unknown_value_is_no_zero(home):
             await expect(text).to_have_text(as_text)
             await expect(gauge).to_contain_text({"21,5": "21.5", 7: "7"}.get(payload, "\u2013"))
         assert await points(world) == [("in/b", 3), ("in/a", 21.5), ("in/a", 7)]
+        for topic, payload in (("air", {"t": 20, "rh": 50}), ("x", 1), ("y", 2), ("x", 4)):
+            await world.publish(f"in/{topic}", payload)
         for room, air in (("a", {"t": 1}), ("b", {"t": 2, "pm2.5": MARKUP}), ("a", {"t": 3})):
             await world.publish(f"room/{room}/air", air)
         rows = page.locator(".nrdb-ui-table tbody tr")
         await expect(rows).to_contain_text(["room/a/air3", f"room/b/air2{MARKUP}"])
+        assert {*(await points(world))[3:]} == {
+            ("in/air t", 20),
+            ("in/air rh", 50),
+            ("in/x, in/y", 3),
+            ("in/x, in/y", 6),
+        }
         await expect(page.locator(".nrdb-ui-table").first).to_contain_text("{HOME}")
         for kind in ("gauge", "text", "switch", "button", "slider", "number-input"):
             await expect(page.locator(f".nrdb-ui-{kind}").first).to_contain_text(label)
-        await page.screenshot(path="/tmp/dash1.png", full_page=True)
-        await world.publish("in/a", "unavailable")
-        await asyncio.sleep(1)
-        await page.screenshot(path="/tmp/dash2.png")
     assert [url for url in world.browser.requests if url.endswith("/logo.png")] == []
     assert world.on("out/any") == []
 
@@ -117,7 +123,6 @@ async def test_a_shown_or_restored_state_is_no_press(home):
     automations = [forward(pump, "pump/set"), forward("pump/state", pump)]
     automations += [forward(limit, "limit/set"), forward("limit/state", limit)]
     proposal = await deploy(user, world, automations)
-    print(proposal["summary"])
     assert (proposal["rehearsal"]["status"], proposal["findings"]) == ("passed", [])
     assert len(await of_type(world, "switch")) == 1
     async with page_with(world, "switch") as page:

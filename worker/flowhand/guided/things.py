@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from flowhand.flows.blueprints.blanks import Json
-from flowhand.flows.connectors.address import is_address
+from flowhand.flows.connectors.address import address_in, is_address
 from flowhand.flows.connectors.home_assistant import source_at
+from flowhand.flows.connectors.systems import CONNECTORS
 from flowhand.flows.sketch.addresses import Mentions
 from flowhand.flows.sketch.fields import field_name
 from flowhand.guided.marks import MESSAGES, THINGS, Mark, Marked
@@ -34,7 +35,8 @@ class Things:
 
     def address(self, mark: Mark) -> str:
         if found := address_for(self._said(mark.part, mark.text)):
-            return found
+            is_made = (place := address_in(found)) and CONNECTORS[place.scheme].is_made
+            return (is_made and address_for(self._said(mark.part, mark.text, mark))) or found
         if "/" in mark.text:
             # With no wildcard beside it, a level in another script is the topic's own.
             has_wildcard = re.search("/[+#<{]|[+]/", self._marked.text)
@@ -50,9 +52,11 @@ class Things:
         """Where a bare "tell me" goes."""
         return address_for(self._said("target", "")) or self.unnamed("target")
 
-    def _said(self, part: str, text: str) -> Said:
+    def _said(self, part: str, text: str, only: Mark | None = None) -> Said:
+        """Of all marks with those words, or `only` of that one."""
+
         def is_it(mark: Mark) -> bool:
-            return (mark.part, mark.text) == (part, text)
+            return (mark.part, mark.text) == (part, text) and (not only or mark.start == only.start)
 
         about = (mark for mark in self._marked.of("about") if any(map(is_it, self.linked(mark.links))))
         cases = {case for mark in self._marks if is_it(mark) for case in mark.cases}
@@ -90,7 +94,7 @@ class Things:
             addresses = [*map(self.address, chosen)] or [self.unnamed("source")]
             name, with_field = self._path(mark.text), [*with_field, *addresses]
             found += [source_at(each, name) for each in addresses]
-        for mark in topics.values():
+        for mark in (each for each in marks if each.part == "source"):
             if self.address(mark) not in with_field:
                 name = self._only_field(mark) if needs_value else self._field_in_prose(mark)
                 found.append(source_at(self.address(mark), name))

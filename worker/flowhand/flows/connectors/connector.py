@@ -34,3 +34,7 @@ class Connector:
     ask: Draw | None = None
     # The parts, such as a host, that a model may not make up.
     given: Callable[[Address], Iterable[str]] = lambda _: ()
+    # Whether the flow makes the place, so that "a switch" said twice is two of them.
+    is_made: bool = False
+    # Whether that target shows each source apart, by the message's `topic` and `field`.
+    tells_apart: Callable[[Address], bool] = lambda _: False

@@ -1,4 +1,4 @@
-"""The widgets of Dashboard 2.0. They name their page and group, which `flows/dashboards.py` finds or makes."""
+"""The widgets of Dashboard 2.0. `flows/dashboards.py` finds or makes their page and group."""
 
 import html
 from dataclasses import dataclass
@@ -196,4 +196,6 @@ DASHBOARD = Connector(
     _name,
     listen=_listen,
     send=_send,
+    is_made=True,
+    tells_apart=lambda address: _kind(address) in ("chart", "table"),
 )

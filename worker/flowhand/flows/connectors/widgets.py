@@ -9,8 +9,8 @@ from flowhand.flows.sketch.scripts import js, script
 
 _MOST_ROWS = 200
 _NOTHING = "\u2013"
-# A dial draws a missing value as 0, and a tile draws none.
-_NO_READING = {"payload": _NOTHING, "ui_update": {"gtype": "gauge-tile"}}
+# A needle has to point somewhere, and the rounded style has none.
+_NO_READING = {"payload": _NOTHING, "ui_update": {"gstyle": "rounded"}}
 _SOURCE = r'const source = String(msg.topic ?? "").replace(/^\w+:\/\/\/?|\?.*/g, "");'
 _IS_OBJECT = 'const isObject = (value) => Object.prototype.toString.call(value) === "[object Object]";'
 _AS_TEXT = f"""
@@ -22,7 +22,7 @@ def before_gauge() -> Node:
     code = f"""
         const value = numberIn(msg.payload);
         if (value === undefined) return {js(_NO_READING)};
-        return {{ payload: tidy(value), ui_update: {{ gtype: "gauge-half" }} }};"""
+        return {{ payload: tidy(value), ui_update: {{ gstyle: "needle" }} }};"""
     return script("shows a number, or that there is none.", code, on_start=_at_start(js(_NO_READING)))
 
 
@@ -30,7 +30,7 @@ def before_chart() -> Node:
     code = """
         const series = isObject(msg.payload) ? Object.entries(msg.payload) : [[msg.field, msg.payload]];
         const points = series.map(([field, value]) => ({
-            topic: [source, field].filter(Boolean).join(" "),
+            topic: [source, field].filter(Boolean).join(" ") || "=",
             payload: numberIn(value) ?? ifKnown(isOn(value), Number),
         }));
         return [points.filter((point) => point.payload !== undefined)];"""

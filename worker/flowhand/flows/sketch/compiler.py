@@ -23,6 +23,7 @@ from flowhand.flows.sketch.payloads import body
 from flowhand.flows.sketch.readings import key_part
 from flowhand.flows.sketch.retained import takes_retained
 from flowhand.flows.sketch.scope import LISTENING, Scope, read_by_device
+from flowhand.flows.sketch.series import with_source_named
 from flowhand.flows.sketch.steps import Sketch, Step
 from flowhand.flows.sketch.wiring import OUTSIDE, Outlet, Wiring
 
@@ -195,6 +196,7 @@ class Drawing:
             place=self._sketch.place,
         )
         row = [*[_NO_RESET] * setting.is_reset, *step.kind.draw(step, setting)]
+        row = with_source_named(row, self._wiring, at)
         if step.do in LISTENING:
             row = [
                 *self._listeners.picking(step.topic),

@@ -26,7 +26,7 @@ _UNIT = re.compile(
     r"(?i:%(?: ?r[hf])?|°\w?|pp[mb]|[km]?hz|rpm|ph|lux|lx|db[am]?|k?va?r?|kva|ah|kgf|nm|t|ton\w*|gpm|cfm|ntu"
     r"|[€$£¥]|percent|[^\W\d]{1,3}[23]?/[^\W\d]{1,3}[23]?)"
 )
-_DISPLAYS = ("gauge", "chart")
+_DISPLAYS = ("gauge", "chart", "table")
 
 
 def read_widget(said: Said) -> str | None:
@@ -73,7 +73,7 @@ def _says_where(said: Said, text: str) -> bool:
 
 
 def _is_meant(said: Said, kind: str) -> bool:
-    """Whether a bare word is a widget. A switch may be on a wall, a table in a database, and a text an SMS."""
+    """Whether a bare word is a widget. A switch may be on a wall, and a text may be an SMS."""
     words = said.quantities.meanings(_NAME.sub(" ", said.request), "dashboard")
     others = [_widget_in(said, each) for each in said.others]
     if kind in (*_DISPLAYS, "number") or "dashboard" in words or _is_dashboard(said, said.text):
@@ -83,7 +83,7 @@ def _is_meant(said: Said, kind: str) -> bool:
         return "show" in words or any(other in _DISPLAYS and not rest for other, rest in others)
     if said.part == "target":
         return False
-    if any(other in (*_DISPLAYS, "table", "text") and not rest for other, rest in others):
+    if any(other in (*_DISPLAYS, "text") and not rest for other, rest in others):
         return True
     if kind != "slider":
         return False
@@ -94,17 +94,11 @@ def _is_meant(said: Said, kind: str) -> bool:
 def _facts(said: Said, kind: str) -> Facts:
     facts: Facts = {}
     for text in said.about:
-
-        def fitting(words: str) -> Facts | None:
-            found = _fact(said, words, kind)
-            return None if any(facts.get(name, value) != value for name, value in found.items()) else found
-
-        found = fitting(text)
-        if found is None:
+        found = _fact(said, text, kind)
+        if any(facts.get(name, value) != value for name, value in found.items()):
             question = Question(f"about {text}", "guided.ask.widget_words", words=text, thing=said.text)
-            facts |= said.answers.to(question, partial(_fact, said, kind=kind))
-        else:
-            facts |= found
+            found = said.answers.to(question, partial(_fact, said, kind=kind))
+        facts |= found
     # A unit or a range that is said of several widgets at once is for those that have one.
     return {
         name: value for name, value in facts.items() if name in ("label", "page", "group", *OPTIONS[kind])
@@ -118,7 +112,7 @@ def _fact(said: Said, text: str, kind: str) -> Facts:
         return {}
     places = said.quantities.meanings(text, "dashboard_place")
     if places and (name := _without(said, text, "dashboard_place")):
-        return {places[0]: name}
+        return {"group" if "group" in places else "page": name}
     if _is_unit(said, text):
         return {"unit": text}
     if numbers := _numbers(said, text):
