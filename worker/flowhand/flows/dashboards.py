@@ -18,6 +18,7 @@ CHART_HEIGHT = 5
 WIDGET_START = re.compile(r'setTimeout\(\(\) => node\.send\((\{[^()`]*\}|flow\.get\("\w+"\))\)\);')
 # A page's own files, which a page of that name would not get past.
 _SERVED = ("assets", "socket.io", "_setup", "_debug")
+_IN_EDITOR = {"x", "y", "z", "g", "wires"}
 _LAST = 2**53 - 1
 _BLUE = "#0d74ce"
 
@@ -31,7 +32,7 @@ def housed(
     """
     old = Graph(before).by_id
     nodes = [
-        dict(node) if text(node, "type").startswith("ui-") and node != old.get(id_of(node)) else node
+        dict(node) if text(node, "type").startswith("ui-") and _is_set(node, old.get(id_of(node))) else node
         for node in after
     ]
     changed = [own for own, given in zip(nodes, after, strict=True) if own is not given and palette.of(own)]
@@ -48,7 +49,7 @@ def housed(
             dashboard.settle_widget(node, old.get(id_of(node), {}))
         elif (base := palette.types[node["type"]].references.get("ui")) and base.required:
             node["ui"] = id_of(dashboard.base())
-    for node in changed:
+    for node in sorted(changed, key=lambda node: node["type"] in CONTROLS):
         if id_of(node) not in saved and _is_widget(node, palette):
             dashboard.fit(node, old.get(id_of(node), {}))
     return nodes
@@ -70,6 +71,11 @@ def only_shows(node: Node) -> bool:
     """Whether a message to this node ends on the page."""
     passes_on = node.get("passthru") or node.get("emulateClick")
     return not passes_on and (node.get("type") in CONTROLS or (node.get("type") in DISPLAYS and _ends(node)))
+
+
+def _is_set(node: Node, was: Node | None) -> bool:
+    """Whether it is new, or more has changed than its place in the editor."""
+    return not was or any(node.get(name) != was.get(name) for name in (node | was).keys() - _IN_EDITOR)
 
 
 def _ends(node: Node) -> bool:
@@ -169,7 +175,7 @@ class _Dashboard:
 
     def _title(self, home: str) -> str:
         homes = (node for key in (home, self._tab_id) for node in self._nodes if id_of(node) == key)
-        return title_of(next(homes, {})) or "Dashboard"
+        return literal(title_of(next(homes, {}))) or "Dashboard"
 
     def _all(self, kind: str) -> list[Node]:
         return [node for node in self._nodes if node.get("type") == kind]
@@ -188,6 +194,11 @@ class _Dashboard:
 def one_segment(low: object) -> list[Node]:
     """A gauge's one colour. Green, yellow and red would claim limits that nobody has set."""
     return [{"from": low, "color": _BLUE}]
+
+
+def literal(text: str) -> str:
+    """Node-RED would put a variable's value, which may be a secret, in place of `${NAME}` or `$(NAME)`."""
+    return text.strip().replace("${", "$\u2060{").replace("$(", "$\u2060(")
 
 
 def _as_name(said: str) -> str:

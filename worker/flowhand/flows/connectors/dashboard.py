@@ -10,7 +10,7 @@ from flowhand.flows.connectors.address import Address
 from flowhand.flows.connectors.connector import Connector
 from flowhand.flows.connectors.polling import number_option
 from flowhand.flows.connectors.site import Site
-from flowhand.flows.dashboards import CHART_HEIGHT, one_segment
+from flowhand.flows.dashboards import CHART_HEIGHT, literal, one_segment
 from flowhand.flows.export import Node
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class _Widget:
             raise address.refused("dashboard.widget", list=", ".join(OPTIONS))
         if unknown := address.options.keys() - {*(known := ("page", "group", *OPTIONS[kind]))}:
             raise address.refused("no_option", option=min(unknown), list=", ".join(known))
-        return cls(address, kind, _literal(address.path), _literal(address.options.get("unit", "")))
+        return cls(address, kind, literal(address.path), literal(address.options.get("unit", "")))
 
     @property
     def key(self) -> str:
@@ -71,7 +71,7 @@ class _Widget:
     def node(self, site: Site) -> Node:
         kind = "ui-number-input" if self.kind == "number" else f"ui-{self.kind}"
         place = {name: said for name in ("page", "group") if (said := self.address.options.get(name))}
-        return {"type": kind, **{k: _literal(v) for k, v in place.items()}, **self._properties(site)}
+        return {"type": kind, **{k: literal(v) for k, v in place.items()}, **self._properties(site)}
 
     def _properties(self, site: Site) -> Node:
         if self.kind == "chart":
@@ -127,18 +127,13 @@ class _Widget:
         ends = {f"y{end}": self.number(end, 0) for end in ("min", "max") if end in self.address.options}
         if len(ends) == 2 and ends["ymin"] >= ends["ymax"]:
             raise self.address.refused("dashboard.range")
-        own = {"label": self.label, "yAxisLabel": self.unit, "height": CHART_HEIGHT, "pointRadius": 2}
+        own = {"label": self.label, "yAxisLabel": self.unit, "height": CHART_HEIGHT}
         return own | ends | {"removeOlder": hours, "removeOlderPoints": _MOST_POINTS}
 
 
 def _kind(address: Address) -> str:
     kind = address.head.strip().casefold().removeprefix("ui-")
     return "number" if kind.startswith("number") else kind
-
-
-def _literal(text: str) -> str:
-    """Node-RED would put a variable's value, which may be a secret, in place of `${NAME}` or `$(NAME)`."""
-    return text.strip().replace("${", "$\u2060{").replace("$(", "$\u2060(")
 
 
 def _shown(widget: _Widget, site: Site) -> list[Node]:
