@@ -79,7 +79,7 @@ class _Widget:
         if self.kind == "table":
             return {"label": self.label, "action": "replace", "showSearch": False, "maxrows": 20}
         if self.kind == "gauge":
-            own = {"title": self.label, "units": self.unit, "segments": one_segment(self.limits[0])}
+            own: Node = {"title": self.label, "units": self.unit, "segments": one_segment(self.limits[0])}
             return own | self._range(site)
         # The other widgets read their label as HTML.
         label = html.escape(
