@@ -26,6 +26,7 @@ _UNIT = re.compile(
     r"(?i:%(?: ?r[hf])?|°\w?|pp[mb]|[km]?hz|rpm|ph|lux|lx|db[am]?|k?va?r?|kva|ah|kgf|nm|t|ton\w*|gpm|cfm|ntu"
     r"|[€$£¥]|percent|[^\W\d]{1,3}[23]?/[^\W\d]{1,3}[23]?)"
 )
+_STORE = re.compile("(?i)sqlite|influx|csv")
 _DISPLAYS = ("gauge", "chart", "table")
 
 
@@ -76,6 +77,8 @@ def _is_meant(said: Said, kind: str) -> bool:
     """Whether a bare word is a widget. A switch may be on a wall, and a text may be an SMS."""
     words = said.quantities.meanings(_NAME.sub(" ", said.request), "dashboard")
     others = [_widget_in(said, each) for each in said.others]
+    if kind == "table" and _STORE.search(said.request) and not any(map(_STORE.search, said.others)):
+        return False  # It is that store's.
     if kind in (*_DISPLAYS, "number") or "dashboard" in words or _is_dashboard(said, said.text):
         # A switch that a flow turns on is a device, whatever else is shown.
         return said.part == "source" or kind not in CONTROLS or "show" in words
