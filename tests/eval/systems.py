@@ -2,12 +2,12 @@
 
 import contextlib
 
-from tests.connectors import home_assistant, plc
+from tests.connectors import dashboard, home_assistant, logs, plc
 from tests.eval import fence
 from tests.eval.task import Task
 from tests.support.servers import free_port
 
-SYSTEMS = {"home-assistant": home_assistant, "plc": plc}
+SYSTEMS = {"home-assistant": home_assistant, "dashboard": dashboard, "plc": plc, "logs": logs}
 ON_SYSTEMS = {
     case.name: Task(case.name, name, case.language, case.sentence, case=case)
     for name, system in SYSTEMS.items()
@@ -27,8 +27,10 @@ class SystemBench:
         own = [node for node in nodes if node.get("type") not in ("file", "file in")]
         return fence.refusal(own, self._world.broker.port, self._world.names.get("api"))
 
-    async def prepare(self, _):
+    async def prepare(self, task):
         await self._world.clear()
+        if connected := getattr(SYSTEMS[task.kind], "connected", None):
+            await connected(self._world)
 
     async def judge(self, task):
         try:
@@ -41,7 +43,7 @@ class SystemBench:
         return None if self.nodered.answers() else "Node-RED does not answer"
 
     async def clear(self):
-        await self._world.clear()
+        self._world.heard.clear()
 
 
 @contextlib.asynccontextmanager

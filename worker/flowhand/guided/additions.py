@@ -56,7 +56,9 @@ class Addition:
         sources = [
             each.holder for each in values_in(blanks) if each.kind == "source" and each.blank != "only_if"
         ]
-        source = {name: each[name] for each in sources[:1] for name in ("topic", "field") if name in each}
+        source: Json = {
+            name: each[name] for each in sources[:1] for name in ("topic", "field") if name in each
+        }
         actions = Actions(self._parts, {"{{value}}": source}, "guided.alert", splits=False)
         added: Json = {role: found for role in ("then", "else") if (found := actions.of(role))}
         if not added.keys() <= blanks.keys():

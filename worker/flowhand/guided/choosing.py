@@ -24,6 +24,8 @@ _DRAWS, _MOST_TRIED = 60, 60
 _OWN = 6
 # A reading that leaves a blank open counts for so much less.
 _OPEN_BLANK = 0.03
+# How the questions begin that ask which place is meant, or how it is reached. They leave no blank open.
+_OF_SYSTEMS = ("which", "notify", "server", "type", "log")
 # The user chooses if the second blueprint has this share of the first one's weight.
 _CLOSE = 0.8
 # Nothing is proposed with less than this weight, or this share of the weight of all readings that fit.
@@ -167,7 +169,7 @@ def _readings(
             outcome, (key, _, words) = question, getattr(question, "name", "").partition(" ")
             # A device that is named in words is no sign of a wrong reading, nor is a bare "tell me".
             is_device = (key in ("source", "target") and words) or (key == "target" and _tells(marked))
-            weight *= 1 if not key or is_device else _OPEN_BLANK
+            weight *= 1 if not key or is_device or key in _OF_SYSTEMS else _OPEN_BLANK
         except (Unfit, Failure):
             continue
         found.setdefault(key, Reading(marked, outcome)).weight += weight

@@ -138,6 +138,7 @@ class Drawing:
     def _connect(self) -> None:
         shared: dict[str, Node] = {}
         for node, address in [(node, address) for node in self.nodes if (address := address_at(node))]:
+            self.site.draws_for(self._wiring, self.origins[id_of(node)].step)
             added = connect(node, address, self.site, shared)
             origin = replace(self.origins[id_of(node)], address=address.text)
             self.origins |= {id_of(each): origin for each in (node, *added)}
