@@ -68,6 +68,7 @@ class Marking:
     ) -> None:
         self._network, self._text, self._words, self._states = network, text, words, states
         self._parts, self._details, opens = network.labels(states, kind if kind in network.kinds else None)
+        self._pool_mentions()
         self._opens: list[float] = opens.tolist()
         self._unmarked: list[float] = np.exp(self._parts[:, 0]).clip(0, 1).tolist()
         self._roles, self._has_cases = roles, kind in _WITH_CASES
@@ -89,6 +90,18 @@ class Marking:
         links = self._network.links(states, [PARTS.index(mark.part) for mark in marks])
         linked = [_linked(mark, marks, links[:2, at], draw) for at, mark in enumerate(marks)]
         return tuple(_with_cases(linked, links[2], draw) if self._has_cases else linked)
+
+    def _pool_mentions(self) -> None:
+        """A topic is a source or a target throughout, so its mentions decide that together."""
+        mentions: dict[str, list[int]] = {}
+        for at, word in enumerate(self._words):
+            if word.shape in ADDRESS_SHAPES and word.setting == "prose":
+                mentions.setdefault(self._text[word.start : word.end], []).append(at)
+        sides = [PARTS.index("source"), PARTS.index("target")]
+        for places in mentions.values():
+            both = self._parts[np.ix_(places, sides)]
+            pooled = both.sum(axis=0) - np.logaddexp.reduce(both.sum(axis=0))
+            self._parts[np.ix_(places, sides)] = pooled + np.logaddexp.reduce(both, axis=1, keepdims=True)
 
     def _spans(self, draw: Draw) -> Iterator[slice]:
         words = self._words

@@ -5,9 +5,11 @@ from typing import Any
 
 from flowhand.changes.rehearsal.rehearsed_tab import RehearsedTab
 from flowhand.changes.rehearsal.run_result import Sent
+from flowhand.flows.connectors.address import is_address
 from flowhand.flows.findings import mention
 from flowhand.flows.key_settings import clip, clipped, compact_json
 from flowhand.flows.visible import visible
+from flowhand.flows.words.phrasing import Say, plain
 from flowhand.locales.locale import Locale
 from flowhand.redaction import Redactor
 
@@ -29,13 +31,17 @@ class SentShowing:
         return self._safe(shown | {"type": node.get("type"), "afterSeconds": round(sent.after_seconds, 3)})
 
     def _sent_words(self, sent: dict[str, Any]) -> str:
-        place = one_line(sent.get("topic") or sent.get("url") or self._name(sent["nodeId"]))
+        place = self._place(sent.get("topic") or sent.get("url") or self._name(sent["nodeId"]))
         if sent.get("statusCode", 200) != 200:
             place += f" [{sent['statusCode']}]"
         kind = "request" if "payload" not in sent else "retained" if sent.get("retain") else "message"
         words = self._say(f"output.{kind}", place=place, payload=short_value(sent.get("payload")))
         seconds = sent["afterSeconds"]
         return self._say("output.later", output=words, time=duration(seconds)) if seconds else words
+
+    def _place(self, place: str) -> str:
+        """A connector's address is called as in the plain words."""
+        return one_line(plain(Say(self._locale, self._redactor).exact(place)) if is_address(place) else place)
 
     def _name(self, key: str, given_ids: Mapping[str, str] | None = None) -> str:
         return mention(self._tab.nodes.get(key, {}) | {"id": (given_ids or {}).get(key, key)})

@@ -99,7 +99,7 @@ class TimelineShowing(SentShowing):
     def _given_words(self, moment: Moment) -> str:
         if not (given := moment.beat.given) or not (shown := self._given(moment)):
             return ""
-        place = one_line(f"{given.method} {shown.get('topic') or shown['url']}".strip())
+        place = f"{given.method} {self._place(shown.get('topic') or shown['url'])}".strip()
         kind = "retained" if given.retained else given.kind
         return self._say(f"timeline.{kind}", place=place, payload=short_value(shown["payload"]))
 
