@@ -17,6 +17,7 @@ from flowhand.flows.adopt import adopt
 from flowhand.flows.changes import Change
 from flowhand.flows.check import Finding, check_change
 from flowhand.flows.check.stray_properties import stray_properties
+from flowhand.flows.connectors.entrances import with_entrances
 from flowhand.flows.context import context_lost
 from flowhand.flows.dashboards import housed, new_pages
 from flowhand.flows.details import home_named
@@ -170,6 +171,7 @@ class FlowDrafts:
     async def _draft(
         self, before: list[Node], edited: _Edited, palette: Palette, locale: Locale, hints: Hints = _NO_HINTS
     ) -> Draft:
+        edited = replace(edited, nodes=with_entrances(before, edited.nodes))
         if not (patch := await asyncio.to_thread(Patch.between, before, edited.nodes)):
             raise Failure("invalid_request", "changes.no_difference")
         await asyncio.to_thread(require_unlocked, patch, before)

@@ -14,6 +14,8 @@ from flowhand.flows.palette import BUILT_IN, Palette
 from flowhand.flows.ports import has_input
 from flowhand.flows.restarts import restarts, resumed_key
 
+# Contributed types that are known to act on nothing. The first reads Home Assistant's cached states.
+_ONLY_READ_OR_SHOW = ("api-current-state", *CONTROLS, *DISPLAYS)
 _HOST = re.compile(r"(?:[a-z]+://)?(?:[^/]*@)?([^/?#]*)", re.IGNORECASE)
 
 
@@ -139,7 +141,7 @@ def _host(url: str) -> str:
 
 def _is_opaque(node: Node, graph: Graph, palette: Palette) -> bool:
     kind = palette.of(node)
-    if node.get("type") in (*CONTROLS, *DISPLAYS):
+    if node.get("type") in _ONLY_READ_OR_SHOW:
         return False
     if kind and kind.is_stock:
         return bool(records(node, "libs"))
