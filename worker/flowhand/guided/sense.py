@@ -1,7 +1,7 @@
 """Rules out readings that nobody would mean, so that a likelier one among the rest can win."""
 
 import re
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from flowhand.flows.blueprints.blanks import Json, tests_in
 from flowhand.flows.blueprints.blueprint import Blueprint
@@ -39,6 +39,14 @@ def plausibility(marked: Marked) -> float:
         # "It says on or off" describes a sensor. A test for either would always hold.
         is_alike = one.part == other.part and one.cases == other.cases and {*one.links} & {*other.links}
         weight *= _ODD if is_alike and {one.text.casefold(), other.text.casefold()} in _OPPOSITES else 1
+    for one, other in pairwise(marked.marks):
+        # Two payloads have a sign or a word between them.
+        is_alike = one.part in (*TESTS, *MESSAGES) and (one.part, one.detail) == (other.part, other.detail)
+        weight *= (
+            _ODD
+            if is_alike and one.detail in ("", "eq") and not marked.text[one.end : other.start].strip()
+            else 1
+        )
     for name, mark in {mark.text.casefold(): mark for mark in marked.marks if mark.part == "field"}.items():
         homes = " ".join(marked.marks[at].text for at in mark.links).casefold()
         if not any(f".{each}".endswith(f".{name}") for each in shown):
@@ -80,7 +88,8 @@ def require_sense(blanks: Json, blueprint: Blueprint) -> None:
     sent += [case["then"] for case in blanks.get("cases", ())]
     conditions = [[*tests_in(blanks[name])] for name in types if types[name] == "condition"]
     conditions += [[*tests_in(case["when"])] for case in blanks.get("cases", ())]
-    conditions += [blanks[name] for name in types if types[name] == "starts"]
+    starts = (blanks[name] for name in types if types[name] == "starts")
+    conditions += [[{name: each[name] for name in each if name != "do"} for each in own] for own in starts]
     if types.get("when") == "starts":
         # "When it opens, every minute" is no list of two things that each set it off.
         _require(not {"every", "on_mqtt"} <= {each["do"] for each in blanks["when"]})
