@@ -2,12 +2,12 @@
 
 import contextlib
 
-from tests.connectors import dashboard, home_assistant, logs, plc
+from tests.connectors import dashboard, home_assistant, logs, notify, plc
 from tests.eval import fence
 from tests.eval.task import Task
 from tests.support.servers import free_port
 
-SYSTEMS = {"home-assistant": home_assistant, "dashboard": dashboard, "plc": plc, "logs": logs}
+SYSTEMS = {"home-assistant": home_assistant, "dashboard": dashboard, "plc": plc, "logs": logs, "notify": notify}
 ON_SYSTEMS = {
     case.name: Task(case.name, name, case.language, case.sentence, case=case)
     for name, system in SYSTEMS.items()

@@ -81,7 +81,9 @@ async def _execute_tool(
         problem = locale.problem(Failure("forbidden", "turn.tool_not_allowed", tool=call.tool_name))
         return Answer({"success": False, "result": problem.message, "error": problem})
     only, room = profile.conversation_only, room_for(profile.prompt_tokens)
-    context = ToolContext(conversation, locale, conversation_only=only, origin=origin, room=room)
+    context = ToolContext(
+        conversation, locale, conversation_only=only, origin=origin, room=room, has_memory=profile.memory
+    )
     outcome = await services.toolbox.run(call.tool_name, call.parameters, context)
     fields: dict[str, object] = {"success": not outcome.problem, "result": outcome.whole}
     if proposal := outcome.proposal:

@@ -25,7 +25,7 @@ _CONNECTION = re.compile(
     r"\bE(?:CONN[A-Z]+|TIMEDOUT|NOTFOUND|HOST[A-Z]+|NET[A-Z]+|AI_AGAIN|PIPE)\b"
     r"|(?i:connect(?:ion)?[ .-](?:fail|error|refused|reset|lost|closed|time)|(?:to|not|n't) connect"
     r"|disconnected|\btimed? ?out\b|no.response|unreachable|socket hang up|port not open|\boffline\b"
-    r"|no ?connection|no credentials provided|invalid server config)"
+    r"|fetch failed|no ?connection|no credentials provided|invalid server config)"
 )
 _BUG = re.compile(r"\b(?:Type|Reference|Syntax|Range)Error\b")
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from flowhand.flows.connectors.notify_ways import Ways
 from flowhand.flows.graph import Graph
 from flowhand.flows.palette import Palette
 from flowhand.guided.quantities import Quantities
@@ -38,3 +39,4 @@ class Setting:
     devices: KnownDevices
     deployed: Graph
     palette: Palette
+    ways: Ways = field(default_factory=Ways)

@@ -8,6 +8,7 @@ from flowhand.flows.blueprints.blanks import Json
 from flowhand.flows.connectors.address import address_in, is_address
 from flowhand.flows.connectors.home_assistant import source_at
 from flowhand.flows.connectors.systems import CONNECTORS
+from flowhand.flows.connectors.notify_ways import USUAL
 from flowhand.flows.sketch.addresses import Mentions
 from flowhand.flows.sketch.fields import field_name
 from flowhand.guided.marks import MESSAGES, THINGS, Mark, Marked
@@ -50,7 +51,9 @@ class Things:
 
     def notified(self) -> str:
         """Where a bare "tell me" goes."""
-        return address_for(self._said("target", "")) or self.unnamed("target")
+        if not (address := address_for(self._said("target", ""))):
+            self._setting.ways.answered[USUAL] = address = self.unnamed("target")
+        return address
 
     def _said(self, part: str, text: str, only: Mark | None = None) -> Said:
         """Of all marks with those words, or `only` of that one."""
@@ -63,6 +66,9 @@ class Things:
         others = [mark for mark in self._marks if mark.part in THINGS and not is_it(mark)]
         others.sort(key=lambda mark: (cases.isdisjoint(mark.cases), mark.part == part, mark.part != "field"))
         setting, texts = self._setting, (distinct([mark.text for mark in each]) for each in (about, others))
+        known = self._devices.get((part, text), Device()).topic
+        verbs = (mark for mark in self._marked.of(*MESSAGES) if mark.detail in ("on", "off"))
+        is_switched = any(is_it(each) for mark in verbs for each in self.linked(mark.links))
         return Said(
             part,
             text,
@@ -74,6 +80,9 @@ class Things:
             self._answers,
             setting.deployed,
             setting.palette,
+            setting.ways,
+            is_switched or bool(known and not is_address(known)),
+            is_address(known),
         )
 
     def unnamed(self, part: str) -> str:

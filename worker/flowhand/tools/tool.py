@@ -51,6 +51,8 @@ class ToolContext:
     # For a tool that proposes: the proposal that its caller wants replaced, and the call itself, masked.
     replaces: str | None = None
     made_by: dict[str, Any] | None = None
+    # Whether the user's profile allows memory.
+    has_memory: bool = True
 
     def share(self, part: float) -> int:
         """The characters in that part of the room."""

@@ -72,7 +72,8 @@ def as_stand_ins(nodes: Sequence[Node]) -> list[Node]:
             wires = (
                 () if own in ends and own != key else (graph.incoming if is_before else graph.outgoing)(own)
             )
-            return [wire.source if is_before else wire.target for wire in wires]
+            # What a link leads to is the user's own.
+            return [wire.source if is_before else wire.target for wire in wires if not wire.link]
 
         return {*reachable([key], onward)} - {key}
 

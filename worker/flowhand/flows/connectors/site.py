@@ -25,6 +25,7 @@ class Site:
         self.tested = {step.topic for step in sketch.steps if step.is_start and step.has_test}
         # The topic whose value reaches the row that is being drawn. Nothing where that may be several.
         self.source = ""
+        self.sources = {step.topic for step in sketch.steps if step.is_start}
         self.new_configs: list[Node] = []
         self.notes: list[Note] = []
         # Whether a timer or the clock may be what sends a message.

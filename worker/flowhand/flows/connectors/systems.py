@@ -6,6 +6,7 @@ from flowhand.flows.connectors.dashboard import DASHBOARD
 from flowhand.flows.connectors.home_assistant import HOME_ASSISTANT
 from flowhand.flows.connectors.influx import INFLUX
 from flowhand.flows.connectors.modbus import MODBUS
+from flowhand.flows.connectors.notify import NOTIFY
 from flowhand.flows.connectors.opcua import OPC_UA
 from flowhand.flows.connectors.sqlite import SQLITE
 
@@ -17,10 +18,10 @@ CONNECTORS: dict[str, Connector] = {
             DASHBOARD,
             MODBUS,
             OPC_UA,
-            # notify
             SQLITE,
             INFLUX,
             CSV,
+            NOTIFY,
         ]
     )
 }

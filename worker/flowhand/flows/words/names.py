@@ -27,7 +27,9 @@ def named(steps: Sequence[Step], compiled: Compiled, say: Say) -> list[Node]:
         if is_own or origin.role == "broker" or node["type"] == "junction":
             nodes.append(node)
         else:
-            nodes.append(node | {"name": as_name(say, _name(say, node, origin, step))})
+            # The `name` of an e-mail node is its recipient.
+            label = "dname" if node["type"] == "e-mail" else "name"
+            nodes.append(node | {label: as_name(say, _name(say, node, origin, step))})
     return nodes
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from flowhand.guided.systems.dashboard import read_widget
 from flowhand.guided.systems.logs import read_log
+from flowhand.guided.systems.notify import read_notification
 from flowhand.guided.systems.plc import read_modbus, read_opc_ua
 from flowhand.guided.systems.said import Said
 
@@ -13,7 +14,7 @@ _READERS: list[Callable[[Said], str | None]] = [
     read_modbus,
     read_widget,
     read_log,
-    # notify
+    read_notification,
 ]
 
 

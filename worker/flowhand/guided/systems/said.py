@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from flowhand.flows.connectors.notify_ways import Ways
 from flowhand.flows.graph import Graph
 from flowhand.flows.palette import Palette
 from flowhand.guided.quantities import Quantities
@@ -26,3 +27,8 @@ class Said:
     answers: Answers
     deployed: Graph
     palette: Palette
+    ways: Ways
+    # Whether the words mean a known MQTT topic, or something that the request switches.
+    is_device: bool
+    # Whether they fit an entity of Home Assistant.
+    is_entity: bool

@@ -141,7 +141,9 @@ async def _build(worker: Resources, context: ToolContext, sketch: Sketch) -> Pro
     validated("build-flow", CreateFlow, {"flow": [], "label": sketch.label})
     await preload("flowhand.tools.building")
     from flowhand.tools.building import propose_steps
+    from flowhand.tools.usual_way import with_usual_way
 
+    sketch = await with_usual_way(worker, context, sketch)
     return await propose_steps(worker, context, sketch, hints_of(context, sketch))
 
 

@@ -49,7 +49,9 @@ class UseAndTry(Examples, UseBlueprint):
 async def _use(worker: Resources, context: ToolContext, given: UseBlueprint) -> Proposal:
     await preload("flowhand.tools.building")
     from flowhand.tools.building import FromBlueprints, propose_steps
+    from flowhand.tools.usual_way import with_usual_way
 
+    given = await with_usual_way(worker, context, given)
     filled = await asyncio.to_thread(
         lambda: [filled_in(each, worker.blueprints) for each in given.automations]
     )

@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 from typing import Any
 
+from flowhand.assistant.handlers.build.alerts import Alerts
 from flowhand.assistant.handlers.build.guided_edit import Action, GuidedEdit, topics_in_use
 from flowhand.assistant.handlers.build.known_devices import known_devices
 from flowhand.assistant.handlers.build.known_place import known_place, town_named
@@ -13,6 +14,8 @@ from flowhand.devices.briefing import Briefing
 from flowhand.errors import Failure
 from flowhand.flows.blueprints.filling import Automation, steps_of
 from flowhand.flows.blueprints.origin import origin_of
+from flowhand.flows.connectors.home_assistant import server_in
+from flowhand.flows.connectors.notify_ways import BARE, USUAL, Ways
 from flowhand.flows.details import homes_named
 from flowhand.flows.graph import Graph, home_of, text, title_of
 from flowhand.flows.palette import Palette
@@ -21,17 +24,21 @@ from flowhand.flows.sketch.compiler import compile_sketch
 from flowhand.flows.sketch.numbers import UnclearNumber
 from flowhand.flows.sketch.packages import missing_packages
 from flowhand.flows.sketch.steps import Sketch
+from flowhand.flows.words.phrasing import Say
 from flowhand.guided.choosing import Declined, amend, amending, candidates, choose
 from flowhand.guided.marks import Marked
 from flowhand.guided.quantities import Quantities
 from flowhand.guided.questions import Question, Unfit, telling_replies
 from flowhand.guided.setting import Setting
+from flowhand.guided.systems.notify import with_ways_as_targets
 from flowhand.guided.tagger import Tagged
+from flowhand.guided.values import values_in
 from flowhand.intent.word_lists import has_cue
 from flowhand.llm.reply import Call
 from flowhand.memory.history import Asks, FlowRequest
 from flowhand.protocol.ids import new_id
 from flowhand.tools.tool import ToolOutcome
+from flowhand.tools.usual_way import known_ways, remember_ways
 
 _MOST_TABS = 20
 
@@ -52,12 +59,14 @@ class GuidedBuild:
         self.asks: Asks | None = None
         self._text = self.request.reading
         self._notes = "\n".join([*loop.prompt.background, *loop.prompt.passing])
-        self._graph, self._palette = Graph([]), Palette([])
+        self._graph, self._palette, self._ways = Graph([]), Palette([]), Ways()
 
     async def run(self) -> str:
         """What to tell the user."""
         self._graph = await self._services.nodered.graph()
         self._palette = await self._services.palette.get()
+        memory, devices = self._services.memory, self._services.devices
+        self._ways = await known_ways(memory, devices, self._loop.runs.context, self._graph)
         packages = missing_packages(self._text, self._palette)
         try:
             said = await self._outcome()
@@ -72,6 +81,7 @@ class GuidedBuild:
             )
         except Declined as declined:
             said = self._locale.problem(declined).message
+        packages = [each for each in packages if each not in said]
         return "\n\n".join(
             [said, *(self._locale.text("building.install", package=each) for each in packages)]
         )
@@ -152,18 +162,31 @@ class GuidedBuild:
         ways = await asyncio.to_thread(amending, await self._tagged(self._text))
         setting, known = await self._setting(ways), await self._known_topics(ways[:1])
         self.request = self.request.model_copy(update={"automations": _stored(automations)})
+        old = _targets(automations)
+        if any(each.startswith(BARE) or each == self._ways.usual for each in old):
+            ways = [with_ways_as_targets(each, setting.quantities) for each in ways]
+        stock = (await self._alerts()).unnamed(automations)
         try:
-            marked, changed = amend(ways, automations, self._services.blueprints, setting, known)
+            marked, changed = amend(ways, stock, self._services.blueprints, setting, known)
         except Unfit:
             return self._locale.text("guided.not_amended")
+        new = _targets(changed)
+        if self._ways.usual in old - new and len(new - old) == 1:  # As in "use e-mail instead".
+            (self._ways.answered[USUAL],) = new - old
         return await self._propose(changed, tab, marked, [])
+
+    async def _alerts(self) -> Alerts:
+        house = await self._live.home.named() if self._live is not None and server_in(self._graph) else None
+        return Alerts(self._locale, Say(self._locale, self._services.redactor), house)
 
     async def _setting(self, readings: list[Marked]) -> Setting:
         services, said = self._services, said_numbers(self.request.said, self._loop.plan)
         topics = [*Mentions.of(self._notes).topics, *topics_in_use(self._loop, self._graph)]
         devices = await known_devices(readings, self._live, topics, self._locale)
         quantities = Quantities(services.locales, self._locale, said)
-        return Setting(self._locale, quantities, self.request.replies, devices, self._graph, self._palette)
+        return Setting(
+            self._locale, quantities, self.request.replies, devices, self._graph, self._palette, self._ways
+        )
 
     async def _known_topics(self, readings: list[Marked]) -> list[str]:
         words = " ".join(mark.text for marked in readings for mark in marked.of("another"))
@@ -174,6 +197,7 @@ class GuidedBuild:
         self, automations: list[Automation], tab: str | None, marked: Marked, unused: list[str]
     ) -> str:
         blueprints, replies = self._services.blueprints, self.request.replies
+        automations = (await self._alerts()).named(automations)
         steps = steps_of(automations, blueprints)
         subject = next((step.topic or step.path for step in steps if step.topic or step.path), "")
         title = blueprints[automations[0].blueprint].title(self._locale)
@@ -197,6 +221,12 @@ class GuidedBuild:
                 raise
             arguments["place"] = place
             compile_sketch(Sketch(steps=steps, **arguments), self._graph, self._palette)
+        except Failure as refusal:
+            if not refusal.key.startswith(("connectors.", "building.not_installed")):
+                raise
+            return self._services.redactor.text(self._locale.problem(refusal).message)
+        chosen = {key: way for key, way in self._ways.answered.items() if way in _targets(automations)}
+        await remember_ways(self._services.memory, self._loop.runs.context, chosen)
         if tab:
             arguments |= {"id": tab, "label": ""}
         outcome = await self._use(("use-blueprint", arguments | {"automations": list(_stored(automations))}))
@@ -217,6 +247,10 @@ class GuidedBuild:
 
 def _servers(replies: dict[str, str]) -> list[str]:
     return [reply for name, reply in replies.items() if name.startswith("server ")]
+
+
+def _targets(automations: list[Automation]) -> set[str]:
+    return {each.address for one in automations for each in values_in(one.blanks) if each.kind == "target"}
 
 
 def _stored(automations: list[Automation]) -> tuple[dict[str, Any], ...]:
