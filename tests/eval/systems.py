@@ -7,7 +7,13 @@ from tests.eval import fence
 from tests.eval.task import Task
 from tests.support.servers import free_port
 
-SYSTEMS = {"home-assistant": home_assistant, "dashboard": dashboard, "plc": plc, "logs": logs, "notify": notify}
+SYSTEMS = {
+    "home-assistant": home_assistant,
+    "dashboard": dashboard,
+    "plc": plc,
+    "logs": logs,
+    "notify": notify,
+}
 ON_SYSTEMS = {
     case.name: Task(case.name, name, case.language, case.sentence, case=case)
     for name, system in SYSTEMS.items()

@@ -227,6 +227,7 @@ class Turn:
             flow_data=self._request.flow_data,
             silent=self._request.silent,
             conversation_only=profile.conversation_only,
+            has_memory=profile.memory,
             origin=self._origin,
             # A call's arguments are no words of the user, and quote no payload.
             message="" if isinstance(route, RunTool) else self._message,

@@ -7,8 +7,8 @@ from typing import Any
 from flowhand.flows.blueprints.blanks import Json
 from flowhand.flows.connectors.address import address_in, is_address
 from flowhand.flows.connectors.home_assistant import source_at
-from flowhand.flows.connectors.systems import CONNECTORS
 from flowhand.flows.connectors.notify_ways import USUAL
+from flowhand.flows.connectors.systems import CONNECTORS
 from flowhand.flows.sketch.addresses import Mentions
 from flowhand.flows.sketch.fields import field_name
 from flowhand.guided.marks import MESSAGES, THINGS, Mark, Marked
