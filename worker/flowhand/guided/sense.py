@@ -41,7 +41,7 @@ def plausibility(marked: Marked) -> float:
         weight *= _ODD if is_alike and {one.text.casefold(), other.text.casefold()} in _OPPOSITES else 1
     for one, other in pairwise(marked.marks):
         # Two payloads have a sign or a word between them.
-        is_alike = one.part in (*TESTS, *MESSAGES) and (one.part, one.detail) == (other.part, other.detail)
+        is_pair = one.part in (*TESTS, *MESSAGES) and (one.part, one.detail) == (other.part, other.detail)
         weight *= (
             _ODD
             if is_alike and one.detail in ("", "eq") and not marked.text[one.end : other.start].strip()
