@@ -55,9 +55,9 @@ async def test_the_cases_work_through_what_is_set_up(house):
 async def test_a_message_stays_text_and_a_hooks_url_stays_secret(house, _house):
     (user, world), mocks = house, house[1].mocks
     ways = ("telegram", "email/a@example.com", f"ha/{PHONE}", "ha", "webhook/ntfy", "webhook/slack")
+    connections = world.nodered.log.count("Connected to broker")
     await deploy(user, world, forward(*ways))
-    await after(world, "in/any", "start", mocks.mails)
-    await asyncio.sleep(0.5)
+    await eventually(lambda: world.nodered.log.count("Connected to broker") > connections)
     markup = "<b>*hot*</b> <!channel>\r\nBcc: eve@example.com"
     for payload, text in (
         ({"chatId": 9, "to": "eve@example.com"}, "chatId: 9\nto: eve@example.com"),

@@ -4,8 +4,12 @@ from dataclasses import replace
 
 import pytest
 
+from flowhand.errors import Failure
 from flowhand.flows.connectors.notify_ways import Ways
 from flowhand.flows.graph import Graph
+from flowhand.flows.palette import stock_palette
+from flowhand.flows.sketch.compiler import compile_sketch
+from flowhand.flows.sketch.steps import Sketch
 from flowhand.guided.blanks import automations_in
 from flowhand.guided.marks import read_sample
 from flowhand.guided.questions import Question
@@ -84,3 +88,14 @@ def test_a_device_is_no_way():
 def test_in_an_amendment_a_way_is_no_text(words, part):
     sample = read_sample(f"amend: Use {words} instead")
     assert with_ways_as_targets(sample, setting_for(sample).quantities).marks[0].part == part
+
+
+@pytest.mark.parametrize(
+    ("way", "package"),
+    [("telegram/5", "node-red-contrib-telegrambot"), ("email/a@example.com", "node-red-node-email")],
+)
+def test_a_way_that_is_not_installed_names_its_package(way, package):
+    steps = [{"do": "on_mqtt", "topic": "a/b"}, {"do": "publish", "topic": f"notify://{way}"}]
+    with pytest.raises(Failure) as refusal:
+        compile_sketch(Sketch(label="", steps=steps), Graph([]), stock_palette())
+    assert refusal.value.values["package"] == package
