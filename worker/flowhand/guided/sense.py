@@ -42,11 +42,8 @@ def plausibility(marked: Marked) -> float:
     for one, other in pairwise(marked.marks):
         # Two payloads have a sign or a word between them.
         is_pair = one.part in (*TESTS, *MESSAGES) and (one.part, one.detail) == (other.part, other.detail)
-        weight *= (
-            _ODD
-            if is_alike and one.detail in ("", "eq") and not marked.text[one.end : other.start].strip()
-            else 1
-        )
+        is_parted = one.detail not in ("", "eq") or marked.text[one.end : other.start].strip()
+        weight *= _ODD if is_pair and not is_parted else 1
     for name, mark in {mark.text.casefold(): mark for mark in marked.marks if mark.part == "field"}.items():
         homes = " ".join(marked.marks[at].text for at in mark.links).casefold()
         if not any(f".{each}".endswith(f".{name}") for each in shown):
