@@ -6,13 +6,15 @@ from flowhand.errors import Failure
 from flowhand.flows.cycles import reachable
 from flowhand.flows.findings import quote
 from flowhand.flows.fresh import is_config_node
-from flowhand.flows.palette import Palette
+from flowhand.flows.palette import STOCK_MODULE, Palette
 from flowhand.flows.sketch.steps import Step
 
 # A step's place in the sketch, and one of its outputs.
 Outlet = tuple[int, int]
 # The wires of a deployed flow, into which a guided edit puts a step.
 OUTSIDE: Outlet = (-1, 0)
+# As `after`, it leaves the input of a `node` step unwired.
+_NOTHING = "nothing"
 
 
 class Wiring:
@@ -71,7 +73,11 @@ class Wiring:
         if is_config_node(node, self._palette):
             return False, False
         kind = self._palette.of(node)
-        return not (kind and kind.inputs == 0), not (kind and kind.outputs == 0)
+        # Many contributed nodes, such as a KNX device, take orders and also report by themselves.
+        may_report = kind and kind.module != STOCK_MODULE and kind.outputs != 0
+        is_first = may_report and not (self.ends or step.after)
+        is_source = is_first or (step.after == [_NOTHING] and _NOTHING not in self.named)
+        return not (is_source or (kind and kind.inputs == 0)), not (kind and kind.outputs == 0)
 
     def _feeds(self, at: int, step: Step) -> list[Outlet]:
         if step.after:

@@ -95,5 +95,11 @@ KINDS = (
     Kind("round", "Values", "number?", "to that many decimals", _round, _check_round, needs_number=True),
     Kind("compute", "Values", "formula", "JavaScript over `value`", _compute),
     Kind("code", "Other", "code", "a function node's body", lambda step, _: _function(sending(step.code))),
-    Kind("node", "Other", "type properties?", "any installed node or config node", _node),
+    Kind(
+        "node",
+        "Other",
+        "type properties?",
+        'any installed node or config node. With after: "nothing", it is a start',
+        _node,
+    ),
 )
