@@ -78,6 +78,7 @@ MIDDLES = [
     {"do": "ramp", "first": 9, "last": 0, "lasting": 60},
     {"do": "run_time", "is": "on"} | MINUTES,
     {"do": "stopwatch"},
+    {"do": "cheapest"} | MINUTES,
     {"do": "timer", "repeat": True, "number": 3} | MINUTES,
     {"do": "take", "field": "f"},
     {"do": "set", "message": "hello there"},

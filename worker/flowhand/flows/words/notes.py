@@ -29,7 +29,7 @@ def throughout(sketch: Sketch, told: Sequence[str], say: Say) -> Iterator[str]:
         yield say("all.braces")
     if any(step.from_start for step in steps) and not all(map(has_wildcard, heard)):
         yield say("all.from_start")
-    if any(step.do in ("at", "during") or step.sharp for step in steps):
+    if any(step.do in ("at", "during", "cheapest") or step.sharp for step in steps):
         yield say("all.zone", zone=say.exact(sketch.zone))
     if sketch.place and any(step.uses_sun for step in steps):
         latitude, longitude = say.number(sketch.place.latitude), say.number(sketch.place.longitude)

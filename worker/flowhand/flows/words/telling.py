@@ -178,7 +178,7 @@ class Telling:
             return [self._turns(latch, [self._after(at, message), self._after(latch, message, 1)])]
         if step.do in ("how_many", "run_time"):
             return self._counting(at, message) if step.do == "how_many" else self._running(at, message)
-        if step.kind.has_condition or step.do == "during":
+        if step.kind.has_condition or step.do in ("during", "cheapest"):
             return [self._test(at, message)]
         match step.do:
             case "stopwatch":
@@ -249,6 +249,8 @@ class Telling:
         say, step = self._say, self._steps[at]
         if step.do == "during":
             text, is_either = statements.window(say, step), False
+        elif step.do == "cheapest":
+            text, is_either = say("cheapest", time=say.time(step.seconds), prices=message.payload), False
         else:
             conditions = statements.Conditions(
                 say, message.subject, self._memories.flag, message.topic, message.is_live

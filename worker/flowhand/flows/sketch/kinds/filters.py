@@ -72,6 +72,26 @@ def _check_window(step: Step) -> None:
         raise ValueError("from and to are times such as 07:30, sunrise or sunset")
 
 
+def _cheapest(step: Step, setting: Setting) -> list[Node]:
+    """The list is spread over the day as it really is, so the 23 or 25 hours of a clock change fit too."""
+    above, below = clock(step, setting)
+    code = """
+        const prices = Array.isArray(msg.payload) ? msg.payload.map((each) => numberIn(each)) : [];
+        if (!prices.length || prices.includes(undefined)) return [null, null, msg];
+        const start = moment(today(), "00:00"), end = moment(today() + DAY, "00:00");
+        const slot = (end - start) / prices.length, now = Math.floor((Date.now() - start) / slot);
+        const before = prices.filter((each, at) => each < prices[now] || (each === prices[now] && at < now));
+        const spent = before.length * slot + (Date.now() - start - now * slot);
+        return spent < seconds * 1000 ? [msg, null, null] : [null, msg, null];"""
+    about = "in the day's cheapest time, or outside it. Output 3: the payload is no list of prices."
+    return [script(about, above, code, below, outputs=3, settings={"seconds": step.seconds})]
+
+
+def _check_cheapest(step: Step) -> None:
+    if step.seconds >= 86_400:
+        raise ValueError("cheapest takes less than a day")
+
+
 def _only_changes(step: Step, setting: Setting) -> list[Node]:
     """The stock filter node forgets at each restart."""
     too_soon, passed = limiting(step.limit, setting)
@@ -124,6 +144,15 @@ KINDS = (
         "inside a window of times as in at. sharp includes its end",
         _during,
         _check_window,
+        forks=True,
+    ),
+    Kind(
+        "cheapest",
+        "Filters",
+        "amount unit",
+        "passes in that much of the day's cheapest time. The payload is the list of today's prices",
+        _cheapest,
+        _check_cheapest,
         forks=True,
     ),
     Kind("only_changes", "Filters", "limit? per?", "", _only_changes, per="topic", keeps="state"),
