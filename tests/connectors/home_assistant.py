@@ -99,21 +99,21 @@ def when(trigger, topic, message):
 
 CASES = [
     Case(
-        "entity ids",
+        "ha-entity-ids",
         "en-US",
         "When binary_sensor.movement_backyard turns on, turn on light.bed_light",
         when({"topic": f"ha://{MOTION}", "is": "==", "value": "on"}, f"ha://{BED}", "ON"),
         _motion_lights_the_bed,
     ),
     Case(
-        "names",
+        "ha-names",
         "en-US",
         "Turn on the ceiling fan when the outside temperature goes above 25",
         when({"topic": f"ha://{OUTSIDE}", "is": ">", "value": 25}, "ha://fan.ceiling_fan", "ON"),
         _heat_starts_the_fan,
     ),
     Case(
-        "names in another language",
+        "ha-german-names",
         "de",
         "Wenn auf car/arrived eine Nachricht kommt, öffne das Garagentor",
         when({"topic": "car/arrived"}, "ha://cover.garage_door", "open"),

@@ -45,3 +45,10 @@ def test_a_write_to_a_variable_needs_its_type():
     with pytest.raises(Question, match="plc_type"):
         blanks(line.format("5"))
     assert blanks(line.format("5"), {"type ns=2;s=A+B": "real"})["then"][0]["topic"].endswith("type=Float")
+
+
+def test_the_requests_only_host_has_all_its_registers():
+    found = blanks(
+        "threshold: At [10.0.0.7|about a], if [register 3|a] is over [8|when gt a], [1|then x] to [coil 5|x]"
+    )
+    assert found["then"][0]["topic"] == "modbus://10.0.0.7/coil/5"

@@ -63,6 +63,9 @@ def _oddness_of_topics(marked: Marked) -> float:
     marks, weight = marked.marks, 1.0
     sides = {(mark.text, mark.part) for mark in marks if "/" in mark.text and mark.part in THINGS}
     weight *= _RARE ** (len(sides) - len({text for text, _ in sides}))
+    for mark in marked.of("about"):
+        # Nothing more is said of an MQTT topic, and what is said of nothing would be lost.
+        weight *= _ODD if all(re.fullmatch(r"[^/:.=]+(/[^/]+)+", marks[at].text) for at in mark.links) else 1
     ends = {text.rpartition("/")[2]: text for text, _ in sides}
     tested: dict[frozenset[str], set[bool]] = {}
     for mark in (mark for mark in marks if mark.part in (*TESTS, *MESSAGES)):

@@ -54,7 +54,7 @@ def read_log(said: Said) -> str | None:
         if not is_log or (said.part == "source" and not said.about):
             return None
         facts = {"store?": "csv"} if "file" in said.quantities.meanings(said.text, "log") else {}
-    for words in said.about:
+    for words in _phrases(said):
         question = Question(f"about {words}", "guided.ask.log_words", words=words)
         found = _facts(said, words) or _bare_name(words, facts)
         for name, value in (found or said.answers.to(question, partial(_facts, said))).items():
@@ -80,6 +80,19 @@ def with_field(topic: str, field: str) -> str:
     if not address or address.scheme not in SCHEMES or "field" in address.options:
         return topic
     return written(address.scheme, address.head, address.path, **address.options, field=field)
+
+
+def _phrases(said: Said) -> Iterator[str]:
+    """A word such as "table" or "last" is no name. It goes with what follows it, or with its clause."""
+    waiting = list(said.about)
+    while waiting:
+        words = waiting.pop(0)
+        meant = said.quantities.meanings(words, "log") if len(_WORD.findall(words)) == 1 else []
+        if meant and meant[0] in (*_LABELS, "last") and waiting and f"{words} {waiting[0]}" in said.request:
+            words += f" {waiting.pop(0)}"
+        elif meant[:1] == ["measurement"]:
+            words = next(each for each in re.split("[,;，、。]", said.request) if words in each)
+        yield words
 
 
 def _store_in(said: Said, words: str) -> Facts | None:

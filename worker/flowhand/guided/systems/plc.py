@@ -27,20 +27,23 @@ _IN_OPC_UA = {"float32": "Float", "float64": "Double"}
 
 
 def read_modbus(said: Said) -> str | None:
-    words = said.quantities.meanings(said.text, "plc")
-    tables = [each for each in ("coil", "discrete", "input", "holding", "register") if each in words]
+    tables = _tables(said, said.text)
     numbers = _NUMBER.findall(_plain(said.text))
     if "/" in said.text or not numbers or not (tables or re.fullmatch(r"[34]\d{4,5}", said.text)):
         return None
     if len(numbers) > 1:
         raise Unfit
     options = _options(said)
-    table = (
-        "discrete" if tables[:1] == ["input"] and "register" not in words else next(iter(tables), "register")
-    )
+    table = "discrete" if tables == ["input"] else next(iter(tables), "register")
     path = _place(numbers[0], table, options.pop("from", None))
     port = options.pop("port", "")
-    host = options.pop("host", "") or _server(said, "modbus-client", is_known=not port)
+    # "The PLC is at 10.0.0.7" holds for each register of the request.
+    named = {*_HOST.findall(said.request)} if any(_tables(said, each) for each in said.others) else ()
+    host = (
+        options.pop("host", "")
+        or "".join(named) * (len(named) == 1)
+        or _server(said, "modbus-client", is_known=not port)
+    )
     if options.get("type") == "bool":
         del options["type"]
     return written("modbus", f"{host}:{port}" if port and ":" not in host else host, path, **options)
@@ -65,6 +68,11 @@ def read_opc_ua(said: Said) -> str | None:
         question, lambda reply: _opc_ua_type((_fact(said, reply) or {}).get("type", ""))
     )
     return written("opcua", host, said.text, type=kind)
+
+
+def _tables(said: Said, text: str) -> list[str]:
+    words = said.quantities.meanings(text, "plc") if "/" not in text else []
+    return [each for each in ("coil", "discrete", "input", "holding", "register") if each in words]
 
 
 def _place(written_number: str, table: str, counted_from: int | None) -> str:
