@@ -212,7 +212,29 @@ async def test_raw_nodes_are_checked_too(user):
     refusal = await tool(user, "create-flow", label="Raw", flow=[node | {"entityId": ["light.kitchen"]}])
     assert "Nearest: light.turn_off" in refusal
     assert "light.kitchen_lights" in refusal
-    assert "Nearest: light.turn_off" in await tool(user, "validate-flow", flow=[node])
+    assert "Nearest: light.turn_off" in await tool(user, "validate-flow", flow=[node | {"server": ""}])
+    node |= {"action": "light.turn_on", "entityId": ["switch.ac"]}
+    assert "nothing to switch.ac. Nearest: switch.turn_on" in await tool(user, "create-flow", flow=[node])
+
+
+async def test_raw_nodes_work_as_a_model_writes_them(user, world):
+    await world.home.call("switch.turn_off", "switch.ac")
+    heard = {"id": "a", "type": "server-state-changed", "entities": {"entity": [OUTSIDE]}, "wires": [["b"]]}
+    call = {"id": "b", "type": "api-call-service", "domain": "switch", "service": "turn_on"}
+    proposal = await tool(user, "create-flow", label="Raw", flow=[heard, call | {"entityId": "switch.ac"}])
+    assert (await approved(user, proposal))["status"] == "applied"
+    assert "cannot see" in proposal["summary"]
+    await reads(world, 11.25)
+    await becomes(world, "switch.ac", "on")
+
+
+async def test_an_address_may_be_typed_loosely_and_its_nodes_are_no_mystery(user):
+    proposal = await tool(user, "build-flow", label="Loose", steps=forward("a/b", " HA://Light.Bed_Light"))
+    assert f"{BED} in Home Assistant" in proposal["summary"]
+    assert "cannot see" not in proposal["summary"]
+    assert [each["type"] for each in proposal["effects"]["unknown"]] == ["api-call-service"]
+    order = await tool(user, "publish-topic", topic="HA://Light.Bed_Light ", payload="on")
+    assert order["command"]["entities"] == [BED]
 
 
 async def test_a_question_brings_masked_states_to_a_model_that_may_read_them(user, shared, world):

@@ -9,7 +9,7 @@ from flowhand.flows.sketch.addresses import Mentions
 from flowhand.tools.built_in.devices import PUBLISH_TOPIC, READ_TOPIC
 
 # In a smaller budget the tools for building do not fit, and guided steps take over.
-_LARGE_FROM_TOKENS = 6000
+_LARGE_FROM_TOKENS = 13_000
 
 
 async def briefing_for(loop: ToolLoop, request: str) -> Briefing:

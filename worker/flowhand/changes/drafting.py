@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from flowhand.changes.proposal import FLOW, Draft, require_showable
-from flowhand.changes.vetting import losing_credentials, obstacle
+from flowhand.changes.vetting import lacking_credentials, losing_credentials, obstacle
 from flowhand.changes.wording import FlowChange, describe
 from flowhand.devices.home_assistant.checking import entity_findings
 from flowhand.errors import Failure
@@ -184,6 +184,7 @@ class FlowDrafts:
         added += await entity_findings(self._nodered, before, edited.nodes)
         if faults := [finding for finding in added if finding.severity == "error"]:
             raise Failure("invalid_flow", "changes.faulty", findings=_listed(faults, edited, locale))
+        added += await lacking_credentials(patch, before, palette, self._nodered)
         losing = await losing_credentials(patch, palette, self._nodered)
         if held := next((node for node in losing if id_of(node) in edited.replaced), None):
             raise Failure("invalid_request", "arranging.credentials", node=mention(held))
@@ -201,6 +202,7 @@ class FlowDrafts:
             losing,
             context,
             edited.others,
+            await asyncio.to_thread(_connectors_nodes, edited) if told else (),
         )
         lines, fields = await asyncio.to_thread(describe, change, listing, palette, self._redactor, locale)
         first: list[str] = []
@@ -241,6 +243,13 @@ def _imported(export: list[Node], label: str, deployed: list[Node], palette: Pal
     nodes = housed(deployed, nodes, new.tab_id, palette, new.exported)
     given = {made: own for own, made in new.ids.items()}
     return _Edited("create", new.tab_id, nodes, new.needs, given, exported=new.exported)
+
+
+def _connectors_nodes(edited: _Edited) -> set[str]:
+    from flowhand.flows.connectors.ends import as_stand_ins
+
+    own = Graph(edited.nodes).members(edited.tab_id)
+    return {*map(id_of, own)} - {*map(id_of, as_stand_ins(own))}
 
 
 def _listed(faults: list[Finding], edited: _Edited, locale: Locale) -> str:

@@ -1,6 +1,6 @@
 """What a proposal shows of a change to flows: all that will run, masked, and what will be lost."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,6 +39,8 @@ class FlowChange:
     losing_context: Sequence[Loss] = ()
     # The further tabs and subflows that it changes or makes.
     others: Sequence[str] = ()
+    # The ids of the connectors' nodes whose work the proposal's words tell.
+    told: Collection[str] = ()
 
 
 def describe(
@@ -152,8 +154,9 @@ def _consequences(
         yield "! " + say("context", list=_holders(losses))
     yield from named("irreversible", change.losing_credentials)
     yield from named("timers", [node for node in restarting if node["losesTimers"]])
-    for kind, key in (("atStart", "at_start"), ("fromMessage", "from_message"), ("unknown", "opaque")):
+    for kind, key in (("atStart", "at_start"), ("fromMessage", "from_message")):
         yield from named(key, found[kind])
+    yield from named("opaque", [node for node in found["unknown"] if id_of(node) not in change.told])
     for need in change.needs:
         yield say("needs", node=listing.name(id_of(need.node)), fields=", ".join(need.credentials))
     for kind in ("topics", "hosts", "files", "commands"):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from flowhand.errors import Failure
 from flowhand.flows.changes import AddNode, NodeEdit, RemoveNode, ReplaceText, Rewire, SetProperties
+from flowhand.flows.connectors.spelling import named_by_end
 from flowhand.flows.export import Node
 from flowhand.flows.findings import mention, quote
 from flowhand.flows.forgetting import forgetting, without
@@ -29,6 +30,7 @@ from flowhand.flows.layout import place
 from flowhand.flows.outputs import Outputs
 from flowhand.flows.palette import Palette
 from flowhand.flows.ports import output_count
+from flowhand.flows.property_forms import in_form
 from flowhand.flows.shapes import box_of
 from flowhand.flows.short_ids import full_id, with_full_ids
 from flowhand.flows.subflow_edits import following_variables, has_wire, port_wired, with_whole_ports
@@ -125,6 +127,7 @@ class _Draft:
         # A property's neighbours decide whether it was masked, so the whole node is restored.
         masked = {name: value for name, value in properties.items() if has_placeholder(value)}
         restored = self._redactor.restore(self._redactor.json(node) | masked, node) if masked else {}
+        properties = in_form(properties, node, self._palette.of(node)) | masked
         changed = node | deepcopy(properties) | {name: restored[name] for name in masked}
         self._put(node, changed, properties)
 
@@ -156,6 +159,8 @@ class _Draft:
         """`properties` are as their author gave them, and `changed` has their real values."""
         key = id_of(node)
         self._require_still_masked(node, changed, properties)
+        if (address := named_by_end(node)) and named_by_end(changed) not in (address, ""):
+            raise Failure("invalid_request", "connectors.only_named", address=quote(address))
         if node.get("type") == "switch" and "rules" in properties:
             changed["outputs"] = len(items(changed, "rules"))
         self._nodes[key] = changed

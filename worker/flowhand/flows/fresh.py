@@ -20,6 +20,7 @@ from flowhand.flows.graph import (
 )
 from flowhand.flows.palette import NodeType, Palette
 from flowhand.flows.ports import output_count
+from flowhand.flows.property_forms import in_form
 
 _EDITORS_ID = re.compile(r"[0-9a-f]{16}|[0-9a-f]{1,8}\.[0-9a-f]{1,8}")
 # The editor's samples. Filling one in would hide that the node says nothing.
@@ -76,7 +77,11 @@ def is_config_node(node: Node, palette: Palette) -> bool:
 def completed(node: Node, palette: Palette, graph: Graph) -> Node:
     """A copy with the gaps filled in. `graph` has the subflows and config nodes that it may use."""
     kind = palette.of(node)
-    full = node | {name: value for name, value in _defaults(node, palette).items() if name not in node}
+    missing = {name: value for name, value in _defaults(node, palette).items() if name not in node}
+    # A package with no versions may once have had other forms, and still read them.
+    is_old = is_exported(node, palette) and "version" not in node
+    full = node if is_old else in_form(node, missing, kind)
+    full = full | {name: value for name, value in missing.items() if name not in full}
     for name, reference in kind.references.items() if kind else ():
         # A widget gets a group of its own tab's, in flows/dashboards.py.
         if reference.required and not full.get(name) and reference.type != "ui-group":
@@ -165,11 +170,11 @@ def _credentials(node: Node, palette: Palette, graph: Graph) -> tuple[str, ...]:
     if kind and kind.name == "http request" and node.get("authType"):
         names += ["password"] if node["authType"] == "bearer" else ["user", "password"]
     if kind and not kind.is_stock:
-        names += _login(node, kind)
+        names += login_of(node, kind)
     return tuple(dict.fromkeys(names))
 
 
-def _login(node: Node, kind: NodeType) -> Iterable[str]:
+def login_of(node: Node, kind: NodeType) -> Iterable[str]:
     """A contributed node's definition does not say when it goes without, so only these are known to."""
     match kind.name:
         case "OpcUa-Endpoint":

@@ -8,6 +8,7 @@ from flowhand.devices.home_assistant.house import House
 from flowhand.flows.connectors.address import Address, address_in
 from flowhand.flows.connectors.entity_actions import DOMAINS
 from flowhand.flows.connectors.home_assistant import SCHEME, server_in
+from flowhand.flows.connectors.spelling import named_by_end
 from flowhand.flows.export import Node
 from flowhand.flows.findings import Finding, Severity, mention, quote
 from flowhand.flows.graph import Graph, id_of, records, text
@@ -19,6 +20,8 @@ from flowhand.userjson import json_or_none
 # Filled in when a message comes, from a template or the environment.
 _COMPUTED = re.compile(r"\{\{|\$[{(]")
 _MOST_OPTIONS = 12
+# Their actions may take the entities of others.
+_OF_ANY_DOMAIN = ("group", "script")
 
 # What is named (`entity`, `area` or `action`), and its name.
 Named = tuple[str, str]
@@ -47,6 +50,7 @@ async def entity_findings(nodered: NodeRed, before: Sequence[Node], after: Seque
             named = [each for each in dict.fromkeys(_named_in(node)) if each not in known]
             if named and (house := await house_of(server, node)):
                 findings += (fault for each in named for fault in _unknown(node, each, house))
+                findings += _of_other_domains(node, house)
         elif (address := _address_of(node)) and (own := server_in(new)):
             sent = [each for each in _sent_to(key, new) if each not in _sent_to(key, old) or node != earlier]
             if sent or (address.path and node != earlier):
@@ -91,10 +95,20 @@ def _unknown(node: Node, named: Named, house: House) -> Iterator[Finding]:
         yield _finding(node, "empty_area", "warning", name=quote(name), domain=domain)
 
 
+def _of_other_domains(node: Node, house: House) -> Iterator[Finding]:
+    """Home Assistant runs `light.turn_on` for a switch with no error, and does nothing."""
+    domain, _, service = (action := text(node, "action").lower()).partition(".")
+    if action not in house.actions or domain not in DOMAINS or domain in _OF_ANY_DOMAIN:
+        return
+    for kind, name in _named_in(node):
+        if kind == "entity" and (thing := house.things.get(name)) and thing.domain not in (domain, "group"):
+            own = [each for each in house.actions if each.partition(".")[0] == thing.domain]
+            found = ", ".join(by_nearness(f"{thing.domain}.{service}", own)[:3]) or "-"
+            yield _finding(node, "other_domain", action=quote(action), name=quote(name), nearest=found)
+
+
 def _address_of(node: Node) -> Address | None:
-    """Of the change node at which a connector's nodes meet the logic."""
-    rules = records(node, "rules") if node.get("type") == "change" else []
-    address = address_in(text(rules[0], "to")) if len(rules) == 1 else None
+    address = address_in(named_by_end(node))
     return address if address and address.scheme == SCHEME else None
 
 

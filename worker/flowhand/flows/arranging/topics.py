@@ -9,6 +9,8 @@ from flowhand.errors import Failure
 from flowhand.flows.arranging.outcome import Arranged
 from flowhand.flows.arranging.selection import replacing
 from flowhand.flows.blueprints.origin import Origin, recorded, with_origin
+from flowhand.flows.connectors.address import is_address
+from flowhand.flows.connectors.spelling import tidied
 from flowhand.flows.export import Node
 from flowhand.flows.findings import mention, quote
 from flowhand.flows.graph import CONTAINERS, DRAWINGS, Graph, home_of, id_of, text
@@ -93,6 +95,8 @@ def holders(graph: Graph, topic: str) -> list[Node]:
 
 
 def renamed_topic(graph: Graph, old: str, new: str, say: Say) -> Arranged:
+    if address := next(filter(is_address, map(tidied, (old, new))), None):
+        raise Failure("invalid_request", "connectors.only_named", address=quote(address))
     if _UNSAFE.search(new) or not is_filter(new) or has_wildcard(new) > has_wildcard(old):
         raise Failure("invalid_request", "arranging.bad_topic", topic=quote(new))
     if not (found := holders(graph, old)):

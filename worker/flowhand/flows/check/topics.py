@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 
 from flowhand.flows.check.survey import Survey
+from flowhand.flows.connectors.address import SCHEMES
+from flowhand.flows.connectors.spelling import is_meant_as_address
 from flowhand.flows.env import variable_in
 from flowhand.flows.export import Node
 from flowhand.flows.graph import as_id, home_of, records, text
@@ -33,6 +35,9 @@ def check(survey: Survey) -> None:
     for node in survey.of_type("mqtt out", "mqtt-broker"):
         if any(has_wildcard(text(node, name)) for name in ("topic", *_ANNOUNCEMENTS)):
             survey.error(node, "bad_topic.wildcard")
+    for node in survey.of_type("mqtt in", "mqtt out"):
+        if is_meant_as_address(topic := text(node, "topic")):
+            survey.loose_end(node, "address_as_topic", topic=topic, list=f"({'|'.join(SCHEMES)})://")
     for node in survey.of_type(*_ADDRESSES):
         for name in () if _is_dynamic(node) else _ADDRESSES[node["type"]]:
             _address(survey, node, name)

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
+from flowhand.flows.connectors.spelling import tidied
 from flowhand.flows.mqtt import has_wildcard
 from flowhand.flows.sketch.fields import NO_VALUE, TRUTHS, WHOLE, paths
 from flowhand.flows.sketch.numbers import read_number, readings
@@ -38,6 +39,9 @@ class Reference(BaseModel):
     topic: str = ""
     state: str = ""
     field: str = WHOLE
+
+    # A step is a reference too, and has the `url`.
+    _addresses = field_validator("topic", "url", check_fields=False)(tidied)
 
     @model_validator(mode="after")
     def _one_place(self) -> Self:

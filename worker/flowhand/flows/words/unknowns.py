@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from flowhand.flows.connectors.logs import is_log
+from flowhand.flows.connectors.address import address_in
 from flowhand.flows.cycles import reachable
 from flowhand.flows.sketch.caveats import when_unknown
 from flowhand.flows.sketch.conditions import Comparison, wanted
@@ -96,9 +96,14 @@ def _takes_any(routes: Routes, at: int) -> bool:
 
     reached = (routes.steps[each] for each in reachable([at], after))
     cancels = any(at in starts for starts in routes.cancelled_by.values())
-    # A log leaves out an unknown value by itself.
-    takers = (step for step in reached if not is_log(step.topic) or step.message not in (None, ""))
+    takers = (step for step in reached if not _leaves_out_unknown(step))
     return cancels or any(step.is_output or step.kind.keeps for step in takers)
+
+
+def _leaves_out_unknown(step: Step) -> bool:
+    """No connector takes an unknown payload for a value. Only a notification passes it on, as a text."""
+    address = address_in(step.topic) if step.do == "publish" else None
+    return address is not None and address.scheme != "notify" and step.message in (None, "")
 
 
 def _is_raw(test: Comparison) -> bool:

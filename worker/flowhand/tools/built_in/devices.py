@@ -13,6 +13,7 @@ from flowhand.devices.report import entry, report
 from flowhand.devices.scope import ENTITIES, MAX_TOPIC_BYTES, Scope, is_well_formed
 from flowhand.errors import Failure
 from flowhand.flows.connectors.address import address_in
+from flowhand.flows.connectors.spelling import tidied
 from flowhand.flows.mqtt import has_wildcard
 from flowhand.locales.locale import Locale
 from flowhand.mqtt.once import publish_once
@@ -51,7 +52,7 @@ _STATUSES: dict[str, DecisionStatus] = {
 
 
 def _bare(topic: object) -> object:
-    return unfence(topic).strip().strip("`") if isinstance(topic, str) else topic
+    return tidied(unfence(topic).strip().strip("`")) if isinstance(topic, str) else topic
 
 
 def _given(payload: object) -> object:

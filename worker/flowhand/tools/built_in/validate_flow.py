@@ -9,8 +9,8 @@ from flowhand.devices.home_assistant.checking import entity_findings
 from flowhand.flows.check import check
 from flowhand.flows.check.stray_properties import stray_properties
 from flowhand.flows.export import read_export
-from flowhand.flows.fresh import is_exported
-from flowhand.flows.graph import id_of
+from flowhand.flows.fresh import completed, is_exported
+from flowhand.flows.graph import Graph, id_of
 from flowhand.flows.short_ids import export_with_full_ids
 from flowhand.tools.declaration import Declaration, Resources
 from flowhand.tools.tool import ToolContext
@@ -29,7 +29,10 @@ async def _validate(worker: Resources, context: ToolContext, given: ValidateFlow
     exported = {id_of(node) for node in nodes if is_exported(node, palette)}
     findings += await asyncio.to_thread(stray_properties, deployed or (), nodes, palette, exported)
     if deployed is not None:
-        findings += await entity_findings(worker.nodered, deployed, [*deployed, *nodes])
+        # A node that names no server would get the only one.
+        graph = Graph([*deployed, *nodes])
+        whole = await asyncio.to_thread(lambda: [completed(node, palette, graph) for node in nodes])
+        findings += await entity_findings(worker.nodered, deployed, [*deployed, *whole])
     findings.sort(key=lambda finding: finding.severity != "error")
     return {"findings": [finding.render(context.locale) for finding in findings]}
 
