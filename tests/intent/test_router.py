@@ -1,6 +1,7 @@
 """A turn's way follows from its request and the conversation's state."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -76,3 +77,32 @@ async def test_a_new_value_after_a_proposal_amends_it(route, message):
 @pytest.mark.parametrize("message", ["thanks", "why 30?", "Tell me a joke"])
 async def test_other_words_after_a_proposal_amend_nothing(route, message):
     assert isinstance(await route(message, after(proposal_id="p1")), Answer)
+
+
+def sure_of(kind):
+    async def kind_of(_):
+        return kind
+
+    return SimpleNamespace(kind_of=kind_of)
+
+
+@pytest.mark.parametrize(
+    ("message", "kind", "builds"),
+    [
+        ("ceiling fan off at midnight", "automation", True),
+        ("light.hall off at midnight", "automation", True),
+        ("thanks, I'll tell you when I get home", "other", False),
+        ("thanks, I'll tell you when I get home", "", False),
+        ("Why is the fan off at midnight?", "automation", False),
+    ],
+)
+async def test_the_tagger_is_asked_about_words_alone(planner, message, kind, builds):
+    router = Router(planner, None, Redactor(), sure_of(kind))
+    chosen = await router.route(ChatRequest(message=message), message, State())
+    assert (chosen.plan.intent == "create_flow") == builds
+
+
+async def test_a_change_with_only_a_proposal_to_change_amends_it(planner):
+    router, message = Router(planner, None, Redactor(), sure_of("")), "add a gauge to it"
+    state = replace(after(proposal_id="p1"), open_proposals=("p1",))
+    assert (await router.route(ChatRequest(message=message), message, state)).request.said == (ASKED, message)

@@ -110,14 +110,19 @@ class Router:
         return await self._tagger.kind_of(message) == "automation"
 
     async def _tagged_as(self, message: str, plan: Plan, state: State) -> str:
-        """The tagger's view of a message that may amend a flow, or has an address. A question needs two."""
+        """The tagger's view of a message that may amend a flow, or may ask for one."""
         if not self._tagger or plan.tools:
             return ""
-        has_addresses = len(Mentions.of(message).addresses) > is_question(message)
-        if not (has_addresses or state.flow_request or state.flow_id):
+        may_ask, goes_on = _may_ask_for_flow(message, plan), state.flow_request or state.flow_id
+        if not (may_ask or goes_on):
             return ""
         kind = await self._tagger.kind_of(message)
-        return kind if has_addresses or kind != "automation" else ""
+        is_open = state.flow_request and state.flow_request.proposal_id in state.open_proposals
+        if not kind and is_open and plan.intent == "modify_flow" and not state.flow_id:
+            return "amendment"  # The cascade sees a change, and the proposal is what there is to change.
+        if kind == "automation":
+            return kind if may_ask else ""
+        return kind if goes_on or Mentions.of(message).addresses else ""
 
     async def _answer(self, message: str, plan: Plan, words: tuple[str, ...]) -> Answer:
         is_query, devices = plan.intent == "query", await device_lookup(message, words, plan, self._devices)
@@ -156,6 +161,13 @@ def _command(message: str, plan: Plan) -> Route | None:
         return None
     explained = replace(plan, preface=plan.locale.text("prompt.explain_tool"))
     return RunTool(plan=explained, lookups=Lookups(names=bool(plan.tools)), command=command)
+
+
+def _may_ask_for_flow(message: str, plan: Plan) -> bool:
+    """A question needs two addresses. Words alone count unless they speak of flows or nodes."""
+    if len(Mentions.of(message).addresses) > is_question(message):
+        return True
+    return not (is_question(message) or speaks_of_flows(message, plan.locale))
 
 
 def _is_complaint(message: str, plan: Plan) -> bool:
