@@ -96,3 +96,8 @@ def test_a_name_cannot_leave_its_quotes_or_be_filled_in(name):
 def test_a_question_needs_a_statistic():
     with pytest.raises(Failure, match="bad_option"):
         Query.of(address_in("csv://?period=today"))
+
+
+def test_a_table_is_a_log_if_something_is_asked_of_it():
+    line = "poll: At [7|at] send [yesterday's|about a] [total|about a] of [table gas|a read] to [a/b|x then]"
+    assert "/gas?get=sum&period=yesterday" in str(read(line, SQLITE).blanks)

@@ -97,3 +97,8 @@ def test_a_second_label_is_asked_about():
     with pytest.raises(Question):
         widgets(line)
     assert widgets(line, **{"about Garden": "page Garden"}) == ["gauge/Tank?page=Garden"]
+
+
+def test_a_label_has_no_article():
+    line = "forward: Show [the pool level|a read] on a [gauge|x then]"
+    assert widgets(line, **{"source the pool level": "pool/level"}) == ["gauge/pool level"]

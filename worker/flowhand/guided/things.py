@@ -6,7 +6,7 @@ from typing import Any
 
 from flowhand.flows.blueprints.blanks import Json
 from flowhand.flows.connectors.address import address_in, is_address
-from flowhand.flows.connectors.home_assistant import source_at
+from flowhand.flows.connectors.home_assistant import server_in, source_at
 from flowhand.flows.connectors.notify_ways import USUAL
 from flowhand.flows.connectors.systems import CONNECTORS
 from flowhand.flows.sketch.addresses import Mentions
@@ -42,7 +42,8 @@ class Things:
             # With no wildcard beside it, a level in another script is the topic's own.
             has_wildcard = re.search("/[+#<{]|[+]/", self._marked.text)
             return NAMED_LEVEL.sub("+", mark.text) if has_wildcard else mark.text
-        question = Question(f"{mark.part} {mark.text}", f"guided.ask.{mark.part}", thing=mark.text)
+        asked = "entity" if server_in(self._setting.deployed) else mark.part
+        question = Question(f"{mark.part} {mark.text}", f"guided.ask.{asked}", thing=mark.text)
         if choices := self.device(mark).choices:
             lines = list(choices.values())
             at = self._answers.choice(f"which {mark.text}", "guided.ask.device", lines, thing=mark.text)

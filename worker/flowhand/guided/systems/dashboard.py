@@ -40,7 +40,7 @@ def read_widget(said: Said) -> str | None:
         return None
     facts = _facts(said, kind)
     others = (each for each in said.others if _widget_in(said, each)[1] or _NAME.search(each))
-    label = facts.pop("label", "") or rest or next(others, "")
+    label = facts.pop("label", "") or rest or _without_article(said, next(others, ""))
     return written("dashboard", kind, label, **facts)
 
 
@@ -62,6 +62,12 @@ def _without(said: Said, text: str, name: str) -> str:
         if said.quantities.meanings(f"{text[: piece.start()]} {text[piece.end() :]}", name) == whole
     ]
     return text[unknown[0].start() : unknown[-1].end()] if unknown else ""
+
+
+def _without_article(said: Said, text: str) -> str:
+    first, _, rest = text.partition(" ")
+    is_article = len(first) < 4 and said.quantities.meanings(first, "dashboard") == ["filler"]
+    return rest if rest and is_article else text
 
 
 def _is_dashboard(said: Said, text: str) -> bool:

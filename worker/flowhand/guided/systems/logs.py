@@ -47,7 +47,7 @@ _LABELS = {
 
 
 def read_log(said: Said) -> str | None:
-    facts = _store_in(said, said.text)
+    facts = _store_in(said, said.text) or _table_in(said)
     if facts is None:
         # A "log" that is listened to, with nothing to ask of it, is a device.
         is_log = re.fullmatch(said.locale.text("guided.log.any"), said.text, re.IGNORECASE)
@@ -103,6 +103,14 @@ def _store_in(said: Said, words: str) -> Facts | None:
     if found := _STORE.search(words):
         return {"store": found[found.lastindex or 0].lower()}
     return {"store": "influx"} if "influx" in said.quantities.meanings(words, "log") else None
+
+
+def _table_in(said: Said) -> Facts | None:
+    """For "the total of table energy", which names no store. A table lamp has no total."""
+    if said.part != "source" or not any(_query_in(said, each) for each in said.about):
+        return None
+    facts = _facts(said, said.text) or {}
+    return facts if "name" in facts else None
 
 
 def _facts(said: Said, words: str) -> Facts | None:

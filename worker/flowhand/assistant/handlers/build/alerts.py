@@ -33,17 +33,17 @@ class Alerts:
         for values in (list(values_in(each.blanks)) for each in changed):
             own = (each for each in values if each.blank not in ("only_if", "pause"))
             sources = {each.address for each in own if each.kind == "source"}
-            if len(sources) == 1 and (name := self._name(sources.pop())):
+            if len(sources) == 1 and (name := self.name_of(sources.pop())):
                 texts = dict(old_and_new(each, each.replace(_TOPIC, name)) for each in self._stock)
                 for holder in (each.holder for each in values if each.kind == "message"):
                     holder["message"] = texts.get(str(holder["message"]), holder["message"])
         return changed
 
-    def _name(self, source: str) -> str:
+    def name_of(self, source: str) -> str:
         """An entity's friendly name, or what the proposal calls the place. None of it is markup."""
         if not (address := address_in(source)):
             return ""
-        if address.scheme != "ha":
+        if address.scheme != "ha" or "." not in address.head or "," in address.head:
             name = plain(self._say.exact(source))
         elif self._house and address.head in self._house.things:
             name = f"{self._house.things[address.head].names[0]} {address.path.replace('_', ' ')}"

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from flowhand.assistant.handlers.build.alerts import Alerts
+from flowhand.assistant.handlers.build.entity_readings import corrected
 from flowhand.assistant.handlers.build.guided_edit import Action, GuidedEdit, topics_in_use
 from flowhand.assistant.handlers.build.known_devices import known_devices
 from flowhand.assistant.handlers.build.known_place import known_place, town_named
@@ -148,6 +149,7 @@ class GuidedBuild:
         tagged, own = await self._tagged(said), await asyncio.to_thread(tagger.unlearned, said, blueprints)
         tried = await asyncio.to_thread(candidates, tagged, blueprints, own)
         setting = await self._setting(list(tried))
+        tried = self._corrected(tried, setting)
         marked, automations = await asyncio.to_thread(choose, tagged, tried, blueprints, setting)
         return automations, marked, tagged.unmarked(marked)
 
@@ -161,6 +163,7 @@ class GuidedBuild:
     async def _amend(self, automations: list[Automation], tab: str | None) -> str:
         ways = await asyncio.to_thread(amending, await self._tagged(self._text))
         setting, known = await self._setting(ways), await self._known_topics(ways[:1])
+        ways = list(self._corrected({each: 1 / at for at, each in enumerate(ways, 1)}, setting))
         self.request = self.request.model_copy(update={"automations": _stored(automations)})
         old = _targets(automations)
         if any(each.startswith(BARE) or each == self._ways.usual for each in old):
@@ -175,6 +178,11 @@ class GuidedBuild:
             (self._ways.answered[USUAL],) = new - old
         return await self._propose(changed, tab, marked, [])
 
+    def _corrected(self, readings: dict[Marked, float], setting: Setting) -> dict[Marked, float]:
+        if self._live is None:
+            return readings
+        return corrected(readings, setting, self._live.home.lexicon(self._locale))
+
     async def _alerts(self) -> Alerts:
         house = await self._live.home.named() if self._live is not None and server_in(self._graph) else None
         return Alerts(self._locale, Say(self._locale, self._services.redactor), house)
@@ -182,7 +190,7 @@ class GuidedBuild:
     async def _setting(self, readings: list[Marked]) -> Setting:
         services, said = self._services, said_numbers(self.request.said, self._loop.plan)
         topics = [*Mentions.of(self._notes).topics, *topics_in_use(self._loop, self._graph)]
-        devices = await known_devices(readings, self._live, topics, self._locale)
+        devices = await known_devices(readings, self._live, topics, self._locale, self.request.replies)
         quantities = Quantities(services.locales, self._locale, said)
         return Setting(
             self._locale, quantities, self.request.replies, devices, self._graph, self._palette, self._ways
@@ -197,9 +205,10 @@ class GuidedBuild:
         self, automations: list[Automation], tab: str | None, marked: Marked, unused: list[str]
     ) -> str:
         blueprints, replies = self._services.blueprints, self.request.replies
-        automations = (await self._alerts()).named(automations)
+        automations = (alerts := await self._alerts()).named(automations)
         steps = steps_of(automations, blueprints)
         subject = next((step.topic or step.path for step in steps if step.topic or step.path), "")
+        subject = alerts.name_of(subject) or subject
         title = blueprints[automations[0].blueprint].title(self._locale)
         arguments: dict[str, Any] = {"label": f"{title}: {subject}"[:100].strip(": ")}
         said = "\n".join([replies.get("broker", ""), *self.request.said, self._notes])

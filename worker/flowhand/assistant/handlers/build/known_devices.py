@@ -1,7 +1,8 @@
 """What the words for a device, such as "the hall light", mean among the topics that are known here."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from flowhand.assistant.handlers.build.known_entities import known_entity
 from flowhand.devices.devices import Devices, Known
@@ -15,7 +16,11 @@ _MOST_FIELDS = 12
 
 
 async def known_devices(
-    readings: Iterable[Marked], live: Devices | None, topics: Sequence[str], locale: Locale
+    readings: Iterable[Marked],
+    live: Devices | None,
+    topics: Sequence[str],
+    locale: Locale,
+    replies: Mapping[str, str] | None = None,
 ) -> dict[tuple[str, str], Device]:
     """`topics` are those of memory, the conversation and the deployed flows. In doubt, none is given."""
     house = await live.home.named() if live is not None else None
@@ -28,8 +33,24 @@ async def known_devices(
                 )
                 device = await _live(live, *key, marked.text, locale) if live and live.has_topics else None
                 ways = [entity, device or Device(), _by_name(mark.text, marked.text, topics)]
+                if not entity.topic and "/" not in mark.text and (reply := _reply_about(mark, replies or {})):
+                    named = known_entity(replace(mark, text=reply), marked, house, lexicon)
+                    entity = named if named.topic or named.choices else entity
                 found[key] = next((each for each in ways if each.topic), entity)
     return found
+
+
+def _reply_about(mark: Mark, replies: Mapping[str, str]) -> str:
+    """The name by which the user answered for these words, or for another reading's part of them."""
+    asked = ((*name.partition(" ")[::2], reply) for name, reply in replies.items() if "/" not in reply)
+    return next(
+        (
+            reply
+            for part, words, reply in asked
+            if part == mark.part and words and reply and (words in mark.text or mark.text in words)
+        ),
+        "",
+    )
 
 
 async def _live(devices: Devices, part: str, said: str, request: str, locale: Locale) -> Device | None:

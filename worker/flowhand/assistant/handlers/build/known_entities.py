@@ -1,6 +1,8 @@
 """What the words for a source or a target mean among Home Assistant's entities."""
 
+import re
 from collections.abc import Sequence
+from functools import partial
 
 from flowhand.devices.home_assistant.house import House, Thing
 from flowhand.devices.home_assistant.lexicon import Lexicon
@@ -8,7 +10,8 @@ from flowhand.devices.home_assistant.naming import find, typed_ids, whole_area
 from flowhand.flows.connectors.address import written
 from flowhand.flows.connectors.entity_actions import DOMAINS
 from flowhand.flows.connectors.home_assistant import SCHEME
-from flowhand.guided.marks import MESSAGES, Mark, Marked
+from flowhand.flows.sketch.numbers import readings
+from flowhand.guided.marks import MESSAGES, TESTS, Mark, Marked
 from flowhand.guided.setting import Device
 
 _MOST_CHOICES = 8
@@ -32,7 +35,11 @@ def known_entity(mark: Mark, marked: Marked, house: House | None, lexicon: Lexic
         return Device()
     if is_source and (at_home := _who_is_home(mark.text, house, lexicon)):
         return at_home
-    found = find(mark.text, house, lexicon, lambda thing: is_source or thing.domain in DOMAINS)
+    fits = partial(_fits, mark, marked, lexicon)
+    found = find(mark.text, house, lexicon, fits)
+    # The tagger may mark only "fan" of "the ceiling fan".
+    if not found.is_sure and (name := _whole_name(mark, marked, found.things)):
+        found = find(name, house, lexicon, fits)
     things = found.things
 
     def address_of(thing: Thing) -> str:
@@ -49,6 +56,31 @@ def known_entity(mark: Mark, marked: Marked, house: House | None, lexicon: Lexic
         return Device(_together(things, house), payloads=payloads)
     choices = {address_of(each): each.title for each in things}
     return Device(payloads=payloads, choices=choices if 1 < len(choices) <= _MOST_CHOICES else {})
+
+
+def _fits(mark: Mark, marked: Marked, lexicon: Lexicon, thing: Thing) -> bool:
+    """Whether it can be in the state that the request tests, or take the number that it is sent."""
+    own = [each for each in marked.marks if any(marked.marks[at].text == mark.text for at in each.links)]
+    if mark.part == "source":
+        states = (token for each in own if each.part in TESTS for token in lexicon.read(each.text))
+        if any(each.meaning in ("lock", "unlock") for each in states):
+            return thing.domain == "lock"
+        is_compared = any(each.detail in ("gt", "ge", "lt", "le") for each in own)
+        return not is_compared or thing.domain != "binary_sensor"
+    numbers = {each.text for each in own if each.part in MESSAGES and readings(each.text)} - {"0", "1"}
+    actions = DOMAINS.get(thing.domain)
+    return bool(actions and all(map(actions.for_message, numbers)))
+
+
+def _whole_name(mark: Mark, marked: Marked, things: Sequence[Thing]) -> str:
+    """The longest of their names that the request spells out around the mark."""
+    spelt = (
+        found
+        for name in {name for thing in things for name in thing.names}
+        for found in re.finditer(rf"(?i)(?<![a-z]){re.escape(name)}(?![a-z])", marked.text)
+    )
+    around = (each[0] for each in spelt if each.start() <= mark.start and mark.end <= each.end())
+    return max(around, key=len, default="")
 
 
 def _together(things: Sequence[Thing], house: House) -> str:
