@@ -55,7 +55,7 @@ class Actions:
             fields = [each for each in self._things.linked(mark.links) if each.part == "field"]
             name = self._things.sources(fields[0])[0].get("field") if self._splits and fields else None
             return [self._action(mark, f"{{{{{name}}}}}" if name else self._keyed())]
-        targets = self._things.linked(mark.links) or self._shared_targets()
+        targets = self._things.linked(mark.links) or self._shared_targets(mark)
         sent = [self._action(each, self._message(mark, each)) for each in targets]
         return distinct(sent) or [self._action(None, self._message(mark, None), tells=_tells(mark))]
 
@@ -83,9 +83,12 @@ class Actions:
         )
         return f"{{{', '.join(pairs)}}}"
 
-    def _shared_targets(self) -> list[Mark]:
-        """A message with no target of its own goes where the others do."""
-        return [each for mark in self._marked.of(*MESSAGES) for each in self._things.linked(mark.links)][:1]
+    def _shared_targets(self, message: Mark) -> list[Mark]:
+        """A message with no target of its own goes where the others do. "Tell me" goes to no device."""
+        others = (
+            mark for mark in self._marked.of(*MESSAGES) if message.detail != "alert" or not _commands(mark)
+        )
+        return [each for mark in others for each in self._things.linked(mark.links)][:1]
 
     def _action(self, target: Mark | None, message: object, *, tells: bool = False) -> Json:
         sends = {} if message is None else {"message": message}
@@ -157,6 +160,10 @@ def _tells(mark: Mark) -> bool:
     """Whether it is meant for a person: a "warn me", or a text of several words."""
     is_prose = mark.detail in ("", "like") and " " in mark.text and not mark.text.startswith("{")
     return mark.detail == "alert" or is_prose
+
+
+def _commands(mark: Mark) -> bool:
+    return mark.detail in ("on", "off") or (not mark.detail and bool(direction_of(mark.text.strip(QUOTES))))
 
 
 def _rank(mark: Mark) -> int:

@@ -109,6 +109,10 @@ class Amendment:
             return "topic", mark.text
         if (number := quantities.number(mark.text)) is None:
             return "word" if mark.part != "new" else "text", mark.text
+        sent = (each.holder["message"] for each in values if each.kind == "message")
+        has_level = any(readings(str(each)) and str(each) not in ("0", "1") for each in sent)
+        if has_level and not kinds & {"number", "duration"}:  # As in "dim it to 20 at 22:30".
+            return "message", mark.text
         if "time" in kinds and not kinds & {"number", "duration"}:
             return "time", parts.read(mark, "time", quantities.moment)
         return "amount", number

@@ -44,6 +44,11 @@ def plausibility(marked: Marked) -> float:
         is_pair = one.part in (*TESTS, *MESSAGES) and (one.part, one.detail) == (other.part, other.detail)
         is_parted = one.detail not in ("", "eq") or marked.text[one.end : other.start].strip()
         weight *= _ODD if is_pair and not is_parted else 1
+    for mark in marked.marks:
+        # The "l" of "l'humidité" is no device, and the "2" of "2 to 4" no date.
+        is_scrap = mark.part in ("source", "target") and re.fullmatch("[a-z]{1,2}", mark.text)
+        is_bare = mark.part == "days" and mark.text.isdecimal()
+        weight *= _RARE if is_scrap or is_bare else 1
     for name, mark in {mark.text.casefold(): mark for mark in marked.marks if mark.part == "field"}.items():
         homes = " ".join(marked.marks[at].text for at in mark.links).casefold()
         if not any(f".{each}".endswith(f".{name}") for each in shown):

@@ -220,7 +220,8 @@ def _name(address: Address, say: "Say") -> str:
 MODBUS = Connector(
     "modbus",
     "modbus://host:502/40101, or /holding/100 counted from 0 (also input, coil, discrete); ?unit, "
-    f"type={'|'.join(TYPES)}, order=abcd|cdab, scale, bit, every (seconds)",
+    f"type={'|'.join(TYPES)}, order=abcd|cdab, scale, bit, every (seconds). "
+    "Here and in opcua, the host may be a deployed config node's name",
     ("unit", "type", "order", "scale", "bit", "every"),
     _name,
     listen=_listen,

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from flowhand.errors import Failure
 from flowhand.flows.connectors.address import address_in
+from flowhand.flows.connectors.spelling import tidied
 from flowhand.flows.connectors.systems import CONNECTORS
 from flowhand.flows.export import Node
 from flowhand.flows.mqtt import address_of
@@ -165,7 +166,7 @@ class Known:
         return item | made_up | inner
 
     def knows(self, item: dict[str, Any], name: str, value: str) -> bool:
-        if address := address_in(value):
+        if address := address_in(tidied(value)):
             return all(map(self.has_part, CONNECTORS[address.scheme].given(address)))
         if name == "topic":
             # To a trigger or a dashboard widget, `topic` names a property of the message.
