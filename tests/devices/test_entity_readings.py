@@ -21,6 +21,7 @@ NAMES = {
     "lock.back": "Back door",
     "binary_sensor.back": "Back door",
     "binary_sensor.cellar": "Cellar floor",
+    "binary_sensor.yard": "Yard motion",
     "fan.tower": "Tower fan",
     "fan.desk": "Desk fan",
     "switch.ac": "AC",
@@ -76,6 +77,8 @@ async def test_an_action_fits_its_entity(language, action, topic, message):
         ("fr", "[cover.gate|a] est [fermé|when eq a]", ("ha://cover.gate", "off")),
         ("en-US", "[cover.gate|a] is [opening|when eq a]", ("ha://cover.gate", "==", "opening")),
         ("en-US", "[there|a when]'s [binary_sensor.cellar|b when]", ("ha://binary_sensor.cellar",)),
+        ("en-US", "[motion in the yard|a when]", ("ha://binary_sensor.yard", "on")),
+        ("de", "[keine Bewegung im Yard|a when]", ("ha://binary_sensor.yard", "off")),
         ("en-US", "[cellar/leak|a] is [wet|when eq a]", ("cellar/leak", "==", "wet")),
     ],
 )
@@ -103,3 +106,9 @@ async def test_an_unknown_device_is_answered_with_an_entitys_name():
     assert asked.value.key == "guided.ask.entity"
     for reply in ("the tower fan", "fan.tower"):
         assert (await blanks(line, replies={asked.value.name: reply}))["then"][0]["topic"] == "ha://fan.tower"
+
+
+@pytest.mark.parametrize("source", ["no [motion in the yard|a when]", "no motion [in the yard|a when]"])
+async def test_no_motion_for_a_time_is_a_state_and_no_silence(source):
+    line = f"watchdog: After {source} for [5 minutes|for] send [OFF|then x] to [a/b|x]"
+    assert (await blanks(line))["when"] == {"all": [{"topic": "ha://binary_sensor.yard", "is": "off"}]}

@@ -24,6 +24,7 @@ def corrected(readings: Mapping[Marked, float], setting: Setting, lexicon: Lexic
         marks = [_corrected(mark, marked, setting, lexicon) for mark in marked.marks]
         if all(marks):
             mended = replace(marked, marks=tuple(filter(None, marks)))
+            mended = _with_detections(mended, setting)
             found[mended] = found.get(mended, 0) + weight
     return dict(sorted(found.items(), key=lambda each: -each[1]))
 
@@ -40,6 +41,37 @@ def _corrected(mark: Mark, marked: Marked, setting: Setting, lexicon: Lexicon) -
         return _as_state(mark, domains, setting.quantities)
     # An entity reports when it changes, so nothing would come of "every minute".
     return None if mark.part == "about" and setting.quantities.time_unit(mark.text) else mark
+
+
+def _with_detections(marked: Marked, setting: Setting) -> Marked:
+    """A sensor reports the end of motion too, which "when there is motion" does not mean."""
+    marks, tests, kind = list(marked.marks), [], marked.kind
+    for at, mark in enumerate(marked.marks):
+        if mark.role not in TESTS or _domain(mark, setting) != "binary_sensor":
+            continue
+        meant = _with_denial(mark, marked, setting.quantities)
+        is_denied = "not" in meant
+        is_tested = any(at in each.links for each in marked.of(*TESTS))
+        sent = [each for each in marked.of(*MESSAGES) if each.cases == mark.cases]
+        is_passed_on = sent and all(each.part == "target" for each in sent)
+        if "on" not in meant or is_tested or is_passed_on or (kind == "watchdog" and not is_denied):
+            continue
+        if is_denied and mark.role == "when" and marked.of("for"):
+            if kind not in ("watchdog", "held_for"):
+                continue
+            kind = "held_for"  # It is silent during steady motion too.
+        marks[at] = replace(mark, detail="")
+        tests.append(replace(mark, part=mark.role, detail="off" if is_denied else "on", links=(at,)))
+    return replace(marked, kind=kind, marks=(*marks, *tests))
+
+
+def _with_denial(mark: Mark, marked: Marked, quantities: Quantities) -> list[str]:
+    """What its words mean, with a "no" or "no motion" before them that the tagger has left out."""
+    start = max((each.end for each in marked.marks if each.end <= mark.start), default=0)
+    before = quantities.meanings(" ".join(marked.text[start : mark.start].split()[-2:]), "state")
+    return (before if before[:1] == ["not"] else []) + quantities.meanings(
+        mark.text.replace("_", " "), "state"
+    )
 
 
 def _names_nothing(mark: Mark, marked: Marked, lexicon: Lexicon) -> bool:
