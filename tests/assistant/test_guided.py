@@ -82,7 +82,11 @@ async def test_what_is_missing_is_asked_for_and_what_cannot_be_built_is_declined
     done, made = await talk(
         "Make a flow that sends ON to car/charge in the cheapest hours of energy/prices", "ann/car"
     )
-    assert made is None and done["text"].startswith("I cannot build that") and "nearest" in done["text"]
+    assert made is None and done["text"].startswith("I cannot build") and "nearest" in done["text"]
+
+    done, made = await talk("Create a flow: read ns=3;i=1001 and publish it to plant/level", "ann/plc")
+    assert "npm install node-red-contrib-opcua" in done["text"] and "?" not in done["text"]
+    assert (made, done.get("error")) == (None, None)
 
     _, made = await talk("Warn me about frost on shed/alert when shed/temp is below 1", "ann/frost")
     assert made["automations"][0]["blueprint"] == "frost"

@@ -9,6 +9,11 @@ from flowhand.assistant.handlers.build.entity_readings import corrected
 from flowhand.assistant.handlers.build.guided_edit import Action, GuidedEdit, topics_in_use
 from flowhand.assistant.handlers.build.known_devices import known_devices
 from flowhand.assistant.handlers.build.known_place import known_place, town_named
+from flowhand.assistant.handlers.build.needed_systems import (
+    systems_addressed,
+    systems_asked_about,
+    systems_marked,
+)
 from flowhand.assistant.handlers.build.said_numbers import said_numbers
 from flowhand.assistant.tool_loop import ToolLoop
 from flowhand.devices.briefing import Briefing
@@ -61,6 +66,8 @@ class GuidedBuild:
         self._text = self.request.reading
         self._notes = "\n".join([*loop.prompt.background, *loop.prompt.passing])
         self._graph, self._palette, self._ways = Graph([]), Palette([]), Ways()
+        # Words for the systems that the flow is known to need.
+        self._systems: list[str] = []
 
     async def run(self) -> str:
         """What to tell the user."""
@@ -72,8 +79,12 @@ class GuidedBuild:
         try:
             said = await self._outcome()
         except Question as question:
+            if lacking := self._lacking(question.name):
+                return self._to_install(lacking)
             said = self._ask("blank", question.name, question.key, **question.values)
         except Unnamed as unnamed:
+            if lacking := self._lacking():
+                return self._to_install(lacking)
             kind: Asks = "blank" if unnamed.kind == "place" else unnamed.kind
             said = self._ask(kind, unnamed.kind, f"building.ask.{unnamed.kind}")
         except UnclearNumber as unclear:
@@ -82,10 +93,18 @@ class GuidedBuild:
             )
         except Declined as declined:
             said = self._locale.problem(declined).message
-        packages = [each for each in packages if each not in said]
-        return "\n\n".join(
-            [said, *(self._locale.text("building.install", package=each) for each in packages)]
-        )
+        except Failure as refusal:
+            if not refusal.key.startswith(("connectors.", "building.not_installed")):
+                raise
+            said = self._services.redactor.text(self._locale.problem(refusal).message)
+        return f"{said}\n\n{self._to_install([each for each in packages if each not in said])}".rstrip()
+
+    def _lacking(self, question: str = "") -> list[str]:
+        """The packages without which no answer would lead to a proposal."""
+        return missing_packages("\n".join([*self._systems, *systems_asked_about(question)]), self._palette)
+
+    def _to_install(self, packages: list[str]) -> str:
+        return "\n\n".join(self._locale.text("building.install", package=each) for each in packages)
 
     def _ask(self, asks: Asks, name: str, key: str, /, **values: object) -> str:
         """A question is put twice at most, or the user could not get away from it."""
@@ -148,6 +167,7 @@ class GuidedBuild:
         tagger, blueprints = await self._services.tagger.get(), self._services.blueprints
         tagged, own = await self._tagged(said), await asyncio.to_thread(tagger.unlearned, said, blueprints)
         tried = await asyncio.to_thread(candidates, tagged, blueprints, own)
+        self._systems = [each for marked in list(tried)[:1] for each in systems_marked(marked)]
         setting = await self._setting(list(tried))
         tried = self._corrected(tried, setting)
         marked, automations = await asyncio.to_thread(choose, tagged, tried, blueprints, setting)
@@ -207,6 +227,7 @@ class GuidedBuild:
         blueprints, replies = self._services.blueprints, self.request.replies
         automations = (alerts := await self._alerts()).named(automations)
         steps = steps_of(automations, blueprints)
+        self._systems = systems_addressed(step.topic or "" for step in steps)
         subject = next((step.topic or step.path for step in steps if step.topic or step.path), "")
         subject = alerts.name_of(subject) or subject
         title = blueprints[automations[0].blueprint].title(self._locale)
@@ -230,10 +251,6 @@ class GuidedBuild:
                 raise
             arguments["place"] = place
             compile_sketch(Sketch(steps=steps, **arguments), self._graph, self._palette)
-        except Failure as refusal:
-            if not refusal.key.startswith(("connectors.", "building.not_installed")):
-                raise
-            return self._services.redactor.text(self._locale.problem(refusal).message)
         chosen = {key: way for key, way in self._ways.answered.items() if way in _targets(automations)}
         await remember_ways(self._services.memory, self._loop.runs.context, chosen)
         if tab:
