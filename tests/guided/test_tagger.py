@@ -22,6 +22,10 @@ def samples():
     return shipped_samples()
 
 
+# What no request can say: these depend on what is set up.
+OF_THE_SITE = ("asks source", "asks target", "asks server", "asks log", "asks notify")
+
+
 @pytest.fixture(scope="module")
 def tagger(embedding_model):
     return Tagger(CACHE)
@@ -39,11 +43,7 @@ def test_it_has_learned_the_samples_as_they_are(samples):
 def test_nearly_all_samples_of_each_blueprint_build_as_they_are_marked(samples, every):
     requests = [each for each in samples[0][::every] if each.kind in BLUEPRINTS]
     outcomes = ((each.kind, as_marked(each)) for each in requests)
-    unbuilt = Counter(
-        kind
-        for kind, found in outcomes
-        if isinstance(found, str) and found not in ("asks source", "asks target")
-    )
+    unbuilt = Counter(kind for kind, found in outcomes if isinstance(found, str) and found not in OF_THE_SITE)
     counts = Counter(each.kind for each in requests)
     assert [kind for kind in unbuilt if unbuilt[kind] > 2 + 0.05 * counts[kind]] == []
 
