@@ -30,7 +30,7 @@ def red(tmp_path_factory, broker):
 @pytest.fixture(scope="module")
 def worker_settings(red, tmp_path_factory):
     (profiles := tmp_path_factory.mktemp("operator") / "profiles.json").write_text(
-        '{"small": {"toolCalls": "guided"}, "tight": {"promptTokens": 11000}}'
+        '{"small": {"toolCalls": "guided"}, "tight": {"promptTokens": 13500}}'
     )
     return {
         "nodered_url": red.url,

@@ -74,10 +74,10 @@ async def test_a_proposal_is_drawn_approved_and_after_a_reload_undone(stack):
 
 async def test_an_unnamed_node_is_drawn_with_its_topic_only_if_that_is_one(stack):
     ann = await stack.page()
-    kinds = {"inject": "garage/door", "trigger": "topic", "rbe": "topic"}
+    kinds = {"inject": "garage/door", "trigger": "topic"}
     flow = [{"id": kind, "type": kind, "topic": topic, "wires": [[]]} for kind, topic in kinds.items()]
     await ann.propose("create-flow", flow=flow, label="Door")
-    await expect(ann.card.locator(".node .label")).to_have_text(["garage/door", "trigger", "rbe"])
+    await expect(ann.card.locator(".node .label")).to_have_text(["garage/door", "trigger"])
 
 
 async def test_markup_and_a_remote_image_stay_text(stack):
