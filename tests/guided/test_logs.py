@@ -101,3 +101,19 @@ def test_a_question_needs_a_statistic():
 def test_a_table_is_a_log_if_something_is_asked_of_it():
     line = "poll: At [7|at] send [yesterday's|about a] [total|about a] of [table gas|a read] to [a/b|x then]"
     assert "/gas?get=sum&period=yesterday" in str(read(line, SQLITE).blanks)
+
+
+def test_a_label_or_the_word_value_is_no_name():
+    line = (
+        "forward: [a/#|a read] to [InfluxDB|x then], with the topic as [measurement|about x] [name|about x]"
+    )
+    assert "{{topic}}" in target(line, INFLUX)
+    line = (
+        "forward: Put each [value|about x] of [a/t|a read] in [SQLite|x then], [table|about x] [air|about x]"
+    )
+    assert target(line, SQLITE) == "sqlite://%2Fdata%2Fhome.db/air"
+
+
+def test_the_lowest_value_names_no_field():
+    line = "poll: At [7:00|at] the [lowest|about a] [value|b of a read] in [/data/t.csv|a] to [a/b|x then]"
+    assert read(line).blanks["read"] == [{"url": "csv:///data/t.csv?get=min"}]

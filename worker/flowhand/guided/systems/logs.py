@@ -15,6 +15,7 @@ from flowhand.flows.connectors.logs import SCHEMES, USUAL_NAME
 from flowhand.flows.connectors.sqlite import DATABASE, place_of
 from flowhand.flows.export import Node
 from flowhand.flows.graph import records, text
+from flowhand.flows.sketch.fields import field_name
 from flowhand.guided.questions import Question, Unfit
 from flowhand.guided.systems.said import Said
 from flowhand.guided.words import QUOTES
@@ -79,19 +80,25 @@ def with_field(topic: str, field: str) -> str:
     address = address_in(topic)
     if not address or address.scheme not in SCHEMES or "field" in address.options:
         return topic
+    if field == field_name("value"):  # "The lowest value" names no field.
+        return topic
     return written(address.scheme, address.head, address.path, **address.options, field=field)
 
 
 def _phrases(said: Said) -> Iterator[str]:
-    """A word such as "table" or "last" is no name. It goes with what follows it, or with its clause."""
-    waiting = list(said.about)
+    """A word such as "table" or "last" goes with the next. "The topic as measurement name" is one fact."""
+    clauses = (each for each in re.split("[,;，、。]", said.request) if "/" not in each)
+    by_topic = [
+        each for each in clauses if {"topic", "measurement"} <= {*said.quantities.meanings(each, "log")}
+    ]
+    yield from by_topic
+    values = said.locale.text("guided.value").split()
+    waiting = [each for each in said.about if each not in "".join(by_topic) and each.casefold() not in values]
     while waiting:
         words = waiting.pop(0)
         meant = said.quantities.meanings(words, "log") if len(_WORD.findall(words)) == 1 else []
         if meant and meant[0] in (*_LABELS, "last") and waiting and f"{words} {waiting[0]}" in said.request:
             words += f" {waiting.pop(0)}"
-        elif meant[:1] == ["measurement"]:
-            words = next(each for each in re.split("[,;，、。]", said.request) if words in each)
         yield words
 
 
