@@ -3,6 +3,7 @@
 import pytest
 
 from flowhand.guided.questions import Question
+from flowhand.guided.words import Splitter
 from tests.guided.marked import blanks
 
 
@@ -52,3 +53,10 @@ def test_the_requests_only_host_has_all_its_registers():
         "threshold: At [10.0.0.7|about a], if [register 3|a] is over [8|when gt a], [1|then x] to [coil 5|x]"
     )
     assert found["then"][0]["topic"] == "modbus://10.0.0.7/coil/5"
+
+
+def test_a_port_belongs_to_its_host(embedding_model):
+    words = Splitter(embedding_model).split(text := "at 10.0.0.7:23446, at 7:30")
+    assert [text[each.start : each.end] for each in words] == ["at", "10.0.0.7:23446", ",", "at", "7:30"]
+    found = blanks("forward: [coil 5|a read] of [plc.lan|about a]:[5020|about a] to [out/x|x then]")
+    assert found["read"] == [{"topic": "modbus://plc.lan:5020/coil/5"}]

@@ -1,4 +1,7 @@
-"""Splits a request into the words that the tagger labels. A topic, a URL or a number is one word."""
+"""Splits a request into the words that the tagger labels.
+
+A topic, a URL, a number or an IP address with its port is one word.
+"""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +22,7 @@ _UNSPACED = r"\u1100-\u11ff\u3005\u3040-\u30fa\u30fc-\u30ff\u3130-\u318f\u3400-\
 _LETTER = rf"[^\W\d_{_UNSPACED}]"
 _WORD = re.compile(
     rf"(?P<time>\d{{1,2}}[:：]\d\d(?!\d))"
-    rf"|(?P<number>(?:(?<![0-9A-Za-z])[-\u2212\uff0d])?\d+(?:[.,]\d+)*)"
+    rf"|(?P<number>\d{{1,3}}(?:\.\d{{1,3}}){{3}}:\d{{1,5}}|(?:(?<![0-9A-Za-z])[-\u2212\uff0d])?\d+(?:[.,]\d+)*)"
     rf"|(?P<unspaced>[{_UNSPACED}]+)|(?P<word>{_LETTER}(?:{_LETTER}|[\d_])*)|(?P<sign>[<>=!]=|->|\S)"
 )
 _QUOTED = re.compile(

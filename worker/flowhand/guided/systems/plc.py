@@ -128,6 +128,8 @@ def _fact(said: Said, text: str) -> Options | None:
         return {"host": hosts[0]}
     if re.fullmatch(r"[a-z][\w-]*:\d+", plain):
         return {"host": text}
+    if text.isdecimal() and f":{text}" in said.request:
+        return {"port": text}
     if "counted" in words and digits in (["0"], ["1"]):
         return {"from": int(digits[0])}
     if order := _ORDER.search(plain):
