@@ -59,11 +59,11 @@ SLOW = {
         ["t 17", 13 * 60, 48 * 60],
         ["0 heat ON", "1 heat OFF", "2 heat ON"],
     ),
-    "the window is the on's, though the off is named first": (
+    "a window only holds back an off that is named first": (
         "if_else",
         {"when": holds("t", ">", 18), "then": sends("heat", "OFF"), "else": sends("heat", "ON")} | HOURS,
-        [61, "t 17", 60],
-        ["1 heat ON", "2 heat OFF"],
+        ["t 19", 61, "t 19", "t 17", 60],
+        ["2 heat OFF", "3 heat ON"],
     ),
     "an alarm does not follow its window": (
         "if_else",

@@ -95,9 +95,7 @@ async def test_a_tab_is_built_anew_with_its_count_until_someone_edits_it(shared,
 
     def as_the_editor_saves(node):
         kind = stock_palette().of(node)
-        kept = (
-            (*kind.defaults, *kind.references, "id", "type", "z", "wires") if kind and "x" in node else node
-        )
+        kept = (*kind.properties, "id", "type", "z", "wires") if kind and "x" in node else node
         return {name: node[name] for name in kept if name in node} | (
             {"x": node["x"] + 20, "y": node["y"]} if "x" in node else {}
         )

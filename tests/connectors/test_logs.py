@@ -172,6 +172,7 @@ async def test_rows_wait_with_their_own_times_while_influxdb_is_down(home):
         back = time.time() * 1000
     finally:
         await asyncio.to_thread(world.influx.start)
+    await eventually(lambda: world.influx.query("SELECT * FROM late WHERE value = 49"))
     rows = await eventually(lambda: world.influx.query("SELECT * FROM late"))
     assert {*world.on("total")} == {"unavailable"}
     assert [row["value"] for row in rows if row["time"] < back] == [*range(50)]

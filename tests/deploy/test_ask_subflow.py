@@ -1,6 +1,7 @@
 """The subflow "ask Flowhand" on a real Node-RED, between an http in and an http response node."""
 
 import asyncio
+import contextlib
 import json
 import runpy
 
@@ -158,7 +159,8 @@ async def test_a_question_that_waits_outlasts_the_flow(shared, broker, tmp_path,
             rated.set()
 
         async def ended():
-            return await Admin(server).request("GET", "/ended")
+            with contextlib.suppress(AssertionError):  # Node-RED answers before its flows have started.
+                return await Admin(server).request("GET", "/ended")
 
         await eventually(ended)
         assert (await ended(), len(shared.model.requests)) == ([["boiler", "Critical"]], 1)
