@@ -114,6 +114,10 @@ class Graph:
         self.tabs = {key: node for key, node in self.by_id.items() if node.get("type") == "tab"}
         self.subflows = {key: node for key, node in self.by_id.items() if node.get("type") == "subflow"}
 
+    def enabled_configs(self, kind: str) -> list[Node]:
+        """The config nodes of that type that all flows may use."""
+        return [node for node in self.members("") if node.get("type") == kind and not node.get("d")]
+
     def members(self, home: str) -> list[Node]:
         """The nodes, groups and config nodes of a tab or subflow, which need not be in the list itself."""
         return self.homes.get(home, [])

@@ -82,18 +82,12 @@ class Filler:
             if (value := self._value(name, blank)) in (None, []) and self._is_needed(name, blank):
                 value = self._asked(name, blank)
             blanks |= {} if value in (None, []) else {name: value}
-        if (
-            self._blueprint.option("cycle")
-            and "until" not in self._roles
-            and len(blanks["then"]) > len(blanks.get("else", ())) > 0
-        ):
-            blanks["then"] += blanks.pop("else")  # The last of three messages is no opposite.
-        if (
-            self._blueprint.option("cycle")
-            and len(blanks["then"]) > 2
-            and blanks["then"][0] == blanks["then"][-1]
-        ):
-            blanks["then"].pop()  # "And then low again".
+        if self._blueprint.option("cycle"):
+            turns = blanks["then"]
+            if "until" not in self._roles and len(turns) > len(blanks.get("else", ())) > 0:
+                turns += blanks.pop("else")  # The last of three messages is no opposite.
+            if len(turns) > 2 and turns[0] == turns[-1]:
+                turns.pop()  # "And then low again".
         if self._beside:
             earlier = blanks.get("only_if", {"all": []})
             blanks["only_if"] = {"all": [*self._beside, *earlier.get("all", [earlier])]}
@@ -182,14 +176,8 @@ class Filler:
             wanted = parts.one("tounit", "unit", parts.quantities.unit) or ""
             question = Question(name, "guided.ask.unit", thing=read[0].text)
             named = (parts.quantities.unit(re.split("[/_]", mark.text)[-1]) for mark in read)
-            own = next(
-                (
-                    each
-                    for each in named
-                    if any({each, wanted} <= one.keys() for one in QUANTITIES) and each != wanted
-                ),
-                None,
-            )
+            alike = {unit for quantity in QUANTITIES if wanted in quantity for unit in quantity} - {wanted}
+            own = next((each for each in named if each in alike), None)
             return own or _USUAL_UNITS.get(wanted) or parts.answers.to(question, parts.quantities.unit)
         if self._roles[name] == ("then",):
             return [{"do": "publish", "topic": parts.things.unnamed("target")}]

@@ -14,7 +14,7 @@ from flowhand.redaction import PLACEHOLDER
 
 _ODD, _RARE, _UNSHOWN_FIELD = 0.02, 0.1, 0.4
 # A serial port is neither a topic nor an HTTP path.
-_FILE = re.compile(r"/dev/.+")
+_SERIAL_PORT = re.compile(r"/dev/.+")
 _ORDERED = ("gt", "ge", "lt", "le")
 _OPPOSITES = list(map(set, PAIRS))
 
@@ -32,7 +32,9 @@ def require_all_used(marked: Marked) -> None:
 def plausibility(marked: Marked) -> float:
     """What the probability of a marking is multiplied by. The tagger judges each mark by itself."""
     shown = [each.casefold() for each in Mentions.of(marked.text).fields]
-    if any(PLACEHOLDER.strip("[]") in mark.text or _FILE.fullmatch(mark.text) for mark in marked.marks):
+    if any(
+        PLACEHOLDER.strip("[]") in mark.text or _SERIAL_PORT.fullmatch(mark.text) for mark in marked.marks
+    ):
         return 0
     weight = 1.0
     for one, other in combinations((mark for mark in marked.marks if mark.detail == "eq"), 2):

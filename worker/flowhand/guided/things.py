@@ -66,15 +66,15 @@ class Things:
         cases = {case for mark in self._marks if is_it(mark) for case in mark.cases}
         others = [mark for mark in self._marks if mark.part in THINGS and not is_it(mark)]
         others.sort(key=lambda mark: (cases.isdisjoint(mark.cases), mark.part == part, mark.part != "field"))
-        setting, texts = self._setting, (distinct([mark.text for mark in each]) for each in (about, others))
+        setting = self._setting
         known = self._devices.get((part, text), Device()).topic
         verbs = (mark for mark in self._marked.of(*MESSAGES) if mark.detail in ("on", "off"))
         is_switched = any(is_it(each) for mark in verbs for each in self.linked(mark.links))
         return Said(
             part,
             text,
-            tuple(next(texts)),
-            tuple(next(texts)),
+            tuple(distinct([mark.text for mark in about])),
+            tuple(distinct([mark.text for mark in others])),
             self._marked.text,
             setting.locale,
             setting.quantities,

@@ -48,7 +48,7 @@ ELSEWHERE = re.compile(
     rf"(?a)(?<![\w./])(?:(?:{'|'.join(SCHEMES)})://[!-~]*[\w/]|(?:{_DOMAINS})\.[a-z0-9_]+(?![\w/]|\.\w)"
     r"""|ns=\d+;[isgb]=(?:"[^"\n]+"|[\w./:|-]*\w)(?:\."[^"\n]+")*)"""
 )
-_OPC_UA_SERVER = re.compile(r"(?a)opc\.tcp://[\w.:/-]*\w")
+OPC_UA_SERVER = re.compile(r"(?a)opc\.tcp://([\w.:/-]*\w)")
 _MOST_PIECES = {"topic": 6, "wildcard": 6, "url": 3, "path": 3, "number": 2, "time": 2}
 
 
@@ -105,9 +105,8 @@ def _spans(text: str) -> Iterator[tuple[int, int, str]]:
     topics = (re.split("[=×÷]", each)[0] for each in named.topics if not _NO_TOPIC.fullmatch(each))
     shapes = {topic: "wildcard" if re.search("[+#]", topic) else "topic" for topic in topics if "/" in topic}
     shapes |= dict.fromkeys(named.urls, "url") | dict.fromkeys(named.paths, "path")
-    shapes |= dict.fromkeys(ELSEWHERE.findall(text), "topic") | dict.fromkeys(
-        _OPC_UA_SERVER.findall(text), "url"
-    )
+    shapes |= dict.fromkeys(ELSEWHERE.findall(text), "topic")
+    shapes |= {found[0]: "url" for found in OPC_UA_SERVER.finditer(text)}
     longest_first = "|".join(map(re.escape, sorted(shapes, key=len, reverse=True)))
     for found in re.finditer(longest_first, wildcards) if shapes else ():
         yield from _plain(text, at, found.start())

@@ -10,6 +10,7 @@ from flowhand.flows.findings import quote
 
 SCHEMES = ("ha", "dashboard", "modbus", "opcua", "notify", "sqlite", "influx", "csv")
 _ADDRESS = re.compile(rf"({'|'.join(SCHEMES)})://([^/?]*)/?([^?]*)\??(.*)", re.DOTALL)
+HOST_AND_PORT = re.compile(r"(?P<host>[\w.-]+)(?::(?P<port>\d{1,5}))?")
 # What would end a part, or read as a wildcard.
 _RESERVED = re.compile(r"[%?&#+\x00-\x1f]")
 

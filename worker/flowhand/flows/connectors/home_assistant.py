@@ -91,7 +91,7 @@ def source_at(topic: str, field: str) -> dict[str, str]:
 
 def server_in(graph: Graph) -> Node | None:
     """Of several, the one that most nodes use."""
-    servers = [node for node in graph.members("") if node.get("type") == "server" and not node.get("d")]
+    servers = graph.enabled_configs("server")
     uses = Counter(text(node, "server") for node in graph.nodes) if len(servers) > 1 else Counter()
     return max(servers, key=lambda node: uses[id_of(node)], default=None)
 

@@ -1,10 +1,9 @@
 """Which InfluxDB an address means, with its bucket and organisation."""
 
-import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from flowhand.flows.connectors.address import Address
+from flowhand.flows.connectors.address import HOST_AND_PORT, Address
 from flowhand.flows.connectors.logs import checked, option
 from flowhand.flows.connectors.site import Site
 from flowhand.flows.export import Node
@@ -14,7 +13,6 @@ SERVER = "influxdb"
 OPTIONS = ("bucket", "org", "database", "tls")
 # As the config node calls them.
 V1, V1_FLUX, V2 = "1.x", "1.8-flux", "2.0"
-_HOST = re.compile(r"(?P<host>[\w.-]+)(?::(?P<port>\d{1,5}))?")
 _USUAL_PORT = "8086"
 
 
@@ -82,7 +80,7 @@ def server_for(address: Address, site: Site) -> Server:
 
 def _added(address: Address, site: Site, bucket: str, at_host: list[Node]) -> Node:
     """`at_host` are those for other databases of the same server."""
-    if not (server := _HOST.fullmatch(host_of(at_host[0]) if at_host else address.head)):
+    if not (server := HOST_AND_PORT.fullmatch(host_of(at_host[0]) if at_host else address.head)):
         raise address.refused("no_server")
     is_secure = address.options.get("tls", "").lower() in ("true", "1", "yes")
     is_secure = is_secure or any(each.get("usetls") for each in at_host)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from flowhand.errors import Failure
-from flowhand.flows.connectors.address import Address
+from flowhand.flows.connectors.address import HOST_AND_PORT, Address
 from flowhand.flows.connectors.connector import Connector
 from flowhand.flows.connectors.polling import (
     RETRY_SECONDS,
@@ -40,7 +40,6 @@ TYPES = {
 # A is the highest byte.
 _ORDERS = ("abcd", "cdab", "badc", "dcba")
 _PLACE = re.compile(rf"(?P<table>{'|'.join(_DATA_TYPES)})/(?P<at>\d+)|(?P<digit>[0134])(?P<number>\d{{4,5}})")
-_SERVER = re.compile(r"(?P<host>[\w.-]+)(?::(?P<port>\d{1,5}))?")
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,7 @@ def _client(address: Address, site: Site) -> Node:
     named = [each for each in clients if not address.head or text(each, "name") == address.head]
     if len(named) == 1:
         return named[0]
-    if not (server := _SERVER.fullmatch(address.head)):
+    if not (server := HOST_AND_PORT.fullmatch(address.head)):
         raise address.refused("no_server")
     at_host = [e for e in clients if (e.get("clienttype"), e.get("tcpHost")) == ("tcp", server["host"])]
     port = server["port"] or (as_id(at_host[0].get("tcpPort")) if len(at_host) == 1 else "502")

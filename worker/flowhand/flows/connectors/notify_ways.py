@@ -74,7 +74,7 @@ class Ways:
 
 
 def bots_in(graph: Graph) -> list[Node]:
-    return [node for node in graph.members("") if node.get("type") == "telegram bot" and not node.get("d")]
+    return graph.enabled_configs("telegram bot")
 
 
 def chats_of(bot: Node) -> list[str]:

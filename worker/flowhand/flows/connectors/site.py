@@ -56,8 +56,7 @@ class Site:
 
     def configs(self, kind: str) -> list[Node]:
         """The enabled ones, with those that this flow brings last."""
-        nodes = (*self.deployed.members(""), *self.new_configs)
-        return [node for node in nodes if node.get("type") == kind and not node.get("d")]
+        return [*self.deployed.enabled_configs(kind), *Graph(self.new_configs).enabled_configs(kind)]
 
     def config(self, wanted: Node, fits: Callable[[Node], object]) -> str:
         """The id of the first config node of that type that fits, or else of `wanted`, which is added."""

@@ -16,9 +16,7 @@ _CHAT, _DEVICES = "f10a11d000000002", "f10a11d0000000d1"
 
 def broker_for(wanted: str, users: Sequence[Node], deployed: Graph) -> Node:
     """The one named, else the one that carries such topics, else the busiest. A new one has no id."""
-    brokers = [
-        node for node in deployed.members("") if node.get("type") == "mqtt-broker" and not node.get("d")
-    ]
+    brokers = deployed.enabled_configs("mqtt-broker")
     if wanted == UNKNOWN or not (wanted or brokers):
         raise Unnamed("broker")
     if wanted:

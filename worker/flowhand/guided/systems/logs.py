@@ -13,11 +13,10 @@ from flowhand.flows.connectors.influx import BY_TOPIC
 from flowhand.flows.connectors.log_queries import STATISTICS
 from flowhand.flows.connectors.logs import SCHEMES, USUAL_NAME
 from flowhand.flows.connectors.sqlite import DATABASE, place_of
-from flowhand.flows.export import Node
 from flowhand.flows.graph import records, text
 from flowhand.flows.sketch.fields import field_name
 from flowhand.guided.questions import Question, Unfit
-from flowhand.guided.systems.said import Said
+from flowhand.guided.systems.said import ANY_HOST, Said
 from flowhand.guided.words import QUOTES
 
 # What is said of a log, by the names of an address's options, and `store`, `server`, `file` and `name`.
@@ -31,7 +30,6 @@ _FILE = re.compile(
 _URL = re.compile(
     r"(?ai)https?://[\w.-]+(?::\d+)?|\b(?:\d{1,3}(?:\.\d{1,3}){3}|[\w-]+\.(?:lan|local))(?::\d+)?"
 )
-_HOST = re.compile(r"(?a)[\w.-]+(:\d{1,5})?")
 _NAME = re.compile(r"[\w./-]+")
 # Chinese and Japanese have no space between a word and a name.
 _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]+|[^\s:=,\u3040-\u9fff\uac00-\ud7af]+")
@@ -176,10 +174,6 @@ def _bare_name(words: str, facts: Facts) -> Facts | None:
     return {"field" if "name" in facts or facts.get("store") == "csv" else "name": words}
 
 
-def _configs(said: Said, kind: str) -> list[Node]:
-    return [node for node in said.deployed.members("") if node.get("type") == kind and not node.get("d")]
-
-
 def _logs(said: Said, scheme: str) -> Iterator[Address]:
     """Those that deployed flows write, for a question that does not say which it is about."""
     for node in said.deployed.nodes if said.part == "source" else ():
@@ -208,7 +202,10 @@ def _unnamed(said: Said, written_here: list[str]) -> str:
 
 
 def _store_here(said: Said) -> str:
-    here = {"sqlite": _configs(said, DATABASE), "influx": _configs(said, influx_servers.SERVER)}
+    here = {
+        "sqlite": said.deployed.enabled_configs(DATABASE),
+        "influx": said.deployed.enabled_configs(influx_servers.SERVER),
+    }
     stores = [store for store in SCHEMES if here.get(store) or any(_logs(said, store))]
     title = _one_of(said, "store", [_TITLES[each] for each in stores])
     return title.lower().removesuffix("db") or "csv"
@@ -226,7 +223,9 @@ def _sqlite(said: Said, facts: Facts, options: Facts) -> str:
     places = list(map(place_of, _logs(said, "sqlite")))
     table = facts.get("name") or _unnamed(said, [each for _, each in places])
     file = facts.get("file") or facts.get("database")
-    file = file or _one_of(said, "database", [text(each, "db") for each in _configs(said, DATABASE)])
+    file = file or _one_of(
+        said, "database", [text(each, "db") for each in said.deployed.enabled_configs(DATABASE)]
+    )
     return written("sqlite", file, table, **options)
 
 
@@ -235,7 +234,7 @@ def _influx(said: Said, facts: Facts, options: Facts) -> str:
     names += [text(each, "measurement") for each in said.deployed.nodes if each.get("type") == "influxdb out"]
     is_by_topic = {"topic", "measurement"} <= {*said.quantities.meanings(said.request, "log")}
     name = facts.get("name") or (BY_TOPIC if is_by_topic else _unnamed(said, names))
-    configs = _configs(said, influx_servers.SERVER)
+    configs = said.deployed.enabled_configs(influx_servers.SERVER)
     head = facts.get("server") or _one_of(
         said, "server", [text(each, "name") or influx_servers.host_of(each) for each in configs]
     )
@@ -257,7 +256,7 @@ def _influx(said: Said, facts: Facts, options: Facts) -> str:
 
 def _server_in(said: Said, reply: str) -> Facts | None:
     found = _facts(said, reply) or {}
-    return found if "server" in found else {"server": reply} if _HOST.fullmatch(reply) else None
+    return found if "server" in found else {"server": reply} if ANY_HOST.fullmatch(reply) else None
 
 
 def _place_in(said: Said, reply: str) -> Facts | None:

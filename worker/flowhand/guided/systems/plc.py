@@ -11,15 +11,14 @@ from flowhand.flows.connectors.address import written
 from flowhand.flows.connectors.modbus import TABLES
 from flowhand.flows.sketch.numbers import decimal
 from flowhand.guided.questions import Question, Unfit
-from flowhand.guided.systems.said import Said
+from flowhand.guided.systems.said import ANY_HOST, Said
+from flowhand.guided.words import OPC_UA_SERVER
 
 Options = dict[str, Any]
 
 _HOST = re.compile(
     r"(?a)(?:\d{1,3}(?:\.\d{1,3}){3}|[A-Za-z][\w-]*(?:\.[A-Za-z][\w-]*)+|localhost)(?::\d{1,5})?"
 )
-_NAME = re.compile(r"(?a)[\w.-]+(:\d{1,5})?")
-_ENDPOINT = re.compile(r"(?a)opc\.tcp://([\w.:/-]*\w)")
 _NUMBER = re.compile(r"0x[0-9a-f]+|\d+")
 _TRUTH = re.compile(r"(?a)\b(?:(?i:true|false)|ON|OFF)\b")
 _ORDER = re.compile("abcd|cdab|badc|dcba")
@@ -53,7 +52,7 @@ def read_opc_ua(said: Said) -> str | None:
     if not opcua.NODE_ID.fullmatch(said.text):
         return None
     options = _options(said)
-    named = _ENDPOINT.findall(said.request)
+    named = OPC_UA_SERVER.findall(said.request)
     host = options.get("host") or (named[0] if len({*named}) == 1 else _server(said, "OpcUa-Endpoint"))
     host += f":{options['port']}" if "port" in options and ":" not in host else ""
     if options.keys() - {"host", "port", "type", "every"}:
@@ -91,8 +90,8 @@ def _server(said: Said, kind: str, *, is_known: bool = True) -> str:
         return ""
 
     def read(reply: str) -> str | None:
-        found = _ENDPOINT.findall(reply) or _HOST.findall(reply)
-        return found[0] if found else reply if _NAME.fullmatch(reply) else None
+        found = OPC_UA_SERVER.findall(reply) or _HOST.findall(reply)
+        return found[0] if found else reply if ANY_HOST.fullmatch(reply) else None
 
     return said.answers.to(Question(f"server {kind}", "guided.ask.plc_server", thing=said.text), read)
 
@@ -124,7 +123,7 @@ def _fact(said: Said, text: str) -> Options | None:
     """Nothing for a unit of measure, which changes no value. None for what cannot be read."""
     words, plain = said.quantities.meanings(text, "plc"), _plain(text)
     digits = _NUMBER.findall(plain)
-    if hosts := _ENDPOINT.findall(text) or _HOST.findall(text):
+    if hosts := OPC_UA_SERVER.findall(text) or _HOST.findall(text):
         return {"host": hosts[0]}
     if re.fullmatch(r"[a-z][\w-]*:\d+", plain):
         return {"host": text}
@@ -157,7 +156,7 @@ def _fact(said: Said, text: str) -> Options | None:
         return {"every": decimal(seconds_of(every))}
     if said.quantities.unit(text) or (not digits and len(text) < 4):
         return {}
-    return {"host": text} if _NAME.fullmatch(text) and text[0].isalpha() else None
+    return {"host": text} if ANY_HOST.fullmatch(text) and text[0].isalpha() else None
 
 
 def _type(plain: str, words: list[str], digits: list[str]) -> str:

@@ -1,5 +1,6 @@
 """What a request says of one source or target that may be on another system than MQTT."""
 
+import re
 from dataclasses import dataclass
 
 from flowhand.flows.connectors.notify_ways import Ways
@@ -8,6 +9,9 @@ from flowhand.flows.palette import Palette
 from flowhand.guided.quantities import Quantities
 from flowhand.guided.questions import Answers
 from flowhand.locales.locale import Locale
+
+# Where a host is expected, any name will do for one.
+ANY_HOST = re.compile(r"(?a)[\w.-]+(:\d{1,5})?")
 
 
 @dataclass(frozen=True)
